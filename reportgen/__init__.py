@@ -1,0 +1,32 @@
+"""Tells you whether a model's error bars can be trusted, and what to do if not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reportgen.errors import InputError
+from reportgen.version import __version__
+
+if TYPE_CHECKING:
+    from reportgen.models.gaussian_process import GaussianProcess
+    from reportgen.models.linear_quantiles import LinearQuantiles
+    from reportgen.pipeline import assess, run
+
+__all__ = ["GaussianProcess", "InputError", "LinearQuantiles", "__version__", "assess", "run"]
+
+# Loaded on first use, so that `reportgen --help` imports no numerical library.
+_MODULES = {
+    "GaussianProcess": "reportgen.models.gaussian_process",
+    "LinearQuantiles": "reportgen.models.linear_quantiles",
+    "assess": "reportgen.pipeline",
+    "run": "reportgen.pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

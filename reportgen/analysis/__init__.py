@@ -1,0 +1,1 @@
+"""Scores, checks, verdicts, actions and comparisons: arrays in, frozen results out."""

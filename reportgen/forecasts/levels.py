@@ -1,0 +1,52 @@
+"""Quantile levels, and the intervals that pairs of them form."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# Coarse enough to undo float32 storage and the drift of np.arange.
+LEVEL_DECIMALS = 6
+
+
+class Pair(NamedTuple):
+    """The levels at the two ends of an interval."""
+
+    lower: float
+    upper: float
+
+    @classmethod
+    def central(cls, coverage: float) -> "Pair":
+        return cls(tidy((1 - coverage) / 2), tidy((1 + coverage) / 2))
+
+    @property
+    def coverage(self) -> float:
+        return tidy(self.upper - self.lower)
+
+
+def tidy(level: float) -> float:
+    return round(float(level), LEVEL_DECIMALS)
+
+
+def inner(levels: Iterable[float]) -> list[float]:
+    """Leave out 0 and 1, which no normal score matches."""
+    return [float(level) for level in levels if 0 < level < 1]
+
+
+def central_pairs(levels: Iterable[float]) -> list[Pair]:
+    """The intervals that leave the same share out on each side, widest first."""
+    usable = inner(levels)
+    return [
+        Pair(lower, upper)
+        for lower in usable
+        for upper in usable
+        if lower < upper and abs(lower + upper - 1) < 2 * 10.0**-LEVEL_DECIMALS
+    ]
+
+
+def main_pair(levels: Iterable[float]) -> Pair | None:
+    """The interval that stands for a forecast's width: central if possible, and near 90%."""
+    usable = inner(levels)
+    if len(usable) < 2:
+        return None
+    pairs = [*central_pairs(usable), Pair(usable[0], usable[-1])]
+    wide_central = [pair for pair in pairs[:-1] if pair.coverage >= 0.5]
+    return min(wide_central or pairs, key=lambda pair: abs(pair.coverage - 0.9))

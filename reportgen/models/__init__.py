@@ -1,0 +1,1 @@
+"""Models that turn features into forecasts, and the ways to hold rows out."""

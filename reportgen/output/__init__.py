@@ -1,0 +1,1 @@
+"""HTML, PDF, CSV, ELN archives and run folders."""

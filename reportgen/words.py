@@ -1,0 +1,44 @@
+"""Numbers and lists as they are written in sentences."""
+
+import math
+from collections.abc import Sequence
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Round to significant digits, with an exponent only for very large or small values."""
+    if value == 0:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}".replace("-", "−")
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}")))))
+    return f"{value:,.{decimals}f}".replace("-", "−")
+
+
+def fixed(value: float) -> str:
+    """Write a unitless value such as Std(z) with two decimals."""
+    if abs(value) >= 100:
+        return number(value)
+    return f"{value:z.2f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Write a share in whole percent, unless that would round a near miss to none or all."""
+    near_an_end = 0 < abs(share) < 0.0095 or 0.9905 < share < 1
+    return f"{100 * share:z,.{int(near_an_end)}f}%".replace("-", "−")
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listed(items: Sequence[object], most: int = 8, total: int | None = None) -> str:
+    """Join as "a, b and c". A long list ends in "and 5 more", counted from `total` if given."""
+    names = [str(item) for item in items[:most]]
+    rest = (len(items) if total is None else total) - len(names)
+    if rest:
+        names.append(f"{rest:,} more")
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def rows_named(rows: Sequence[int], most: int = 8, total: int | None = None) -> str:
+    return f"{'row' if (total or len(rows)) == 1 else 'rows'} {listed(rows, most, total)}"

@@ -1,0 +1,14 @@
+import os
+from pathlib import Path
+
+import pytest
+
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data files that CI keeps beside the checkout."""
+    if not REAL_DATA.is_dir() and not os.environ.get("REPORTGEN_ALL_TESTS"):
+        pytest.skip("the real data files are not beside this checkout")
+    return REAL_DATA
