@@ -1,0 +1,146 @@
+"""The Frisch-Newton interior point method, for many quantile regressions at once."""
+
+from typing import Protocol
+
+import numpy as np
+
+from reportgen.arrays import Floats
+
+# The loss is this close to its least value, for a target of unit scale.
+EXACT_GAP = 1e-12
+MOST_ITERATIONS = 200
+# Each step stops this far along the way to the boundary.
+STEP_SHARE = 0.9995
+# Ties and collinear rows make the normal equations singular near the optimum. A ridge holds the
+# coefficients still in the directions along which the loss is flat, and does not move the optimum.
+RIDGE = 1e-14
+
+
+class Design(Protocol):
+    """A matrix X. Each argument and result has one leading row for each problem."""
+
+    def fitted(self, coefficients: Floats) -> Floats:
+        """X b."""
+
+    def totals(self, weights: Floats) -> Floats:
+        """X'w."""
+
+    def gram(self, weights: Floats) -> Floats:
+        """X' diag(w) X."""
+
+
+class DenseDesign:
+    def __init__(self, matrix: Floats, problems: int = 1) -> None:
+        self.matrix = np.asfortranarray(matrix)
+        rows, columns = matrix.shape
+        # With enough problems, it pays to multiply the pairs of columns once for all of them.
+        self._pairs = None
+        if problems > columns:
+            self._pairs = (matrix[:, :, None] * matrix[:, None, :]).reshape(rows, -1)
+
+    def fitted(self, coefficients: Floats) -> Floats:
+        return coefficients @ self.matrix.T
+
+    def totals(self, weights: Floats) -> Floats:
+        return weights @ self.matrix
+
+    def gram(self, weights: Floats) -> Floats:
+        if self._pairs is None:
+            return (self.matrix.T * weights[:, None, :]) @ self.matrix
+        return (weights @ self._pairs).reshape(len(weights), self.matrix.shape[1], -1)
+
+
+def minimise_loss(
+    design: Design,
+    target: Floats,
+    levels: Floats | float,
+    weights: Floats | float = 1.0,
+    gap: float = EXACT_GAP,
+) -> Floats:
+    """For each problem, the coefficients with the least weighted pinball loss.
+
+    `target` is problems by rows, and `levels` and `weights` broadcast to it. The search starts
+    from zero, so pass the residuals of a good guess.
+
+    This is Mehrotra's predictor-corrector on the dual, max y'a with X'a = X'w(1 - level) and
+    0 <= a <= w (Portnoy and Koenker 1997). The names are `share` for a, `slack` for w - a, and
+    `above` and `below` for the positive and negative parts of the residual.
+    """
+    size = np.abs(target)
+    margin = np.median(size, axis=1, keepdims=True) + 1e-3 * size.mean(axis=1, keepdims=True) + 1e-9
+    above, below = np.maximum(target, 0) + margin, np.maximum(-target, 0) + margin
+    share, slack = weights * above / (above + below), weights * below / (above + below)
+    balance = design.totals(np.broadcast_to(weights * (1 - levels), target.shape))
+    coefficients = np.zeros(balance.shape)
+    unsolved = np.arange(len(target))
+    identity = np.eye(balance.shape[1])
+
+    for _ in range(MOST_ITERATIONS):
+        remaining = _dot(share, below) + _dot(slack, above)
+        going = remaining[:, 0] > gap
+        if not going.any():
+            break
+        if not going.all():
+            state = unsolved, remaining, balance, share, slack, above, below
+            unsolved, remaining, balance, share, slack, above, below = (
+                part[going] for part in state
+            )
+
+        per_share, per_slack = 1 / share, 1 / slack
+        below_rate, above_rate = below * per_share, above * per_slack
+        influence = 1 / (below_rate + above_rate)
+        normal = design.gram(influence)
+        normal += identity * (RIDGE * normal + 1e-30)
+        imbalance = design.totals(share) - balance
+
+        # Predictor: head straight for the optimum, to see how far that could go.
+        residual = above - below
+        move, d_share = _newton(design, normal, influence, imbalance, residual)
+        share_growth, slack_fall = d_share * per_share, d_share * per_slack
+        below_fall, above_fall = 1 + share_growth, 1 - slack_fall
+        primal = _step(-share_growth.min(axis=1), slack_fall.max(axis=1))
+        dual = _step(below_fall.max(axis=1), above_fall.max(axis=1))
+        below_drop, above_drop = below * below_fall, above * above_fall
+        reached = (
+            remaining
+            - primal * _dot(d_share, residual)
+            - dual * (_dot(share, below_drop) + _dot(slack, above_drop))
+            - primal * dual * _dot(d_share, below_drop - above_drop)
+        )
+        barrier = (reached / remaining) ** 3 * remaining / (2 * target.shape[1])
+
+        # Corrector: aim at the central path instead, allowing for the predictor's curvature.
+        below_aim = barrier * per_share + share_growth * below_drop
+        above_aim = barrier * per_slack - slack_fall * above_drop
+        move, d_share = _newton(
+            design, normal, influence, imbalance, residual + below_aim - above_aim
+        )
+        d_below = below_aim - below - below_rate * d_share
+        d_above = above_aim - above + above_rate * d_share
+        primal = _step(-(d_share * per_share).min(axis=1), (d_share * per_slack).max(axis=1))
+        dual = _step(-(d_below / below).min(axis=1), -(d_above / above).min(axis=1))
+        d_share *= primal
+        share += d_share
+        slack -= d_share
+        below += dual * d_below
+        above += dual * d_above
+        coefficients[unsolved] += dual * move
+    return coefficients
+
+
+def _newton(
+    design: Design, normal: Floats, influence: Floats, imbalance: Floats, residual: Floats
+) -> tuple[Floats, Floats]:
+    """The changes in the coefficients and in the shares."""
+    right_side = design.totals(influence * residual) + imbalance
+    move = np.linalg.solve(normal, right_side[:, :, None])[:, :, 0]
+    return move, influence * (residual - design.fitted(move))
+
+
+def _step(first_fall: Floats, second_fall: Floats) -> Floats:
+    """The longest step, up to 1, that keeps positive two things that fall at these rates."""
+    return STEP_SHARE / np.maximum(np.maximum(first_fall, second_fall), STEP_SHARE)[:, None]
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.vecdot(first, second)[:, None]
