@@ -1,0 +1,93 @@
+"""HTML to PDF/A-3b, with results.json embedded."""
+
+import sys
+import threading
+from contextlib import redirect_stdout
+from datetime import UTC, datetime
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+INSTALL_PANGO = """\
+A PDF needs the Pango library, which could not be loaded. Install it, or leave pdf out of --format.
+  Debian, Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
+  Fedora:         sudo dnf install pango
+  macOS:          brew install pango
+  Windows:        install MSYS2, then in its shell: pacman -S mingw-w64-ucrt-x86_64-pango"""
+
+_IMPORTING = threading.Lock()
+
+
+class PdfError(RuntimeError):
+    """The PDF cannot be made. The message gives the remedy."""
+
+
+def load_renderer() -> ModuleType:
+    """Import WeasyPrint. This is slow, so it may be started early in another thread."""
+    with _IMPORTING, redirect_stdout(stdout := _MutedForThisThread()):
+        try:
+            return import_module("weasyprint")
+        except OSError as error:
+            raise PdfError(INSTALL_PANGO) from error
+        finally:
+            stdout.muted = None
+
+
+def render_pdf(html: str, results_json: bytes, created: datetime) -> bytes:
+    weasyprint = load_renderer()
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    results = weasyprint.Attachment(
+        string=results_json,
+        url_fetcher=fetcher,
+        name="results.json",
+        description="The numbers in this report",
+        created=created.astimezone(UTC),
+        modified=created.astimezone(UTC),
+        relationship="Data",
+    )
+    try:
+        # Without a base, an image with a relative address would be dropped in silence.
+        document = weasyprint.HTML(string=html, base_url="about:", url_fetcher=fetcher).render()
+        _drop_attachments(document)
+        # Version 1.4 has a classic cross-reference table, which lab notebooks need to merge it.
+        return document.write_pdf(
+            pdf_variant="pdf/a-3b",
+            pdf_version="1.4",
+            attachments=[results],
+            finisher=_forbid_smoothing,
+        )
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise PdfError(
+            f"{str(error)[:200]}. A PDF loads no files and no web addresses: "
+            "put images, fonts and styles into the template as valid data: URLs."
+        ) from error
+
+
+def _drop_attachments(document: Any) -> None:
+    document.metadata.attachments.clear()
+    for page in document.pages:
+        page.links = [link for link in page.links if link[0] != "attachment"]
+
+
+def _forbid_smoothing(_document: Any, pdf: Any) -> None:
+    """Keep PDF/A's rule for every image, whatever the template's styles say."""
+    for item in pdf.objects:
+        if "Interpolate" in getattr(item, "extra", ()):
+            item.extra["Interpolate"] = "false"
+
+
+class _MutedForThisThread:
+    """Hides the banner that WeasyPrint prints without Pango, but not other threads' output."""
+
+    def __init__(self) -> None:
+        self.stream = sys.stdout
+        self.muted: int | None = threading.get_ident()
+
+    def write(self, text: str) -> int:
+        return len(text) if threading.get_ident() == self.muted else self.stream.write(text)
+
+    def flush(self) -> None:
+        self.stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
