@@ -21,9 +21,11 @@ from reportgen.output.stored import (
     is_untouched,
     next_name,
     read_manifest,
+    read_outline,
     read_results,
     read_run,
 )
+from reportgen.results import Results
 from reportgen.words import listed
 
 RESERVED = ("report.html", "report.pdf", "report.eln", RESULTS, INDEX)
@@ -55,11 +57,11 @@ class OutputFolder:
         self._refuse_foreign(RESERVED)
 
     def latest(self) -> StoredRun | None:
-        return next(self._newest_first(), None)
+        return next(self._newest_first(read_results), None)
 
     def history(self) -> list[StoredRun]:
-        """Read every run, oldest first."""
-        return list(self._newest_first())[::-1]
+        """Read every run, oldest first, without the details listed in `stored.DETAILS`."""
+        return list(self._newest_first(read_outline))[::-1]
 
     def is_current(self, fingerprint: str) -> StoredRun | None:
         """Return the latest run if it has this fingerprint and none of its copies is missing."""
@@ -111,8 +113,8 @@ class OutputFolder:
             recover(self.path)
             yield
 
-    def _newest_first(self) -> Iterator[StoredRun]:
-        return filter(None, (read_run(path) for _, path in dated_folders(self.path / RUNS)))
+    def _newest_first(self, read: Callable[[Path], Results]) -> Iterator[StoredRun]:
+        return filter(None, (read_run(path, read) for _, path in dated_folders(self.path / RUNS)))
 
     def _own_files(self) -> dict[str, Stamp]:
         # Either source can be missing: people delete runs, and copy folders without hidden files.

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import warnings
 from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from importlib import import_module
@@ -49,13 +50,14 @@ def render_pdf(html: str, results_json: bytes, created: datetime) -> bytes:
         # Without a base, an image with a relative address would be dropped in silence.
         document = weasyprint.HTML(string=html, base_url="about:", url_fetcher=fetcher).render()
         _drop_attachments(document)
-        # Version 1.4 has a classic cross-reference table, which lab notebooks need to merge it.
-        return document.write_pdf(
-            pdf_variant="pdf/a-3b",
-            pdf_version="1.4",
-            attachments=[results],
-            finisher=_forbid_smoothing,
-        )
+        # WeasyPrint leaves closing its colour profile to the garbage collector.
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            return document.write_pdf(
+                pdf_variant="pdf/a-3b",
+                pdf_version="1.4",  # Notebooks can only merge a classic cross-reference table.
+                attachments=[results],
+                finisher=_conform,
+            )
     except weasyprint.urls.FatalURLFetchingError as error:
         raise PdfError(
             f"{str(error)[:200]}. A PDF loads no files and no web addresses: "
@@ -69,10 +71,13 @@ def _drop_attachments(document: Any) -> None:
         page.links = [link for link in page.links if link[0] != "attachment"]
 
 
-def _forbid_smoothing(_document: Any, pdf: Any) -> None:
-    """Keep PDF/A's rule for every image, whatever the template's styles say."""
+def _conform(_document: Any, pdf: Any) -> None:
+    """Remove the two things in WeasyPrint's output that break PDF/A-3."""
     for item in pdf.objects:
-        if "Interpolate" in getattr(item, "extra", ()):
+        if isinstance(item, dict):
+            # Optional, and written for version 1.4 without all the glyphs that it must list.
+            item.pop("CIDSet", None)
+        elif "Interpolate" in getattr(item, "extra", ()):
             item.extra["Interpolate"] = "false"
 
 

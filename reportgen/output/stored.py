@@ -1,12 +1,13 @@
 """The runs kept under runs/: their names, and how they are read back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
 from reportgen.output.files import Stamp, files_in
 from reportgen.results import Results
@@ -16,6 +17,7 @@ INDEX = f"{RUNS}/index.html"
 RESULTS = "results.json"
 MANIFEST = "manifest.json"
 NAME_FORMAT = "%Y-%m-%dT%H-%M-%SZ"
+DETAILS = ("coverage", "levels", "findings", "actions", "rejected_actions", "learning", "dropped")
 
 
 class Manifest(BaseModel, frozen=True, defer_build=True):
@@ -46,11 +48,21 @@ def read_results(run: Path) -> Results:
     return Results.model_validate_json((run / RESULTS).read_bytes())
 
 
-def read_run(path: Path) -> StoredRun | None:
+def read_outline(run: Path) -> Results:
+    """Read results without the evaluations' details, which take most of the time."""
+    fields = from_json((run / RESULTS).read_bytes())
+    fields["evaluations"] = [
+        {key: evaluation[key] for key in evaluation if key not in DETAILS}
+        for evaluation in fields["evaluations"]
+    ]
+    return Results.model_validate(fields)
+
+
+def read_run(path: Path, read: Callable[[Path], Results]) -> StoredRun | None:
     """Read a run, unless the folder is damaged, foreign or of a newer format."""
     try:
-        return StoredRun(path.name, path, read_results(path), read_manifest(path).fingerprint)
-    except (OSError, ValidationError):
+        return StoredRun(path.name, path, read(path), read_manifest(path).fingerprint)
+    except (OSError, LookupError, TypeError, ValueError):
         return None
 
 
