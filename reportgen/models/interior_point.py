@@ -66,10 +66,11 @@ def minimise_loss(
     0 <= a <= w (Portnoy and Koenker 1997). The names are `share` for a, `slack` for w - a, and
     `above` and `below` for the positive and negative parts of the residual.
     """
-    size = np.abs(target)
-    margin = np.median(size, axis=1, keepdims=True) + 1e-3 * size.mean(axis=1, keepdims=True) + 1e-9
+    margin = np.abs(target).mean(axis=1, keepdims=True) / 10 + EXACT_GAP
     above, below = np.maximum(target, 0) + margin, np.maximum(-target, 0) + margin
-    share, slack = weights * above / (above + below), weights * below / (above + below)
+    # Feasible from the start: better centred starts are faster, but fail on heavy tails.
+    inside = np.broadcast_to(np.minimum(levels, 1 - 1e-7), target.shape)
+    share, slack = weights * (1 - inside), weights * inside
     balance = design.totals(np.broadcast_to(weights * (1 - levels), target.shape))
     coefficients = np.zeros(balance.shape)
     unsolved = np.arange(len(target))

@@ -1,0 +1,113 @@
+"""Replicates of linear quantile coefficients, whose percentiles give confidence bands."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from reportgen.arrays import Floats, Ints
+from reportgen.models.interior_point import DenseDesign, minimise_loss
+from reportgen.models.quantile_solver import TIE, Standardised, solve, standard_errors
+
+REPLICATES = 200
+# Beyond this many, groups are bundled at random. Bundles are independent if groups are.
+MOST_BUNDLES = 2000
+# Each replicate is fitted to about this many rows, plus this many for each column.
+SAMPLE_ROWS, SAMPLE_ROWS_PER_COLUMN = 250, 20
+# Replicates are solved in batches of about this many cells, which stay in cache.
+BATCH_CELLS = 16_000
+# As a share of a typical residual. A replicate's loss differs from the fit's by far more.
+GAP = 0.02
+
+
+def bootstrap_coefficients(
+    X: Floats, y: Floats, levels: Sequence[float] | Floats, groups: Ints | None, seed: int
+) -> Floats:
+    """Replicates by levels by (intercept, columns).
+
+    Each replicate gives every group an exponential weight (Rubin's Bayesian bootstrap). No weight
+    is zero, so no replicate loses a rare category.
+    """
+    random = np.random.default_rng(seed)
+    data = Standardised.of(np.asfortranarray(X), y)
+    bundles = _bundles(np.arange(len(y)) if groups is None else groups, random)
+    count = int(bundles.max()) + 1
+    weights = random.exponential(size=(REPLICATES, count))
+    uncertainty = standard_errors(data.design, data.design)
+    fits = solve(data.design, data.target, np.asarray(levels))
+    moves = [
+        _moves(data.design, residuals, level, bundles, weights, uncertainty, random)
+        for level, residuals in zip(levels, data.target - fits @ data.design.T, strict=True)
+    ]
+    return data.in_units(fits + _widening(count) * np.stack(moves, axis=1))
+
+
+def _bundles(groups: Ints, random: np.random.Generator) -> Ints:
+    names, codes = np.unique(groups, return_inverse=True)
+    return (random.permutation(len(names)) % MOST_BUNDLES)[codes]
+
+
+def _widening(groups: int) -> float:
+    """Weights understate the spread of few groups. This gives a mean its 95% t interval."""
+    freedom = max(groups - 1, 1)
+    return np.sqrt((groups + 1) / freedom) * stdtrit(freedom, 0.975) / ndtri(0.975)
+
+
+def _moves(
+    design: Floats,
+    residuals: Floats,
+    level: float,
+    bundles: Ints,
+    weights: Floats,
+    uncertainty: Floats,
+    random: np.random.Generator,
+) -> Floats:
+    """How far each replicate's weights move one level's fit.
+
+    The weighted loss is a slope at the fit, plus a bend wherever the line passes a row. The slope
+    comes from all the rows. On large data the bends come from a sample of those near the line.
+    """
+    rows, columns = design.shape
+    signs = _signs(residuals, level)
+    scores = np.array([np.bincount(bundles, signs * column) for column in design.T]).T
+    chances = _chances(residuals, uncertainty, scores)
+    sample = np.flatnonzero(random.random(rows) < chances)
+    sample_weights = weights[:, bundles[sample]] / chances[sample]
+
+    # Distant rows along each axis supply the slope that the sample lacks.
+    lacking = (weights @ scores - (sample_weights * signs[sample]) @ design[sample]) / level
+    all_weights = np.hstack([sample_weights, 1 + np.maximum(np.hstack([lacking, -lacking]), 0)])
+    matrix = np.vstack([design[sample], np.eye(columns), -np.eye(columns)])
+    target = np.append(residuals[sample], np.full(2 * columns, np.abs(residuals).max()))
+
+    batches = np.array_split(all_weights, min(REPLICATES, 1 + all_weights.size // BATCH_CELLS))
+    shared = DenseDesign(matrix, problems=REPLICATES)
+    gap = GAP * float(np.median(np.abs(residuals))) + TIE
+    return np.vstack(
+        [
+            minimise_loss(shared, np.broadcast_to(target, batch.shape), level, batch, gap)
+            for batch in batches
+        ]
+    )
+
+
+def _signs(residuals: Floats, level: float) -> Floats:
+    """The pinball loss's slope at each residual. Ties take the slope that balances the rest."""
+    ties = np.abs(residuals) < TIE
+    signs = np.where(ties, 0, level - (residuals < 0))
+    signs[ties] = np.clip(-signs.sum() / max(1, np.count_nonzero(ties)), level - 1, level)
+    return signs
+
+
+def _chances(residuals: Floats, uncertainty: Floats, scores: Floats) -> Floats:
+    """Each row's chance of being sampled: high if it has leverage and the line may reach it."""
+    rows, columns = len(residuals), scores.shape[1]
+    size = SAMPLE_ROWS + SAMPLE_ROWS_PER_COLUMN * columns
+    if rows <= size:
+        return np.ones(rows)
+    distances = np.abs(residuals) / uncertainty
+    within_reach = 3 * np.sqrt(np.sum(scores**2) / (rows * columns)) * uncertainty.sum()
+    rank = min(rows - 1, max(int(within_reach), size // 2))
+    reach = np.partition(distances, rank)[rank] + TIE
+    importance = (uncertainty * reach / np.maximum(distances, reach)) ** 2
+    return np.minimum(1, size * importance / importance.sum())
