@@ -2,11 +2,20 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from reportgen.config.values import (
+    Encoding,
+    FilePath,
+    InnerLevel,
+    Levels,
+    Name,
+    QuantileColumns,
+    TableSource,
+)
 
 Kernel = Literal["matern12", "matern32", "matern52", "rbf", "rational_quadratic"]
 Recalibration = Literal["scale", "shift-scale", "sort", "conformal"]
-Level = float
 
 DEFAULT_LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 # The value of `recalibrate_by` that means the predicted value rather than a column.
@@ -15,7 +24,12 @@ BY_PREDICTION = "prediction"
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
     )
 
 
@@ -26,35 +40,53 @@ class Noise(Section):
     variance: str | None = None
 
 
-class DatasetConfig(Section):
-    path: Any
+class Reading(Section):
+    """What a file may be unable to tell about itself."""
+
+    sheet: str | None = None
+    """The workbook's sheet. By default, the first that has the target."""
+    encoding: Encoding | None = None
+    """The text encoding, such as cp1252. A byte-order mark overrides it. By default, UTF-8."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Needed only when numbers such as 1,234 leave it open."""
+    dates: Literal["day-first", "month-first"] | None = None
+    """Needed only when dates such as 03/04/2026 leave it open."""
+
+
+class DatasetConfig(Reading):
+    path: TableSource
     """The table, relative to the config file. From Python, also a data frame."""
     target: str
     """The column of measured values."""
     features: list[str] | None = None
     """Input columns. By default, all but row numbers, identifiers, constants and other roles."""
+    categories: list[str] = Field(default_factory=list)
+    """Columns that hold labels, even where these look like numbers."""
     group: str | None = None
     """Rows with the same value here are not independent, and are held out together."""
     order: str | None = None
     """Time or campaign order: numbers or dates."""
     noise: Noise | None = None
-    test: Any = None
+    test: TableSource | None = None
     """A table to judge fitted models on, instead of cross-validation."""
-    candidates: Any = None
+    candidates: TableSource | None = None
     """A table of inputs to predict and rank."""
     goal: Literal["maximize", "minimize"] | None = None
     """Whether an optimisation seeks a high or a low target."""
 
 
 class ModelBase(Section):
-    datasets: list[str] | None = None
+    datasets: list[str] | None = Field(default=None, min_length=1)
     """The datasets to run on. By default, all."""
     recalibrate: Recalibration | None = None
     """A correction, always learnt on other rows than those it is judged on."""
     recalibrate_by: str | None = None
     """A feature, or `prediction`, along which `scale` or `shift-scale` may vary."""
-    levels: list[Level] = Field(default=list(DEFAULT_LEVELS))
+    levels: Levels = Field(default=list(DEFAULT_LEVELS))
     """Quantile levels of a quantile model, a log target or a conformal correction."""
+
+    def runs_on(self, dataset: str) -> bool:
+        return self.datasets is None or dataset in self.datasets
 
 
 class FittedBase(ModelBase):
@@ -93,7 +125,7 @@ class EstimatorConfig(FittedBase):
 class IntervalColumns(Section):
     lower: str
     upper: str
-    level: Level
+    level: InnerLevel
     """The share that the interval should hold, such as 0.9."""
 
 
@@ -104,20 +136,26 @@ class PredictionsConfig(ModelBase):
     mean: str | None = None
     std: str | None = None
     variance: str | None = None
-    quantiles: dict[Level, str] | None = None
+    quantiles: QuantileColumns | None = None
     interval: IntervalColumns | None = None
-    samples: list[str] | None = None
+    samples: list[str] | None = Field(default=None, min_length=2)
+
+    def columns(self) -> list[str]:
+        """Every column that this model names."""
+        ends = [self.interval.lower, self.interval.upper] if self.interval else []
+        listed = [*(self.quantiles or {}).values(), *ends, *(self.samples or [])]
+        return [name for name in (self.mean, self.std, self.variance, *listed) if name is not None]
 
 
 class HubConfig(ModelBase):
     """Long-format forecast files. The dataset is the truth."""
 
     kind: Literal["hub"]
-    path: str
+    path: FilePath
     """Forecast files, with * for any part of a name."""
     where: dict[str, str] = Field(default_factory=dict)
     """Keep only rows with these values."""
-    join: dict[str, str]
+    join: dict[str, str] = Field(min_length=1)
     """Forecast column: dataset column."""
 
 
@@ -133,6 +171,13 @@ class Validation(Section):
     repeats: int = Field(default=1, ge=1, le=100)
     """Times to repeat k-fold with new splits."""
     seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_loo_as_folds(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and keys.get("folds") in ("loo", "leave-one-out"):
+            return {"method": "leave-one-out", **keys, "folds": None}
+        return keys
 
 
 class Thresholds(Section):
@@ -166,14 +211,17 @@ class Config(Section):
     author: str | None = None
     notes: str | None = None
     """Text for the first page."""
-    logo: str | None = None
+    logo: FilePath | None = None
     """A PNG, JPEG or SVG file."""
     paper: Literal["A4", "Letter"] = "A4"
-    templates: str | None = None
+    templates: FilePath | None = None
     """A folder whose report.html overrides blocks of the built-in report."""
     keep: int | None = Field(default=None, ge=1)
     """Runs to keep. By default nothing is deleted."""
-    datasets: dict[str, DatasetConfig] = Field(min_length=1)
-    models: dict[str, ModelConfig] = Field(min_length=1)
+    datasets: dict[Name, DatasetConfig] = Field(min_length=1)
+    models: dict[Name, ModelConfig] = Field(min_length=1)
     validation: Validation = Field(default_factory=Validation)
     thresholds: Thresholds = Field(default_factory=Thresholds)
+
+    def models_on(self, dataset: str) -> dict[str, ModelConfig]:
+        return {name: model for name, model in self.models.items() if model.runs_on(dataset)}

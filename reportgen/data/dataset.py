@@ -61,6 +61,16 @@ class Predictions:
     """Unique within a model; equal across a dataset's models where they forecast the same thing."""
     dropped: tuple[DroppedRows, ...] = ()
     notes: tuple[str, ...] = ()
+    repeats: int = 1
+    """How often each row appears, after repeated cross-validation."""
+
+    def take(self, rows: Selection) -> "Predictions":
+        return replace(
+            self,
+            observations=self.observations.take(rows),
+            forecast=self.forecast.take(rows),
+            keys=self.keys[rows],
+        )
 
 
 @dataclass(frozen=True)

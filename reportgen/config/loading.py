@@ -1,0 +1,173 @@
+"""A file or mapping in, a checked config out."""
+
+import glob
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from reportgen.config.document import Document, Keys
+from reportgen.config.explain import Problem, explain
+from reportgen.config.rules import broken_rules
+from reportgen.config.schema import (
+    Config,
+    DatasetConfig,
+    HubConfig,
+    ModelConfig,
+    Thresholds,
+    Validation,
+)
+from reportgen.errors import InputError
+
+MOST_BYTES = 1_000_000
+MOST_FAULTS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    config: Config
+    folder: Path
+    """Paths in the config are relative to this."""
+    name: str
+    sha256: str
+    document: Document = field(repr=False, compare=False)
+
+    def place(self, *keys: str | int) -> str:
+        """Where a key is, as "lab.yaml, line 12". A mapping has no lines, so it gives the keys."""
+        line = _line(self.document, keys)
+        return f"{self.document.name}, {f'line {line}' if line else _dotted(keys)}"
+
+    def resolve(self, path: str) -> Path:
+        # Backslashes are separators everywhere, so that a config from Windows travels.
+        return self.folder / os.path.expanduser(path.replace("\\", "/"))  # noqa: PTH111
+
+    def expand(self, pattern: str) -> list[Path]:
+        """The files that match a path with *. Brackets in a name stand for themselves."""
+        literal = os.path.relpath(self.resolve(pattern), self.folder).replace("[", "[[]")
+        found = glob.glob(literal, root_dir=self.folder, recursive=True)  # noqa: PTH207
+        return [self.folder / name for name in sorted(found) if (self.folder / name).is_file()]
+
+
+def load_config(source: str | Path | Mapping[str, Any]) -> ConfigFile:
+    """Read and check a config. One InputError lists all of its faults."""
+    if isinstance(source, Mapping):
+        document = Document("config", dict(source))
+        config = _checked(document)
+        return ConfigFile(config, Path.cwd(), "report", _digest(config), document)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A config is a path or a dict, not a {type(source).__name__}.")
+    path = Path(source)
+    content = _read(path)
+    document = Document.parse(path.name, content)
+    sha256 = hashlib.sha256(content).hexdigest()
+    return ConfigFile(_checked(document), path.absolute().parent, path.stem, sha256, document)
+
+
+def input_files(config_file: ConfigFile) -> list[Path]:
+    """Every data file that a run would read, whether or not it exists."""
+    config = config_file.config
+    files = [
+        config_file.resolve(source)
+        for dataset in config.datasets.values()
+        for source in (dataset.path, dataset.test, dataset.candidates)
+        if isinstance(source, str)
+    ]
+    for model in config.models.values():
+        if isinstance(model, HubConfig):
+            files += config_file.expand(model.path)
+    return list(dict.fromkeys(files))
+
+
+def _read(path: Path) -> bytes:
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".parquet"):
+        raise InputError(
+            f"{path.name} is a table, not a config. Use `reportgen check` on it, or write a config "
+            "for it with `reportgen init`."
+        )
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    if len(content) > MOST_BYTES:
+        raise InputError(
+            f"{path.name} is larger than {MOST_BYTES // 10**6} MB, the limit for a config. Keep "
+            "data in files of its own, or split the config."
+        )
+    return content
+
+
+def _checked(document: Document) -> Config:
+    if not isinstance(document.content, dict):
+        raise InputError(
+            f"{document.name} is not a config: it needs the keys `datasets` and `models`. "
+            "`reportgen init` writes one for a table."
+        )
+    try:
+        config = Config.model_validate(document.content)
+    except ValidationError as error:
+        problems = [*explain(error), *_broken_rules_of_valid_parts(document.content)]
+    else:
+        parts = config.datasets, config.models, config.validation, config.thresholds
+        problems = list(broken_rules(*parts))
+    if problems or document.faults:
+        raise InputError(_message(document, problems))
+    return config
+
+
+def _broken_rules_of_valid_parts(content: dict[str, Any]) -> Iterator[Problem]:
+    def valid(schema: Any, part: Any) -> Any:
+        try:
+            return TypeAdapter(schema).validate_python(part)
+        except ValidationError:
+            return None
+
+    def each(schema: Any, parts: Any) -> dict[str, Any]:
+        named = parts.items() if isinstance(parts, Mapping) else ()
+        return {str(name): valid(schema, part) for name, part in named}
+
+    return broken_rules(
+        each(DatasetConfig, content.get("datasets")),
+        each(ModelConfig, content.get("models")),
+        valid(Validation, content.get("validation", {})),
+        valid(Thresholds, content.get("thresholds", {})),
+    )
+
+
+def _message(document: Document, problems: list[Problem]) -> str:
+    faults = [(_line(document, keys), f"{_dotted(keys)}: {text}") for keys, text in problems]
+    ordered = sorted(dict.fromkeys(document.faults + faults), key=lambda fault: fault[0])
+    lines = [f"{document.name}{f', line {line}' if line else ''}: {text}" for line, text in ordered]
+    if len(lines) > MOST_FAULTS_SHOWN:
+        lines[MOST_FAULTS_SHOWN:] = [f"... and {len(lines) - MOST_FAULTS_SHOWN:,} more."]
+    return "\n".join(lines)
+
+
+def _line(document: Document, keys: Keys) -> int:
+    """The line of the key, or of the nearest section around it; 0 if there are no lines."""
+    around = (keys[:length] for length in range(len(keys), -1, -1))
+    return next((document.lines[section] for section in around if section in document.lines), 0)
+
+
+def _dotted(keys: Keys) -> str:
+    return ".".join(key for key in keys if isinstance(key, str))
+
+
+def _digest(config: Config) -> str:
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return [[str(key), plain(item)] for key, item in value.items()]
+        if hasattr(type(value), "columns"):
+            return plain({name: value[name] for name in getattr(value, "columns", ())})
+        if hasattr(value, "__array__"):
+            array = value.__array__()
+            content = repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()
+            return hashlib.sha256(content).hexdigest()
+        return value
+
+    return hashlib.sha256(json.dumps(plain(config.model_dump()), default=repr).encode()).hexdigest()

@@ -1,0 +1,31 @@
+"""Matching the names that people type to the names that exist."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from reportgen.words import listed
+
+
+def folded(name: str) -> str:
+    """The name without its letter case and spacing."""
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def matches(name: str, names: Iterable[str]) -> list[str]:
+    """The exact name if it exists, since Co is not CO; otherwise all that fold to the same."""
+    names, wanted = list(names), folded(name)
+    return [name] if name in names else [other for other in names if folded(other) == wanted]
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or else all of them."""
+    by_fold = {folded(other): other for other in names}
+    wanted = folded(name)
+    near = get_close_matches(wanted, by_fold, n=1) or [
+        other for other in by_fold if len(wanted) > 2 and wanted in other
+    ]
+    if near:
+        return f"Did you mean {by_fold[near[0]]!r}?"
+    return f"The choices are {listed([repr(other) for other in by_fold.values()], most=20)}."

@@ -1,0 +1,84 @@
+"""Single values of the config that need more checking than their type gives."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
+
+from reportgen.errors import InputError
+
+# Coarse enough to undo float32 storage and the drift of np.arange.
+LEVEL_DECIMALS = 6
+
+
+def checked_level(level: float) -> float:
+    level = round(level, LEVEL_DECIMALS)
+    if not 0 <= level <= 1:
+        hint = f" For {level:g}%, write {level / 100:g}." if 1 < level <= 100 else ""
+        raise InputError(f"a level is a share from 0 to 1, not {level:g}.{hint}")
+    return level
+
+
+def _inner(level: float) -> float:
+    if level in (0, 1):
+        raise ValueError(f"this level must lie strictly between 0 and 1, not at {level:g}.")
+    return level
+
+
+def _one_column_for_each_level(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    columns = validate(given)
+    if len(columns) < len(given):
+        raise ValueError("a level is given twice. Keep one column for each level.")
+    return dict(sorted(columns.items()))
+
+
+def _path_as_text(path: Any) -> Any:
+    return os.fspath(path) if isinstance(path, os.PathLike) else path
+
+
+def _usable_path(path: str) -> str:
+    if not path.strip() or not path.replace("\u00a0", " ").replace("\u3000", " ").isprintable():
+        raise ValueError(f"{path!r} is not a path. In YAML, put Windows paths in 'single quotes'.")
+    if "://" in path:
+        raise ValueError("reportgen reads only local files. Download this one and give its path.")
+    return path
+
+
+def _table_source(source: Any) -> Any:
+    if isinstance(source, str | os.PathLike):
+        return _usable_path(os.fspath(source))
+    if isinstance(source, Mapping) or hasattr(type(source), "columns"):
+        return source
+    raise ValueError("give the path of one file or, from Python, a data frame.")
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is not an encoding. Try cp1252, utf-16 or shift_jis.") from None
+    return name
+
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Level = Annotated[float, AfterValidator(checked_level)]
+InnerLevel = Annotated[Level, AfterValidator(_inner)]
+Levels = Annotated[
+    list[InnerLevel],
+    Field(min_length=1, max_length=199),
+    AfterValidator(lambda levels: sorted(set(levels))),
+]
+QuantileColumns = Annotated[
+    dict[Level, str], Field(min_length=1), WrapValidator(_one_column_for_each_level)
+]
+FilePath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_usable_path)]
+TableSource = Annotated[Any, AfterValidator(_table_source), WithJsonSchema({"type": "string"})]
+Encoding = Annotated[str, AfterValidator(_known_encoding)]

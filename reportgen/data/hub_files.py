@@ -1,0 +1,127 @@
+"""Reading forecast-hub files into one long frame."""
+
+from pathlib import Path
+
+import polars as pl
+
+from reportgen.config.names import folded, suggestion
+from reportgen.config.schema import HubConfig
+from reportgen.data.columns import kind_of, label_text
+from reportgen.data.dates import seconds
+from reportgen.data.files import read_table
+from reportgen.data.numbers import numbers
+from reportgen.data.source import Log, Source
+from reportgen.data.table import Column, Table
+from reportgen.errors import InputError
+from reportgen.words import listed
+
+# Columns of the long frame beside the task's. A column's name never starts with a space.
+TYPE, ID, VALUE, FILE, ROW = " type", " id", " value", " file", " row"
+
+LAYOUTS = (("output_type", "output_type_id", "value"), ("type", "quantile", "value"))
+FORMS = ("quantile", "sample")
+"""The output types that can be judged, the preferred one first."""
+
+
+def hub_columns(table: Table) -> list[Column] | None:
+    """The columns of output type, level or member, and value, if the table has a hub's layout."""
+    for layout in LAYOUTS:
+        found = [column for name in layout if (column := table.find(name))]
+        if len(found) == len(layout):
+            return found
+    return None
+
+
+def key_text(column: Column) -> pl.Series:
+    """Cells in one spelling, so that dates and codes match however each file writes them."""
+    compact = label_text(column.cells.head(100)).str.contains(r"^(19|20)\d\d[01]\d[0-3]\d$")
+    if kind_of(column) == "dates" or (compact.any() and compact.all()):
+        moments = pl.Series(seconds(column) * 1e3).fill_nan(None).round().cast(pl.Int64)
+        stamps = moments.cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%d %H:%M:%S")
+        return stamps.str.strip_suffix(" 00:00:00")
+    return label_text(column.cells)
+
+
+def comparable(text: pl.Expr) -> pl.Expr:
+    """A spreadsheet turns the location 01 into 1, and pandas turns 1 into 1.0."""
+    return text.str.to_lowercase().str.replace(r"^0*(\d+)(\.0+)?$", "${1}")
+
+
+def holds(column: Column, value: str) -> pl.Series:
+    wanted = key_text(Column(column.name, pl.Series([value]), column.origin))
+    same = comparable(pl.lit(key_text(column))) == comparable(pl.lit(wanted[0], pl.String))
+    return pl.select(same.fill_null(False)).to_series()
+
+
+def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.DataFrame:
+    """The rows of one output type that `where` keeps, from all of a model's files."""
+    place = source.config_file.place
+    paths = source.config_file.expand(model.path)
+    if not paths:
+        shown = Path(model.path).name if Path(model.path).is_absolute() else model.path
+        raise InputError(
+            f"{place('models', name, 'path')}: no file matches {shown!r}. Paths are relative to "
+            "the config."
+        )
+    reading = source.config.model_copy(update={"sheet": None})
+    frames, faults = [], []
+    for path in paths:
+        table = read_table(path, reading, ["value"])
+        log.add(table, f"{path.name}: ")
+        for key in model.join:
+            table.column(key, place("models", name, "join", key))
+        for key, value in model.where.items():
+            column = table.column(key, place("models", name, "where", key))
+            table = table.take(holds(column, value).to_numpy())
+            if not len(table):
+                hint = suggestion(value, key_text(column).drop_nulls().unique().sort().head(500))
+                at = place("models", name, "where", key)
+                faults.append(f"{at}: no forecast has {key} {value!r}. {hint}")
+                break
+        else:
+            frames.append(_long_frame(table))
+    if not frames:
+        raise InputError(faults[0])
+    rows = pl.concat(frames, how="diagonal")
+    types = rows[TYPE].drop_nulls().unique().sort().to_list()
+    for form in FORMS:
+        if form in types:
+            return rows.filter(pl.col(TYPE) == form)
+    raise InputError(
+        f"{place('models', name, 'path')}: these forecasts have no quantile or sample rows to "
+        f"judge, only {listed(types) or 'empty ones'}. Check `path` and `where`."
+    )
+
+
+def _long_frame(table: Table) -> pl.DataFrame:
+    found = hub_columns(table)
+    if found is None:
+        raise InputError(
+            f"{table.origin.name} is not a hub file, which has the columns "
+            f"{' or '.join(map(listed, LAYOUTS))}. For a column to each quantile, use "
+            "`kind: predictions`."
+        )
+    output_type, member, value = found
+    special = {column.name for column in found}
+    types = label_text(output_type.cells).str.to_lowercase()
+    # Other output types may hold text as their value.
+    judged = types.is_in(FORMS).fill_null(False)
+    values = numbers(Column(value.name, value.cells.set(~judged, None), value.origin))
+    quantiles = (types == "quantile").fill_null(False)
+    levels = numbers(Column(member.name, member.cells.set(~quantiles, None), member.origin))
+    if (outside := quantiles.to_numpy() & ~((levels >= 0) & (levels <= 1))).any():
+        raise member.refusal(outside, "is not a level from 0 to 1. For 90%, write 0.9.")
+    level_text = pl.Series(levels).round(6).cast(pl.String)
+    return pl.DataFrame(
+        {
+            **{
+                folded(key): key_text(table.column(key))
+                for key in table.names
+                if key not in special
+            },
+            TYPE: types,
+            ID: level_text.zip_with(quantiles, label_text(member.cells)),
+            VALUE: values,
+            ROW: table.origin.rows,
+        }
+    ).with_columns(pl.lit(table.origin.name).alias(FILE))

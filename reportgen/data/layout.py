@@ -1,0 +1,165 @@
+"""Finding the table in a grid of cells: its header, and the rows that are not data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from reportgen.config.names import folded
+from reportgen.data.numbers import NO_NUMBER, is_number
+from reportgen.data.table import Column, Origin, Table
+from reportgen.errors import InputError
+from reportgen.words import rows_named
+
+TOP_ROWS = 300
+"""The header is looked for in this many rows."""
+
+Grid = Sequence[Sequence[str]]
+
+_TYPE_NAME = re.compile(
+    r"(?i)<?(data|type|metadata|(u?int|float|[fiu])\d+|int(eger)?|float|double|dbl|real|num(eric|ber)?"
+    r"|decimal|continuous|str(ing)?|text|chr|object|categor(y|ical)|bool(ean)?|date(time)?)>?"
+)
+_SUMMARY = re.compile(
+    r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|st\.? ?dev|sd|min|max|count)[.:]?"
+)
+_MOST_FOOTER_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Head:
+    """The top of a table. Positions count rows of the grid from 0."""
+
+    at: int
+    names: list[str]
+    matched: bool
+    """Whether the header holds a name that was being looked for."""
+    first_data: int
+    units: dict[str, str]
+    notes: tuple[str, ...]
+
+
+def header_row(top: Grid, wanted: Sequence[str]) -> tuple[int, bool]:
+    """The fullest row that holds a wanted name; failing that, the first that looks like names."""
+    names = {folded(name) for name in wanted}
+    widths = [sum(bool(cell.strip()) for cell in row) for row in top]
+    holding = [
+        at for at, row in enumerate(top) if any(folded(cell.lstrip("# ")) in names for cell in row)
+    ]
+    if holding:
+        return max(holding, key=lambda at: widths[at]), True
+    usual = np.median([width for width in widths if width] or [0])
+    return next((at for at, width in enumerate(widths) if width >= 0.75 * usual), 0), False
+
+
+def read_head(top: Grid, wanted: Sequence[str]) -> Head:
+    at, matched = header_row(top, wanted)
+    names = [" ".join(cell.split()) for cell in top[at]] if top else []
+    if names and names[0].startswith("#") and names[0] not in wanted:
+        names[0] = re.sub(r"^#+ ?(?=.)", "", names[0])
+    notes, units, first_data = [], {}, at + 1
+    if any(cell.strip() for row in top[:at] for cell in row):
+        notes.append(f"The header is row {at + 1}; the rows above it were skipped.")
+    below = [index for index in range(at + 1, len(top)) if "".join(top[index]).strip()]
+    for index in below[:2]:
+        if not _describes_columns(top[index], [top[later] for later in below if later > index]):
+            break
+        first_data = index + 1
+        notes.append(f"Row {index + 1} gives units or types, and was not read as data.")
+        for name, cell in zip(names, top[index], strict=False):
+            unit = re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip())
+            if not re.match(NO_NUMBER, unit) and not _TYPE_NAME.fullmatch(unit):
+                units.setdefault(name, unit)
+    return Head(at, names, matched, first_data, units, tuple(notes))
+
+
+def _describes_columns(row: Sequence[str], later: Grid) -> bool:
+    """Whether a row has words where later rows have numbers, and nothing that could be data."""
+    found = False
+    for at, cell in enumerate(cell.strip() for cell in row):
+        if is_number(cell):
+            return False
+        if re.match(NO_NUMBER, cell):
+            continue
+        under = [other[at].strip() for other in later[:30] if at < len(other) and other[at].strip()]
+        if 2 * sum(map(is_number, under)) > len(under):
+            if re.search(r"^\d+[.,]|^[<>~≈]\s*\d|\s[\d.,]+$", cell):  # A mistyped number.
+                return False
+            found = True
+        elif cell in under and not _TYPE_NAME.fullmatch(cell):
+            return False
+    return found
+
+
+def table_below(head: Head, body: pl.DataFrame, origin: Origin) -> Table:
+    """The rows under a header, without blank rows and columns, repeated headers and footers."""
+    names = head.names + [""] * (body.width - len(head.names))
+    columns = tuple(
+        Column(name, cells, origin)
+        for name, cells in zip(names, body.get_columns(), strict=False)
+        if name or not _blank(cells).all()
+    )
+    table = Table(origin, columns, head.notes, head.units)
+    if columns:
+        table = _without_footer(_without_filler(table))
+    if not columns or not len(table):
+        raise InputError(f"{origin.name} has no rows of data under a header.")
+    return table
+
+
+def _blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
+    return cells.str.strip_chars().fill_null("") == ""
+
+
+def _without_filler(table: Table) -> Table:
+    """Leave out blank rows, and say so for comments and repeats of the header."""
+    if any(c.cells.dtype != pl.String and not c.cells.has_nulls() for c in table.columns):
+        return table
+    first, *others = table.columns
+    alone = np.ones(len(table), dtype=bool)
+    for column in others:
+        alone &= _blank(column.cells).to_numpy()
+    blank = alone & _blank(first.cells).to_numpy()
+    skipped = np.zeros(len(table), dtype=bool)
+    if first.cells.dtype == pl.String:
+        skipped |= (
+            alone & first.cells.str.contains("^#($|[^A-Z]|.[^A-Z/])").fill_null(False).to_numpy()
+        )
+    named = [column for column in table.columns if column.name]
+    if named and all(column.cells.dtype == pl.String for column in named):
+        same = [column.cells.eq_missing(column.name).to_numpy() for column in named]
+        skipped |= np.logical_and.reduce(same)
+    if skipped.any():
+        rows = rows_named(table.origin.rows[skipped].tolist())
+        table = _noting(table, f"Comments or repeats of the header were skipped: {rows}.")
+    return table.take(~(blank | skipped)) if blank.any() or skipped.any() else table
+
+
+def _without_footer(table: Table) -> Table:
+    """Leave out closing rows such as "Total" or a remark, which are not measurements."""
+    end = len(table)
+    while end > max(1, len(table) - _MOST_FOOTER_ROWS) and _is_footer(table, end - 1):
+        end -= 1
+    if end == len(table):
+        return table
+    rows = rows_named(table.origin.rows[end:].tolist())
+    table = _noting(table, f"Totals or remarks under the table were skipped: {rows}.")
+    return table.take(np.arange(len(table)) < end)
+
+
+def _is_footer(table: Table, at: int) -> bool:
+    written = [column for column in table.columns if str(column.cells[at] or "").strip()]
+    if not written or not isinstance(cell := written[0].cells[at], str):
+        return False
+    remark = len(written) == 1 and written[0] is table.columns[0] and len(table.columns) > 1
+    remark = remark and re.search(r"[^\W\d]{2}.*\s|\s.*[^\W\d]{2}", cell.strip()) is not None
+    summary = _SUMMARY.fullmatch(cell.strip()) is not None
+    return (remark or summary) and (written[0].cells == cell).sum() == 1
+
+
+def _noting(table: Table, note: str) -> Table:
+    return replace(table, notes=(*table.notes, note))

@@ -1,0 +1,126 @@
+"""Choosing a fitted model's features when the config names none."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.arrays import Floats, Mask
+from reportgen.config.names import folded
+from reportgen.data.columns import MOST_CATEGORIES, kind_of
+from reportgen.data.dataset import Feature, Features
+from reportgen.data.source import Source
+from reportgen.data.table import Column
+from reportgen.errors import InputError
+from reportgen.words import listed
+
+# ALchemist's optional columns, and remarks.
+_RECORD_KEEPING = re.compile(
+    r"iteration|reason|provenanceid|wholeplot|subplot|runorder|stdorder|notes?|comments?|remarks?"
+)
+_COUNTER = re.compile(
+    r"#|n[or]\.?|num(ber)?|index|idx|row|entry|name|obs|unnamed:?\d+|indexlevel\d+|rownames"
+    r"|(run|exp(eriment)?|sample|trial|test|row|entry|case|serial|record)(#|n[or]\.?|num(ber)?|index)?"
+)
+_ID = re.compile(r"(?i:^(uu)?id$|[\s_.-]id$)|[a-z]I[dD]$")
+_QUANTITY = re.compile(r"(?i)[(\[/%°]|temp|time|dose|conc|press|^(x\d*|t|ph|age|days?|hours?)$")
+_SPREAD = r"std|sd|stdev|stddev|dev|se|sem|err|error|var|variance|sigma|unc|uncertainty|noise"
+_DERIVED = re.compile(
+    rf"({_SPREAD}|pred|predicted|prediction|expected|fit|fitted|hat|mean|avg|median|lower|upper"
+    r"|residual|log|log10|ln|sqrt|norm|normali[sz]ed|scaled|rank|pct|percent|true|\W)+"
+)
+_OUTCOME = re.compile(r"(yield|yld|conv|conversion|selectivity|ton|tof|ee|sty|efactor)(\W.*)?")
+_ROWS_TO_COMPARE = 5000
+
+
+def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, dict[str, str]]:
+    """The features, and the reason for each other column. `roles` is keyed by a column's id."""
+    measured = ~np.isnan(source.measured(()).target.values)
+    chosen: list[Feature] = []
+    left_out = {}
+    for at, column in enumerate(source.table.columns):
+        if column is source.target:
+            continue
+        reason = roles.get(id(column)) or _reason_from_name(column, source)
+        if reason is None:
+            feature = source.feature(source.table.column(column.name))
+            declared = source.table.variables is not None
+            reason = _reason_from_values(feature, feature.values[measured], declared)
+            if reason is None:
+                chosen.append(feature)
+                continue
+        left_out[column.name or f"column {at + 1}"] = reason
+    # Beside real inputs, 1, 2, 3, ... numbers the rows. Alone, it is a sweep.
+    counters = [one.name for one in chosen if _counts_rows(one)]
+    if len(counters) < len(chosen) and source.table.variables is None:
+        left_out |= dict.fromkeys(counters, "row numbers")
+    if not chosen:
+        why = listed([f"{name} ({reason})" for name, reason in left_out.items()])
+        raise InputError(
+            f"{source.table.origin.name} has no column to predict {source.target.name!r} from."
+            + (f" Left out: {why}. Name the inputs under `features`." if why else "")
+        )
+    return tuple(feature for feature in chosen if feature.name not in left_out), left_out
+
+
+def _reason_from_name(column: Column, source: Source) -> str | None:
+    name, target = folded(column.name), folded(source.target.name)
+    if source.table.variables is not None:
+        return None if column.name in source.table.variables else "not in the search space"
+    if not name:
+        return "has no name"
+    if name in map(folded, source.config.categories):
+        return None
+    if _RECORD_KEEPING.fullmatch(name):
+        return "record keeping"
+    if _ID.search(column.name):
+        return "an identifier"
+    if _COUNTER.fullmatch(name) and column.cells.n_unique() >= 0.9 * len(column.cells):
+        return "row numbers or identifiers"
+    stem = re.sub(r"(?<=.)[(\[/].*", "", target)
+    rest = re.sub(r"[(\[/].*", "", name).replace(stem, "", 1)
+    if (stem in name and _DERIVED.fullmatch(rest)) or name in ("noise", "uncertainty"):
+        return "looks like an estimate or uncertainty of the target"
+    if _OUTCOME.fullmatch(name) and _OUTCOME.fullmatch(target):
+        return "looks like another outcome"
+    return "dates; name it under `order` or `features`" if kind_of(column) == "dates" else None
+
+
+def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str | None:
+    present = values[~np.isnan(values)]
+    if not len(present):
+        return "empty"
+    # Using it would cost most of the rows.
+    if 2 * len(present) < len(values):
+        return f"missing in {len(values) - len(present):,} of {len(values):,} measured rows"
+    if present.min() == present.max():
+        return "constant"
+    if feature.categories is not None and not declared:
+        if len(feature.categories) > MOST_CATEGORIES:
+            return f"more than {MOST_CATEGORIES} different labels"
+        if len(np.unique(present)) > 0.9 * len(present):
+            return "an identifier"
+    return None
+
+
+def _counts_rows(feature: Feature) -> bool:
+    if feature.categories or feature.values[0] not in (0, 1) or _QUANTITY.search(feature.name):
+        return False
+    return bool(np.all(np.diff(feature.values) == 1))
+
+
+def doubts(features: Features, target: str, observed: Floats) -> Iterator[str]:
+    """Notes on chosen features that may give the answer away."""
+    remedy = "If it is not known before the measurement, list the real inputs under `features`."
+    some = slice(None, None, len(observed) // _ROWS_TO_COMPARE + 1)
+    for feature in features:
+        if re.search(rf"(?i)(?<![a-z]){re.escape(target)}(?![a-z])", feature.name):
+            yield f"{feature.name} is used as a feature, but is named after the target. {remedy}"
+        elif not feature.categories and _same_order(feature.values[some], observed[some]):
+            yield f"{feature.name} is used as a feature, but mirrors the target exactly. {remedy}"
+
+
+def _same_order(values: Floats, observed: Floats) -> bool:
+    steps = np.diff(values[np.lexsort((values, observed))])
+    rising: Mask = steps >= 0
+    return np.count_nonzero(steps) >= 10 and bool(rising.all() or (steps <= 0).all())

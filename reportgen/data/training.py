@@ -1,0 +1,169 @@
+"""What a dataset offers to fitted models: training rows, a test table and candidates."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.config.names import folded
+from reportgen.config.schema import PredictionsConfig
+from reportgen.data.assembly import Dropped, Measured, complete_rows, reasons
+from reportgen.data.columns import labels, number_feature
+from reportgen.data.dataset import Candidates, Feature, Features, Observations, Training
+from reportgen.data.dates import seconds
+from reportgen.data.numbers import non_negative
+from reportgen.data.selection import choose_features, doubts
+from reportgen.data.source import Log, Source, open_table
+from reportgen.data.table import Column, Table
+from reportgen.errors import InputError
+from reportgen.words import count, listed, number, rows_named
+
+FEWEST_ROWS = 5
+ALCHEMIST_TARGET = "output"
+
+
+def load_training(source: Source, log: Log) -> Training:
+    config, roles = source.config, _roles(source)
+    if config.features is None:
+        features, left_out = choose_features(source, roles)
+    else:
+        features = source.named_features()
+        used = {source.target.name, *(feature.name for feature in features)}
+        left_out = {
+            column.name: roles.get(id(column), "not listed under `features`")
+            for column in source.table.columns
+            if column.name and column.name not in used
+        }
+    test = None if config.test is None else _open(source, "test", features, log)
+    candidates = None if config.candidates is None else _open(source, "candidates", features, log)
+    for table in filter(None, [test, candidates]):
+        features = _with_categories_of(table, features, log)
+
+    observations, _, dropped = _measured(source, features).complete()
+    _check_fit_is_possible(source, observations, dropped)
+    if config.features is None and len(features) > 1:
+        log.notes += doubts(observations.features, source.target.name, observations.observed)
+    log.notes += _near_duplicate_labels(features)
+    if config.noise is None and (noise := noise_column(source)):
+        log.notes.append(f"{noise.name} was read as each row's noise variance, as in ALchemist.")
+
+    training = Training(observations, dropped, left_out)
+    if test:
+        held_out, _, test_dropped = _test_rows(replace(source, table=test), features).complete()
+        training = replace(training, test=held_out, test_dropped=test_dropped)
+    if candidates:
+        training = replace(training, candidates=_candidates(candidates, features, log))
+    return training
+
+
+def noise_column(source: Source) -> Column | None:
+    if noise := source.config.noise:
+        return source.column(noise.std or noise.variance or "", "noise")
+    alchemist = source.table.variables is not None or folded(source.target.name) == ALCHEMIST_TARGET
+    column = source.table.find("Noise") if alchemist else None
+    if column is None or column.name in (source.config.features or source.table.variables or ()):
+        return None
+    return None if np.isnan(non_negative(column)).all() else column
+
+
+def _roles(source: Source) -> dict[int, str]:
+    config, table = source.config, source.table
+    named = [(config.group, "the group"), (config.order, "the order")]
+    for name, model in source.config_file.config.models_on(source.name).items():
+        if isinstance(model, PredictionsConfig):
+            named += [(column, f"predictions of {name}") for column in model.columns()]
+    roles = {id(table.find(name)): role for name, role in named if name is not None}
+    return roles | {id(noise_column(source)): "the stated noise"}
+
+
+def _measured(source: Source, features: Features) -> Measured:
+    measured, column = source.measured(features), noise_column(source)
+    if column is None:
+        return measured
+    power = 2 if source.config.noise and source.config.noise.std else 1
+    return replace(measured, noise_variance=Feature(column.name, non_negative(column) ** power))
+
+
+def _check_fit_is_possible(source: Source, observations: Observations, dropped: Dropped) -> None:
+    name, observed = source.table.origin.name, observations.observed
+    if len(observed) < FEWEST_ROWS:
+        why = f" ({reasons(dropped)})" if dropped else ""
+        raise InputError(
+            f"{name} has too few rows to fit a model: {count(len(observed), 'usable row')}{why}. "
+            f"At least {FEWEST_ROWS} are needed, and about 30 for a firm verdict."
+        )
+    if observed.min() == observed.max():
+        raise InputError(
+            f"{name}, column {source.target.name!r}: the target is constant ({number(observed[0])} "
+            "in every row), so there is nothing to predict. Check that `target` is right."
+        )
+
+
+def _open(source: Source, key: str, features: Features, log: Log) -> Table:
+    as_text = [feature.name for feature in features if feature.categories]
+    table = open_table(source.name, source.config_file, key, [f.name for f in features], as_text)
+    for feature in features:
+        table.column(feature.name, source.config_file.place("datasets", source.name, key))
+    log.add(table, f"{table.origin.name}: ")
+    return table
+
+
+def _like(feature: Feature, table: Table) -> Feature:
+    """Read another table's column as the training table's was read."""
+    column = table.column(feature.name)
+    if feature.categories is not None:
+        return replace(labels(column, feature.categories), name=feature.name)
+    values = seconds(column) if feature.is_date else number_feature(column).values
+    return replace(feature, values=values)
+
+
+def _with_categories_of(table: Table, features: Features, log: Log) -> Features:
+    """Give codes to the categories that only another table has."""
+    widened = []
+    for feature in features:
+        known = feature.categories
+        categories = known and _like(feature, table).categories
+        if known and categories and (new := categories[len(known) :]):
+            log.notes.append(
+                f"{table.origin.name} has values of {feature.name} that no training row has: "
+                f"{listed(new)}."
+            )
+        widened.append(replace(feature, categories=categories))
+    return tuple(widened)
+
+
+def _test_rows(test: Source, features: Features) -> Measured:
+    """A test table need not have the training table's group and order."""
+    absent = {
+        key: None
+        for key in ("group", "order")
+        if (name := getattr(test.config, key)) and not test.table.find(name)
+    }
+    test = replace(test, config=test.config.model_copy(update=absent))
+    return _measured(test, tuple(_like(feature, test.table) for feature in features))
+
+
+def _candidates(table: Table, features: Features, log: Log) -> Candidates:
+    inputs = [_like(feature, table) for feature in features]
+    keep, dropped = complete_rows(inputs, table.origin.rows)
+    rows = table.origin.rows[keep]
+    if not len(rows):
+        raise InputError(f"{table.origin.name} has no complete row: {reasons(dropped)}.")
+    log.notes += [
+        f"{table.origin.name}: {entry.reason} in {rows_named(entry.rows, total=entry.count)}, "
+        "which could not be ranked."
+        for entry in dropped
+    ]
+    return Candidates(rows, tuple(feature.take(keep) for feature in inputs))
+
+
+def _near_duplicate_labels(features: Features) -> Iterator[str]:
+    for feature in features:
+        categories = feature.categories or ()
+        times = Counter(map(folded, categories))
+        if alike := [repr(label) for label in categories if times[folded(label)] > 1]:
+            yield (
+                f"{feature.name} has labels that differ only in letter case or spacing, and they "
+                f"were kept apart: {listed(alike)}."
+            )

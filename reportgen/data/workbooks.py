@@ -1,0 +1,67 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from reportgen.config.names import matches, suggestion
+from reportgen.config.schema import Reading
+from reportgen.data.layout import TOP_ROWS, Head, read_head, table_below
+from reportgen.data.table import Origin, Table, row_numbers
+from reportgen.errors import InputError
+from reportgen.words import listed
+
+
+def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
+    try:
+        book = fastexcel.read_excel(path)
+        heads = _heads(book, path.name, reading.sheet, wanted)
+        matched = [sheet for sheet, head in heads.items() if head.matched]
+        sheet = (matched or list(heads))[0]
+        head = heads[sheet]
+        body = _cells(book, sheet).slice(head.first_data)
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException):
+        raise InputError(
+            f"{path.name} is damaged, locked with a password or not a workbook. Open it and save "
+            "it again as .xlsx or CSV."
+        ) from None
+    name = f"{path.name}, sheet {sheet!r}" if len(book.sheet_names) > 1 else path.name
+    if len(matched) > 1:
+        others = listed([repr(other) for other in matched[1:]])
+        note = f"Only the sheet {sheet!r} was read. To read {others} instead, set `sheet`."
+        head = replace(head, notes=(note, *head.notes))
+    elif len(book.sheet_names) > 1:
+        head = replace(head, notes=(f"The sheet {sheet!r} was read.", *head.notes))
+    rows = row_numbers(head.first_data + 1, body.height)
+    return table_below(head, body, Origin(name, rows, reading))
+
+
+def _heads(
+    book: fastexcel.ExcelReader, name: str, chosen: str | None, wanted: Sequence[str]
+) -> dict[str, Head]:
+    """The head of the chosen sheet, or else of each visible sheet that holds anything."""
+    sheets = book.sheet_names if chosen is None else matches(chosen, book.sheet_names)[:1]
+    if chosen is not None and not sheets:
+        raise InputError(f"{name} has no sheet {chosen!r}. {suggestion(chosen, book.sheet_names)}")
+    heads = {}
+    for sheet in sheets:
+        top = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=TOP_ROWS, dtypes="string")
+        if top.height and (chosen is not None or top.visible == "visible"):
+            heads[sheet] = read_head(top.to_polars().fill_null("").rows(), wanted)
+    if not heads:
+        raise InputError(f"{name} has no rows of data under a header.")
+    return heads
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """Every cell as text. The reader's own text rounds numbers, so those are read again."""
+    text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = []
+    for written, value in zip(text, exact, strict=True):
+        rounded = (written.cast(pl.Float64, strict=False) != value).fill_null(False)
+        columns.append(value.cast(pl.String).zip_with(rounded, written))
+    return pl.DataFrame(columns)
