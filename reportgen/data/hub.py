@@ -13,6 +13,7 @@ from reportgen.data.columns import MOST_CATEGORIES, feature, kind_of, labels
 from reportgen.data.dataset import Feature, Predictions
 from reportgen.data.hub_files import (
     FILE,
+    HORIZON_PREFIX,
     ID,
     ROW,
     TYPE,
@@ -68,9 +69,8 @@ def _check_one_model_and_target(rows: pl.DataFrame, model: HubConfig, place: str
     joined = {folded(key) for key in model.join}
     for key in ("target", *_MODEL_COLUMNS):
         if key in rows.columns and key not in joined:
-            values = rows[key].drop_nulls().unique().sort()
-            # Older hubs put the horizon in the target: "2 wk ahead inc death".
-            if values.str.replace(r"^-?\d+ ", "").n_unique() > 1:
+            values = rows[key].drop_nulls().str.replace(HORIZON_PREFIX, "").unique().sort()
+            if len(values) > 1:
                 raise InputError(
                     f"{place}: the forecasts mix {listed([repr(value) for value in values])}. "
                     f"Choose one, as in `where: {{{key}: {values[0]}}}`."

@@ -19,6 +19,8 @@ from reportgen.words import listed
 TYPE, ID, VALUE, FILE, ROW = " type", " id", " value", " file", " row"
 
 LAYOUTS = (("output_type", "output_type_id", "value"), ("type", "quantile", "value"))
+HORIZON_PREFIX = r"^-?\d+ (wk|day)s? ahead "
+"""Older hubs put the horizon in the target: "2 wk ahead inc death"."""
 FORMS = ("quantile", "sample")
 """The output types that can be judged, the preferred one first."""
 
@@ -49,7 +51,11 @@ def comparable(text: pl.Expr) -> pl.Expr:
 
 def holds(column: Column, value: str) -> pl.Series:
     wanted = key_text(Column(column.name, pl.Series([value]), column.origin))
-    same = comparable(pl.lit(key_text(column))) == comparable(pl.lit(wanted[0], pl.String))
+    cells, wanted_text = (
+        comparable(pl.lit(key_text(column))),
+        comparable(pl.lit(wanted[0], pl.String)),
+    )
+    same = (cells == wanted_text) | (cells.str.replace(HORIZON_PREFIX, "") == wanted_text)
     return pl.select(same.fill_null(False)).to_series()
 
 
