@@ -17,16 +17,22 @@ SAMPLE_ROWS, SAMPLE_ROWS_PER_COLUMN = 250, 20
 # Replicates are solved in batches of about this many cells, which stay in cache.
 BATCH_CELLS = 16_000
 # As a share of a typical residual. A replicate's loss differs from the fit's by far more.
-GAP = 0.02
+GAP = 0.05
 
 
 def bootstrap_coefficients(
-    X: Floats, y: Floats, levels: Sequence[float] | Floats, groups: Ints | None, seed: int
+    X: Floats,
+    y: Floats,
+    levels: Sequence[float] | Floats,
+    groups: Ints | None,
+    seed: int,
+    coefficients: Floats | None = None,
 ) -> Floats:
     """Replicates by levels by (intercept, columns).
 
     Each replicate gives every group an exponential weight (Rubin's Bayesian bootstrap). No weight
-    is zero, so no replicate loses a rare category.
+    is zero, so no replicate loses a rare category. Pass the `coefficients` of the separate fits
+    to all the rows, if they are at hand, to save fitting them again.
     """
     random = np.random.default_rng(seed)
     data = Standardised.of(np.asfortranarray(X), y)
@@ -34,12 +40,14 @@ def bootstrap_coefficients(
     count = int(bundles.max()) + 1
     weights = random.exponential(size=(REPLICATES, count))
     uncertainty = standard_errors(data.design, data.design)
-    fits = solve(data.design, data.target, np.asarray(levels))
+    if coefficients is None:
+        coefficients = data.in_units(solve(data.design, data.target, np.asarray(levels)))
+    residuals_by_level = (y - coefficients[:, :1] - coefficients[:, 1:] @ X.T) / data.scale
     moves = [
         _moves(data.design, residuals, level, bundles, weights, uncertainty, random)
-        for level, residuals in zip(levels, data.target - fits @ data.design.T, strict=True)
+        for level, residuals in zip(levels, residuals_by_level, strict=True)
     ]
-    return data.in_units(fits + _widening(count) * np.stack(moves, axis=1))
+    return coefficients + _widening(count) * data.scale * np.stack(moves, axis=1) @ data.to_columns
 
 
 def _bundles(groups: Ints, random: np.random.Generator) -> Ints:
@@ -69,7 +77,7 @@ def _moves(
     """
     rows, columns = design.shape
     signs = _signs(residuals, level)
-    scores = np.array([np.bincount(bundles, signs * column) for column in design.T]).T
+    scores = np.array([np.bincount(bundles, signs * column) for column in design.T], float).T
     chances = _chances(residuals, uncertainty, scores)
     sample = np.flatnonzero(random.random(rows) < chances)
     sample_weights = weights[:, bundles[sample]] / chances[sample]
@@ -110,4 +118,8 @@ def _chances(residuals: Floats, uncertainty: Floats, scores: Floats) -> Floats:
     rank = min(rows - 1, max(int(within_reach), size // 2))
     reach = np.partition(distances, rank)[rank] + TIE
     importance = (uncertainty * reach / np.maximum(distances, reach)) ** 2
-    return np.minimum(1, size * importance / importance.sum())
+    chances = importance / importance.sum()
+    # A chance cannot pass 1, so what the surest rows cannot use goes to the others.
+    for _ in range(6):
+        chances = np.minimum(1, chances * (size / chances.sum()))
+    return chances

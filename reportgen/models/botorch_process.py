@@ -29,8 +29,8 @@ def require_botorch() -> None:
 class BotorchProcess(Process):
     """SingleTaskGP as BoTorch sets it up: inputs in the unit cube, and its default priors.
 
-    Categories are one-hot columns, each with its own length scale. Without priors the signal
-    variance is fitted too; with them BoTorch holds it at the target's variance.
+    Categories are one-hot columns, each with its own length scale. BoTorch fits the mean and
+    holds the signal variance at the target's. Without priors it is the reverse, as in our own.
     """
 
     def _fit(self, table: Floats, target: Floats, stated_noise: Floats) -> None:
@@ -40,12 +40,14 @@ class BotorchProcess(Process):
         self._span = np.where(span > 0, span, 1)
         with _isolated(self.seed) as torch:
             from botorch.models import SingleTaskGP
+            from gpytorch.means import ZeroMean
 
             self._model = SingleTaskGP(
                 torch.tensor(self._in_cube(table)),
                 torch.tensor(target[:, None]),
                 likelihood=self._likelihood(torch.tensor(stated_noise)),
                 covar_module=self._covariance(inputs.shape[1]),
+                mean_module=None if self.priors else ZeroMean(),
                 outcome_transform=None,
             )
             self._optimise()

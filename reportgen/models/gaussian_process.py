@@ -54,6 +54,8 @@ class Process(ABC):
         `categorical` marks the columns that hold category codes; text needs no mark.
         """
         columns, table = Columns.read(X, categorical)
+        if not columns.count:
+            raise InputError("X has no columns, and a Gaussian process needs at least one.")
         target = read_target(y, len(table))
         stated = read_noise(noise_variance, len(table), default=0)
         self._columns, self._scaling = columns, Scaling.of(table)
@@ -99,14 +101,14 @@ class GaussianProcess(Process):
     standard deviation.
 
     >>> forecast = GaussianProcess().fit([1, 2, 3, 4], [1.1, 1.9, 3.2, 3.9]).predict([2.5])
-    >>> print(forecast.mean.round())
-    [3.]
+    >>> print(forecast.mean.round(1))
+    [2.5]
     """
 
     def _fit(self, table: Floats, target: Floats, stated_noise: Floats) -> None:
         kernel = KERNELS[self.kernel]
         data = Observations.of(table, self._columns, target, stated_noise)
-        prior = Prior.of(self._columns.count, kernel, self.priors, self.noise_floor)
+        prior = Prior.of(data, kernel, self.priors, self.noise_floor)
         self._posterior = Search(data, kernel, prior).best(self.restarts, self.seed)
         self.log_likelihood = self._posterior.log_likelihood
 

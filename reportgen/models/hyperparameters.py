@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from reportgen.arrays import Floats
 from reportgen.models.kernels import Kernel
@@ -17,21 +18,31 @@ class LogNormal(NamedTuple):
 
 
 # For a standardised target and inputs. Distances grow with the square root of the number of
-# inputs, so the length scale's median is multiplied by that.
-SIGNAL_PRIOR = LogNormal(1.0, 1.0)
-NOISE_PRIOR = LogNormal(0.1, 2.0)
-LENGTH_SCALE_PRIOR = LogNormal(1.5, 1.0)
+# inputs, so the length scale's median is multiplied by that. benchmarks/core_calibration.py
+# measures their effect.
+SIGNAL_PRIOR = LogNormal(1.0, 1.5)
+NOISE_PRIOR = LogNormal(0.3, 1.75)
+NOISE_BEYOND_STATED_PRIOR = LogNormal(0.02, 2.0)
+LENGTH_SCALE_PRIOR = LogNormal(1.2, 0.8)
 SHAPE_PRIOR = LogNormal(2.0, 1.5)
 
-LEAST_NOISE = 1e-8
+# The bounds are scikit-learn's. With a prior to hold it up, the noise may go lower.
 LEAST_VALUE, GREATEST_VALUE = 1e-5, 1e5
+LEAST_NOISE = 1e-8
 
-# The search starts from the best of these multiples of the prior's length scale.
-STARTING_LENGTHS = (1.0, 1 / 3, 1 / 10, 1 / 30)
+STARTING_VARIANCES = (1.0, 0.1)
+STARTING_LENGTHS = (1.5, 0.5, 0.15, 0.04)
+SHORT_LENGTH, LONG_LENGTH = 0.25, 10.0
+# Log likelihood per row: of a standardised target taken as pure noise, and a small gain on that.
+WHITE_NOISE = -(1 + np.log(2 * np.pi)) / 2
+LITTLE_EXPLAINED = 0.25
+
 LONGEST_STEP = 2.0
 MOST_STEPS = 200
-# In log probability: far less than data can tell apart.
-TOLERANCE = 1e-7
+# Gains in log probability. Below the first, the curvature is learnt from the steps alone, which
+# converges faster. The second is far less than data can tell apart.
+SMALL_GAIN = 0.1
+TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -46,12 +57,14 @@ class Prior:
     upper: Floats
 
     @classmethod
-    def of(cls, inputs: int, kernel: Kernel, informative: bool, noise_floor: float) -> Self:
+    def of(cls, data: Observations, kernel: Kernel, informative: bool, noise_floor: float) -> Self:
+        inputs = data.points.inputs
+        noise = NOISE_BEYOND_STATED_PRIOR if data.stated_noise.any() else NOISE_PRIOR
         length_scale = LENGTH_SCALE_PRIOR._replace(median=LENGTH_SCALE_PRIOR.median * inputs**0.5)
         shapes = [SHAPE_PRIOR] * kernel.shape_parameters
-        median, spread = np.array([SIGNAL_PRIOR, NOISE_PRIOR, *[length_scale] * inputs, *shapes]).T
+        median, spread = np.array([SIGNAL_PRIOR, noise, *[length_scale] * inputs, *shapes]).T
         lower = np.full(len(median), LEAST_VALUE)
-        lower[1] = max(LEAST_NOISE, noise_floor**2)
+        lower[1] = max(LEAST_NOISE if informative else LEAST_VALUE, noise_floor**2)
         upper = np.full(len(median), GREATEST_VALUE)
         return cls(np.log(median), spread, informative / spread**2, np.log(lower), np.log(upper))
 
@@ -70,18 +83,28 @@ class Search:
     prior: Prior
 
     def best(self, restarts: int, seed: int) -> Posterior:
-        found = self._climb(self._start())
+        """From length scales that are too long, a wiggly function looks like noise for good.
+
+        So the search starts from the best of several. If it then explains little, it also tries
+        each input alone, since a wiggle along one input is hidden by the distances along the rest.
+        """
+        inputs, score = self.data.points.inputs, self.prior.score
+        found = self._climb(self._start(np.outer(STARTING_LENGTHS, np.full(inputs, inputs**0.5))))
+        per_row = found.log_likelihood / self.data.counts.sum()
+        if inputs > 1 and per_row < WHITE_NOISE + LITTLE_EXPLAINED:
+            alone = self._start(np.where(np.eye(inputs), SHORT_LENGTH, LONG_LENGTH * inputs**0.5))
+            if alone.log_likelihood > found.log_likelihood:
+                found = max(found, self._climb(alone), key=score)
         random = np.random.default_rng(seed)
         for _ in range(restarts):
             if start := self._at(random.normal(self.prior.mean, self.prior.spread)):
-                found = max(found, self._climb(start), key=self.prior.score)
+                found = max(found, self._climb(start), key=score)
         return found
 
-    def _start(self) -> Posterior:
-        """From a length scale that is too long, a wiggly function looks like noise for good."""
-        is_length = np.zeros(len(self.prior.mean))
-        is_length[2 : 2 + self.data.points.terms.shape[1]] = 1
-        starts = (self.prior.mean + is_length * np.log(length) for length in STARTING_LENGTHS)
+    def _start(self, length_scales: Floats) -> Posterior:
+        """The best of these rows of length scales."""
+        shapes = [SHAPE_PRIOR.median] * self.kernel.shape_parameters
+        starts = (np.log([*STARTING_VARIANCES, *row, *shapes]) for row in length_scales)
         return max(filter(None, map(self._at, starts)), key=self.prior.score)
 
     def _at(self, parameters: Floats) -> Posterior | None:
@@ -102,10 +125,8 @@ class Search:
         gradient, curvature = self._derivatives(current)
         for _ in range(MOST_STEPS):
             at = current.parameters
-            lower, upper = (
-                np.maximum(prior.lower - at, -radius),
-                np.minimum(prior.upper - at, radius),
-            )
+            lower = np.maximum(prior.lower - at, -radius)
+            upper = np.minimum(prior.upper - at, radius)
             step = _best_step(gradient, curvature, lower, upper)
             promised = step @ (gradient - curvature @ step / 2)
             if promised < TOLERANCE:
@@ -118,28 +139,31 @@ class Search:
                 radius = min(2 * radius, LONGEST_STEP)
             if trial and gained > 0:
                 current, previous = trial, gradient
+                if gained < 10 * TOLERANCE:
+                    break
                 gradient, information = self._derivatives(current)
-                curvature = _secant_update(
-                    information if gained > NEAR else curvature, step, previous - gradient
-                )
+                basis = information if gained > SMALL_GAIN else curvature
+                curvature = _secant_update(basis, step, previous - gradient)
         return current
-
-
-NEAR = 0.1
 
 
 def _best_step(gradient: Floats, curvature: Floats, lower: Floats, upper: Floats) -> Floats:
     """Maximise the quadratic model within a box, holding each parameter that meets a wall."""
     step = np.zeros(len(gradient))
-    free = np.where(gradient > 0, upper > 0, lower < 0)
-    while free.any():
-        move = np.linalg.solve(curvature[free][:, free], (gradient - curvature @ step)[free])
+    free = np.flatnonzero(np.where(gradient > 0, upper, lower))
+    while len(free):
+        *_, move, _ = lapack.dgesv(
+            curvature[free[:, None], free], (gradient - curvature @ step)[free]
+        )
         room = np.where(move > 0, upper[free], lower[free]) - step[free]
-        reach = np.divide(room, move, out=np.ones(len(move)), where=np.abs(move) > np.abs(room))
-        step[free] += reach.min() * move
-        if reach.min() == 1:
+        blocked = np.abs(move) > np.abs(room)
+        if not blocked.any():
+            step[free] += move
             break
-        free[np.flatnonzero(free)[reach.argmin()]] = False
+        reach = np.divide(room, move, out=np.ones(len(move)), where=blocked)
+        first = reach.argmin()
+        step[free] += reach[first] * move
+        free = free[free != free[first]]
     return step
 
 

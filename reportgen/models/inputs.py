@@ -30,7 +30,7 @@ class Columns:
         marked = np.zeros(len(columns)) if categorical is None else np.ravel(categorical)
         if len(marked) != len(columns) or not np.isin(marked, (0, 1)).all():
             raise InputError(
-                f"categorical needs True or False for each of {words.count(len(columns), 'column')}."
+                f"categorical needs True or False for {words.count(len(columns), 'column')}."
             )
         categories = {
             at: {label: code for code, label in enumerate(dict.fromkeys(column.tolist()))}
@@ -85,7 +85,9 @@ class Scaling:
         return cls(mean, varies / np.where(varies, std, 1))
 
     def apply(self, table: Floats) -> Floats:
-        return (table - self.mean) * self.factor
+        scaled = table - self.mean
+        scaled *= self.factor
+        return scaled
 
 
 def read_target(y: Any, rows: int) -> Floats:
@@ -136,7 +138,7 @@ def _numbers(column: NDArray[Any], name: str) -> Floats:
         origin = np.zeros((), column.dtype)
         return (column - origin) / np.timedelta64(1, "s")
     try:
-        numbers = column.astype(float, copy=False)
+        numbers = np.ascontiguousarray(column, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold one number for each row: {error}.") from None
     _refuse_gaps(np.flatnonzero(~np.isfinite(numbers)), name)

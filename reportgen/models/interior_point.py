@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 
 # The loss is this close to its least value, for a target of unit scale.
 EXACT_GAP = 1e-12
@@ -14,6 +14,8 @@ STEP_SHARE = 0.9995
 # Ties and collinear rows make the normal equations singular near the optimum. A ridge holds the
 # coefficients still in the directions along which the loss is flat, and does not move the optimum.
 RIDGE = 1e-14
+# Bounds the memory that the products of all pairs of columns take.
+MOST_PAIRED_COLUMNS = 48
 
 
 class Design(Protocol):
@@ -35,7 +37,7 @@ class DenseDesign:
         rows, columns = matrix.shape
         # With enough problems, it pays to multiply the pairs of columns once for all of them.
         self._pairs = None
-        if problems > columns:
+        if columns < min(problems, MOST_PAIRED_COLUMNS):
             self._pairs = (matrix[:, :, None] * matrix[:, None, :]).reshape(rows, -1)
 
     def fitted(self, coefficients: Floats) -> Floats:
@@ -66,14 +68,15 @@ def minimise_loss(
     0 <= a <= w (Portnoy and Koenker 1997). The names are `share` for a, `slack` for w - a, and
     `above` and `below` for the positive and negative parts of the residual.
     """
-    margin = np.abs(target).mean(axis=1, keepdims=True) / 10 + EXACT_GAP
+    # Capped, since a margin set by a wild outlier would round the other residuals away.
+    margin = np.minimum(np.abs(target).mean(axis=1, keepdims=True) / 10, 10) + EXACT_GAP
     above, below = np.maximum(target, 0) + margin, np.maximum(-target, 0) + margin
-    # Feasible from the start: better centred starts are faster, but fail on heavy tails.
+    # Feasible from the start, since better centred starts can diverge on heavy tails.
     inside = np.broadcast_to(np.minimum(levels, 1 - 1e-7), target.shape)
     share, slack = weights * (1 - inside), weights * inside
     balance = design.totals(np.broadcast_to(weights * (1 - levels), target.shape))
     coefficients = np.zeros(balance.shape)
-    unsolved = np.arange(len(target))
+    unsolved: Ints = np.arange(len(target))
     identity = np.eye(balance.shape[1])
 
     for _ in range(MOST_ITERATIONS):
@@ -82,10 +85,8 @@ def minimise_loss(
         if not going.any():
             break
         if not going.all():
-            state = unsolved, remaining, balance, share, slack, above, below
-            unsolved, remaining, balance, share, slack, above, below = (
-                part[going] for part in state
-            )
+            unsolved, remaining, balance = unsolved[going], remaining[going], balance[going]
+            share, slack, above, below = share[going], slack[going], above[going], below[going]
 
         per_share, per_slack = 1 / share, 1 / slack
         below_rate, above_rate = below * per_share, above * per_slack

@@ -98,7 +98,11 @@ class Points:
                 right += [ones, values, values**2]
                 sizes.append(3)
         terms = np.repeat(np.eye(columns.count), sizes, axis=0)
-        return cls(np.array(left).T, np.array(right).T, terms)
+        return cls(np.column_stack(left), np.column_stack(right), terms)
+
+    @property
+    def inputs(self) -> int:
+        return self.terms.shape[1]
 
     def __len__(self) -> int:
         return len(self.left)

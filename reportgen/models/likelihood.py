@@ -13,6 +13,7 @@ from reportgen.models.kernels import Kernel, Points
 
 # The kernel is built in strips this tall: they stay in cache, and skip the unused triangle.
 STRIP_ROWS = 64
+BELOW_DIAGONAL = np.tri(STRIP_ROWS, k=-1)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Observations:
         replicate = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
         _, first, counts = np.unique(replicate, return_index=True, return_counts=True)
         means = np.bincount(replicate, target) / counts
-        scatter = np.bincount(replicate, (target - means[replicate]) ** 2)
+        scatter = np.bincount(replicate, (target - means[replicate]) ** 2).astype(float)
         return cls(Points.of(table[first], columns), means, counts, scatter, stated_noise[first])
 
 
@@ -47,8 +48,8 @@ class Posterior:
         self.data, self.kernel, self.parameters = data, kernel, parameters
         values = np.exp(parameters)
         self.signal, self.noise = values[:2]
-        length_scales, self.shapes = np.split(values[2:], [data.points.terms.shape[1]])
-        self.relevance = length_scales**-2.0
+        self.relevance = values[2 : 2 + data.points.inputs] ** -2.0
+        self.shapes = values[2 + data.points.inputs :].tolist()
         self.row_noise = self.noise + data.stated_noise
 
         # Everything below is for the covariance divided by the signal variance.
@@ -58,7 +59,7 @@ class Posterior:
         self._factor, failed = lapack.dpotrf(correlation, overwrite_a=True, clean=False)
         if failed:
             raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
-        self._weights = self._solve(data.means)
+        self._weights, _ = lapack.dpotrs(self._factor, data.means)
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -86,7 +87,8 @@ class Posterior:
                 *(blas.dsymv(1, by_shape, weights) for by_shape in self._by_shape),
             ]
         )
-        inverse, _ = lapack.dpotri(self._factor)
+        inverse, _ = lapack.dlauum(_inverted(self._factor), overwrite_c=True)
+        information = pulls.T @ blas.dsymm(1, inverse, pulls) / (2 * self.signal)
         noise_trace = inverse.diagonal() * self._nugget
         shape_traces = [2 * np.vdot(inverse.T, by_shape.T) for by_shape in self._by_shape]
         inverse *= self._slope
@@ -98,7 +100,6 @@ class Posterior:
             ]
         )
         gradient = (weights @ pulls / self.signal - traces) / 2
-        information = pulls.T @ self._solve(pulls) / (2 * self.signal)
         scatter = data.scatter / self.row_noise
         gradient[1] += fitted_share @ (scatter - data.counts + 1) / 2
         information[1, 1] += fitted_share**2 @ scatter / 2
@@ -124,8 +125,18 @@ class Posterior:
             strips = self._correlation(points[start:stop], points[:stop])
             for matrix, strip in zip(matrices, strips, strict=True):
                 matrix[start:stop, :stop] = strip
-            matrices[:, start:stop, start:stop] *= np.tri(stop - start, k=-1)
+            matrices[:, start:stop, start:stop] *= BELOW_DIAGONAL[: stop - start, : stop - start]
         return [matrix.T for matrix in matrices]
 
-    def _solve(self, right_side: Floats) -> Floats:
-        return lapack.dpotrs(self._factor, right_side)[0]
+
+def _inverted(upper: Floats) -> Floats:
+    """A triangular inverse by halves: twice as fast as OpenBLAS's, as it is mostly products."""
+    if len(upper) <= STRIP_ROWS:
+        return lapack.dtrtri(upper)[0]
+    half = len(upper) // 2
+    inverse = np.zeros(upper.shape, order="F")
+    inverse[:half, :half] = first = _inverted(upper[:half, :half])
+    inverse[half:, half:] = second = _inverted(upper[half:, half:])
+    corner = blas.dtrmm(-1, first, upper[:half, half:])
+    inverse[:half, half:] = blas.dtrmm(1, second, corner, side=1, overwrite_b=True)
+    return inverse

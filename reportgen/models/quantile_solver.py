@@ -6,12 +6,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.models.inputs import Scaling
 from reportgen.models.interior_point import DenseDesign, minimise_loss
 
 # Directions with less spread than this, relative to the widest, count as collinear.
 COLLINEAR = 1e-10
+# A tall matrix is factored faster in blocks that stay in cache.
+QR_BLOCK_ROWS = 2000
 # Residuals this small, for a target of unit scale, are ties.
 TIE = 1e-11
 # Up to this many rows, or this many for each column, preprocessing saves nothing.
@@ -40,8 +42,10 @@ class Standardised:
         rows, columns = table.shape
         scaling = Scaling.of(table)
         varying = np.flatnonzero(scaling.factor)
-        scaled = scaling.apply(table)[:, varying]
-        _, spreads, directions = np.linalg.svd(np.linalg.qr(scaled, mode="r") / np.sqrt(rows))
+        scaled = scaling.apply(table).T[varying].T
+        blocks = np.array_split(scaled, 1 + rows // QR_BLOCK_ROWS)
+        triangle = np.linalg.qr(np.vstack([np.linalg.qr(block, "r") for block in blocks]), "r")
+        _, spreads, directions = np.linalg.svd(triangle / np.sqrt(rows))
         # Columns far from zero, such as epoch seconds, carry larger rounding errors.
         rounding = 4 * np.linalg.norm(np.spacing(scaling.mean) * scaling.factor)
         rank = np.count_nonzero(spreads > max(COLLINEAR, float(rounding)))
@@ -61,6 +65,7 @@ class Standardised:
         return cls(design, (target - centre) / scale, to_columns, lines[rank:], centre, scale)
 
     def in_units(self, solution: Floats) -> Floats:
+        """Coefficients for an intercept and the columns, in the target's units."""
         coefficients = self.scale * solution @ self.to_columns
         coefficients[..., 0] += self.centre
         return coefficients
@@ -78,7 +83,7 @@ Fitter = Callable[[list[Rows], Floats, Floats], Floats]
 
 
 def fit_separately(parts: list[Rows], levels: Floats, guess: Floats) -> Floats:
-    """A `Fitter` for levels that share one design."""
+    """A `Fitter` for one level, or for several that share their design."""
     design = DenseDesign(parts[0].design, problems=len(levels))
     residuals = np.array([part.residuals for part in parts])
     return guess + minimise_loss(design, residuals, levels[:, None])
@@ -128,6 +133,7 @@ def _refine(
     """Merging rows can only lower the loss, so a fit that leaves each on its side is optimal."""
     residuals = target - pilot @ design.T
     distances = np.abs(residuals) / uncertainty
+    # About this many rows lie within the band, whatever their density. Ties come on top.
     sizes = 2 * BAND * np.sqrt(levels * (1 - levels)) * np.minimum(uncertainty, 1).sum()
     sizes += 10 * design.shape[1]
     ties = np.abs(residuals) < 1e3 * TIE
@@ -162,6 +168,6 @@ def _merged(design: Floats, residuals: Floats, kept: Mask) -> Rows:
     )
 
 
-def _take(design: Floats, rows: np.ndarray) -> Floats:
+def _take(design: Floats, rows: Ints) -> Floats:
     """Keeps each column contiguous, which plain indexing would not."""
     return design.T.take(rows, axis=1).T

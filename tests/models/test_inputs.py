@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from reportgen import GaussianProcess, InputError, LinearQuantiles
+
+pytestmark = pytest.mark.parametrize("model", [GaussianProcess, LinearQuantiles])
+
+HEAT = [1.0, 2, 3, 4, 5, 6, 7]
+BASE = ["None", "NA", "KOH", "None", "NA", "KOH", "KOH"]
+Y = [1.2, 3.1, 2.8, 4.3, 6.4, 5.9, 7.5]
+
+
+def centre(model, X, y=Y):
+    return model().fit(X, y).predict(X).centre
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        np.array,
+        pd.Series,
+        pl.Series,
+        lambda values: np.array(values)[:, None],
+        lambda values: pd.DataFrame({"a": values}, index=range(7, 0, -1)),
+        lambda values: pl.DataFrame({"a": values}),
+    ],
+)
+def test_every_container_gives_the_same_forecast(model, wrap):
+    assert centre(model, wrap(HEAT), wrap(Y)) == pytest.approx(centre(model, HEAT))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda columns: pd.DataFrame(columns).astype({"base": "category", "heat": "Int64"}),
+        lambda columns: pl.DataFrame(columns).cast({"base": pl.Categorical}),
+    ],
+)
+def test_text_is_categorical_and_frames_match_by_name(model, frame):
+    fitted = model().fit(frame({"heat": HEAT, "base": BASE}), Y)
+    forecast = fitted.predict(frame({"base": BASE, "heat": HEAT}))
+    assert forecast.centre == pytest.approx(centre(model, list(zip(HEAT, BASE, strict=True))))
+
+
+def test_dates_are_numbers(model):
+    dates = np.datetime64("2024-01-01") + np.arange(7)
+    assert centre(model, dates) == pytest.approx(centre(model, HEAT))
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([1, np.nan, 3], [1, 2, 3], "Column 0 of X is missing or infinite at row 1"),
+        ([1, 2, 3], [1, 2, np.inf], "y is missing or infinite at row 2"),
+        (pl.DataFrame({"base": ["a", None]}), [1, 2], "Column 'base' of X is missing"),
+        (pd.DataFrame({"base": ["a", pd.NA]}, dtype="string"), [1, 2], "'base' of X is missing"),
+        ([1, "about 3", 3], [1, 2, 3], "about 3"),
+        ([[1, 2], [3]], [1, 2], "one number for each row"),
+        (5, [1], "rows by columns"),
+        ([1, 2, 3], [1, 2], "X has 3 rows, but y has 2"),
+        ([1, 2], [[1, 2], [3, 4]], "one column"),
+        ([1, 2, 3], [0.1, 0.1, 0.1], "constant"),
+        ([1], [1], "Too few rows"),
+        ([], [], "Too few rows"),
+    ],
+)
+def test_bad_data_is_refused(model, X, y, message):
+    with pytest.raises(InputError, match=message):
+        model().fit(X, y)
+
+
+def test_new_rows_need_the_fitted_columns(model):
+    with pytest.raises(InputError, match="fit before"):
+        model().predict(HEAT)
+    fitted = model().fit(pd.DataFrame({"heat": HEAT}), Y)
+    with pytest.raises(InputError, match="lacks heat"):
+        fitted.predict(pd.DataFrame({"time": HEAT}))
+    with pytest.raises(InputError, match="2 columns"):
+        fitted.predict([[1, 2]])
+    assert len(fitted.predict([])) == 0
