@@ -6,6 +6,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from reportgen import words
+
 Status = Literal["pass", "inconclusive", "warn", "fail", "error"]
 Verdict = Literal[
     "well-calibrated",
@@ -50,6 +52,10 @@ class DroppedRows(Result):
     rows: list[int]
     """The first 1,000 row numbers."""
 
+    def in_words(self) -> str:
+        named = words.rows_named(self.rows, total=self.count)
+        return f"Dropped {words.count(self.count, 'row')}, because {self.reason}: {named}."
+
 
 class Finding(Result):
     check: Check
@@ -64,6 +70,8 @@ class Finding(Result):
     """The name of the fault, if the check fired."""
     along: str | None = None
     """For a local check, the feature along which the departure is clearest."""
+    place: str | None = None
+    """For a local check that fired, the region in words."""
 
     @property
     def fired(self) -> bool:
@@ -120,6 +128,36 @@ class Learning(Result):
     message: str
 
 
+class LineCrossing(Result):
+    """Where the fitted lines of two adjacent levels meet."""
+
+    lower: float
+    upper: float
+    x: float
+    y: float
+    inside: bool
+    """Whether x is within the range of the data."""
+
+
+class Coefficient(Result):
+    term: str
+    level: float
+    value: float
+    interval: Interval
+    """95% bootstrap confidence interval."""
+
+
+class Curves(Result):
+    """Quantiles fitted to all rows, followed along one feature with the others held typical."""
+
+    along: str
+    grid_points: int
+    crossed_points: int
+    line_crossings: list[LineCrossing]
+    coefficients: list[Coefficient]
+    message: str
+
+
 class Evaluation(Result):
     """One model on one dataset."""
 
@@ -148,6 +186,7 @@ class Evaluation(Result):
     """Advice that cannot be tried on the data."""
     rule_of_thumb: str | None = None
     learning: Learning | None = None
+    curves: Curves | None = None
     optimisation: str | None = None
     """What the verdict means for choosing the next experiment."""
     dropped: list[DroppedRows] = Field(default_factory=list)

@@ -1,7 +1,9 @@
 """Numbers and lists as they are written in sentences."""
 
 import math
+import re
 from collections.abc import Sequence
+from datetime import datetime
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -42,3 +44,24 @@ def listed(items: Sequence[object], most: int = 8, total: int | None = None) -> 
 
 def rows_named(rows: Sequence[int], most: int = 8, total: int | None = None) -> str:
     return f"{'row' if (total or len(rows)) == 1 else 'rows'} {listed(rows, most, total)}"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def day(when: datetime) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
+def moment(when: datetime) -> str:
+    return f"{day(when)}, {when:%H:%M} UTC"
+
+
+def printable(text: str) -> str:
+    """Blank out control characters, which break PDF metadata and can steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+
+
+def left_out(reasons: dict[str, str]) -> list[str]:
+    return [f"Left out {column}: {reason}." for column, reason in reasons.items()]

@@ -62,7 +62,7 @@ class Regions:
         return np.maximum(self.sizes, 1), np.maximum(self.sizes.sum() - self.sizes, 1)
 
     def sums(self, values: Floats) -> Floats:
-        return np.bincount(self.codes, values, minlength=len(self))
+        return np.asarray(np.bincount(self.codes, values, minlength=len(self)), float)
 
     def means(self, values: Floats) -> Floats:
         return self.sums(values) / self.sides[0]
@@ -77,7 +77,9 @@ class Regions:
 
 
 def value_in_words(feature: Feature, value: float) -> str:
-    """A date or number, with the digits needed to tell it from others of the feature."""
+    """A category, date or number, with the digits needed to tell it from the feature's others."""
+    if feature.categories is not None:
+        return feature.categories[int(value)]
     span = float(np.ptp(feature.values))
     if feature.is_date and abs(value) < LATEST_DATE:
         moment = np.datetime64(int(value), "s")

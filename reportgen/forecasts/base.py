@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from reportgen.arrays import Floats, Selection
+from reportgen.arrays import Floats, Ints, Selection
 
 
 class Forecast(ABC):
@@ -51,9 +51,14 @@ class Forecast(ABC):
     def take(self, rows: Selection) -> Self:
         return self._with_arrays(*(array[rows] for array in self._arrays()))
 
-    def followed_by(self, others: Sequence[Self]) -> Self:
-        by_array = zip(self._arrays(), *(other._arrays() for other in others), strict=True)
-        return self._with_arrays(*(np.concatenate(parts) for parts in by_array))
+    def assembled(self, parts: Sequence[Self], positions: Sequence[Ints]) -> Self:
+        """Join forecasts of this one's form, each part's rows going to its positions."""
+        rows = sum(map(len, parts))
+        arrays = [np.empty((rows, *array.shape[1:]), order="F") for array in self._arrays()]
+        for part, position in zip(parts, positions, strict=True):
+            for whole, piece in zip(arrays, part._arrays(), strict=True):
+                whole[position] = piece
+        return self._with_arrays(*arrays)
 
 
 def stretch(
