@@ -1,0 +1,96 @@
+"""One fit to all rows, for what held-out predictions cannot show: curves and new candidates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.data.dataset import Feature, Features, Observations
+from reportgen.forecasts import Forecast, QuantileForecast
+from reportgen.models.bootstrap import bootstrap_coefficients
+from reportgen.models.design import Design
+from reportgen.models.learner import Learner, Predictor
+from reportgen.models.own_learners import LinearFit, LinearLearner
+
+GRID_POINTS = 101
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A fit that is linear in the user's own features."""
+
+    terms: list[str]
+    coefficients: Floats
+    """Levels by terms, intercept first."""
+    replicates: Floats
+    """The same for each bootstrap replicate."""
+
+
+@dataclass(frozen=True)
+class Fan:
+    """Quantile curves along one feature."""
+
+    grid: Feature
+    forecast: QuantileForecast
+    others_held: bool
+    replicates: Floats | None = None
+    """Bootstrap replicates by levels by grid points."""
+    lines: Lines | None = None
+
+
+@dataclass(frozen=True)
+class FullFit:
+    fan: Fan | None
+    candidates: Forecast | None
+
+
+def fit_all_rows(
+    learner: Learner, rows: Observations, with_fan: bool, candidates: Features | None, seed: int
+) -> FullFit:
+    predictor = learner.fit(rows, seed)
+    fan = _fan(learner, predictor, rows, seed) if with_fan else None
+    return FullFit(fan, predictor(candidates, None) if candidates else None)
+
+
+def _fan(learner: Learner, predictor: Predictor, rows: Observations, seed: int) -> Fan | None:
+    numeric = [f for f in rows.features if f.categories is None and np.ptp(f.values) > 0]
+    if not numeric:
+        return None
+    typical = [_typical(feature) for feature in rows.features]
+
+    def sweep(along: Feature, values: Floats) -> Features:
+        return tuple(
+            replace(feature, values=values if feature is along else np.full(len(values), held))
+            for feature, held in zip(rows.features, typical, strict=True)
+        )
+
+    def influence(feature: Feature) -> float:
+        spread_of_data = np.quantile(feature.values, np.linspace(0.025, 0.975, 20))
+        forecast = predictor(sweep(feature, spread_of_data), None)
+        return float(forecast.centre.std() + forecast.scale.std())
+
+    along = max(numeric, key=influence)
+    values = np.linspace(along.values.min(), along.values.max(), GRID_POINTS)
+    forecast = predictor(sweep(along, values), None)
+    assert isinstance(forecast, QuantileForecast)
+    fan = Fan(replace(along, values=values), forecast, len(rows.features) > 1)
+    if not isinstance(predictor, LinearFit):
+        return fan
+    assert isinstance(learner, LinearLearner)
+    replicates = bootstrap_coefficients(
+        predictor.basis(rows.features), rows.observed, forecast.levels, rows.groups, seed
+    )
+    curves = replicates[..., :1] + replicates[..., 1:] @ predictor.basis(sweep(along, values)).T
+    if learner.config.method == "spline":
+        return replace(fan, replicates=curves)
+    terms = ["Intercept", *Design.learn(rows.features).terms]
+    return replace(
+        fan, replicates=curves, lines=Lines(terms, predictor.model.coefficients, replicates)
+    )
+
+
+def _typical(feature: Feature) -> float:
+    """The median, or the commonest category."""
+    if feature.categories is None:
+        return float(np.quantile(feature.values, 0.5, method="lower"))
+    return float(np.bincount(feature.values.astype(int)).argmax())

@@ -1,0 +1,102 @@
+"""The two steps that every fitted model goes through, and steps that wrap any model."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from reportgen import corrections, words
+from reportgen.arrays import Floats
+from reportgen.config.schema import ModelBase
+from reportgen.corrections.conformal import rows_needed
+from reportgen.data.dataset import Features, Observations
+from reportgen.data.splits import Split, k_fold, shuffled_units
+from reportgen.errors import InputError
+from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
+
+INNER_FOLDS = 5
+RESERVED_SHARE = 0.25
+
+
+class Predictor(Protocol):
+    def __call__(self, features: Features, noise_variance: Floats | None, /) -> Forecast: ...
+
+
+class Learner(Protocol):
+    def fit(self, observations: Observations, seed: int) -> Predictor:
+        """Learn everything, scaling and encoding included, from these rows alone."""
+
+
+def predict_split(
+    learner: Learner, observations: Observations, split: Split, seed: int
+) -> Forecast:
+    held_out = observations.take(split.test)
+    predictor = learner.fit(observations.take(split.train), seed)
+    return predictor(held_out.features, held_out.noise_variance)
+
+
+@dataclass(frozen=True)
+class LogTarget:
+    """Fits the logarithm. A log-normal forecast is not normal, so it is given as quantiles."""
+
+    learner: Learner
+    levels: list[float]
+
+    @staticmethod
+    def check(observations: Observations) -> None:
+        if rows := observations.rows[observations.observed <= 0].tolist():
+            raise InputError(
+                f"transform: log needs a target above 0, unlike that of {words.rows_named(rows)}."
+            )
+
+    def fit(self, observations: Observations, seed: int) -> Predictor:
+        observed, noise = observations.observed, observations.noise_variance
+        relative_noise = None if noise is None else noise / observed**2
+        logged = replace(observations, observed=np.log(observed), noise_variance=relative_noise)
+        predictor = self.learner.fit(logged, seed)
+
+        def predict(features: Features, noise_variance: Floats | None) -> Forecast:
+            forecast = predictor(features, None)
+            if noise_variance is not None:
+                # Relative to the prediction, since the row's own measurement must stay unseen.
+                relative = np.minimum(noise_variance / np.exp(2 * forecast.centre), 1.0)
+                forecast = predictor(features, relative)
+            if isinstance(forecast, SampleForecast):
+                return SampleForecast(np.exp(forecast.samples))
+            quantiles = QuantileForecast.of(forecast, self.levels)
+            return QuantileForecast(quantiles.levels, np.exp(quantiles.values))
+
+        return predict
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    """Learns a correction inside the training rows, from predictions that did not see their row."""
+
+    learner: Learner
+    settings: ModelBase
+
+    def fit(self, observations: Observations, seed: int) -> Predictor:
+        correction: corrections.Correction = corrections.Sorting()
+        if self.settings.recalibrate == "conformal":
+            train, reserved = map(observations.take, self._reserve(observations, seed))
+            predictor = self.learner.fit(train, seed)
+            forecast = predictor(reserved.features, reserved.noise_variance)
+            correction = corrections.learn(self.settings, reserved, forecast)
+        else:
+            predictor = self.learner.fit(observations, seed)
+            if self.settings.recalibrate != "sort":
+                splits = list(k_fold(observations, INNER_FOLDS, seed))
+                parts = [predict_split(self.learner, observations, s, seed) for s in splits]
+                forecast = parts[0].assembled(parts, [np.flatnonzero(s.test) for s in splits])
+                correction = corrections.learn(self.settings, observations, forecast)
+        return lambda features, noise: correction.apply(predictor(features, noise), features)
+
+    def _reserve(self, observations: Observations, seed: int) -> Split:
+        """Set aside a quarter of the rows, or up to half if the outermost levels need that."""
+        levels, rows = self.settings.levels, len(observations)
+        needed = rows_needed(max(levels[-1], 1 - levels[0]))
+        wanted = max(int(RESERVED_SHARE * rows), min(needed, rows // 2))
+        places = shuffled_units(observations, seed)
+        reserved = places <= min(np.sort(places)[wanted - 1], places.max() - 1)
+        return Split(~reserved, reserved)

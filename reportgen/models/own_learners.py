@@ -1,0 +1,71 @@
+"""Learners around the Gaussian process and the linear quantile solver."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.config.schema import GaussianProcessConfig, QuantileConfig
+from reportgen.data.dataset import Features, Observations
+from reportgen.forecasts import Forecast
+from reportgen.models.design import Design, as_codes, categorical
+from reportgen.models.learner import Predictor
+from reportgen.models.linear_quantiles import LinearQuantiles
+
+Basis = Callable[[Features], Floats]
+
+
+@dataclass(frozen=True)
+class ProcessLearner:
+    config: GaussianProcessConfig
+    backend: type
+    """GaussianProcess or BotorchProcess."""
+
+    def fit(self, observations: Observations, seed: int) -> Predictor:
+        config, features = self.config, observations.features
+        process = self.backend(
+            kernel=config.kernel,
+            priors=config.priors,
+            restarts=config.restarts,
+            noise_floor=config.noise_floor,
+            seed=seed,
+        ).fit(
+            as_codes(features),
+            observations.observed,
+            self._scaled(observations.noise_variance),
+            categorical(features),
+        )
+        return lambda features, noise: process.predict(as_codes(features), self._scaled(noise))
+
+    def _scaled(self, noise_variance: Floats | None) -> Floats | None:
+        return None if noise_variance is None else noise_variance * self.config.noise_scale**2
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    basis: Basis
+    model: LinearQuantiles
+
+    def __call__(self, features: Features, noise_variance: Floats | None) -> Forecast:
+        return self.model.predict(self.basis(features))
+
+
+@dataclass(frozen=True)
+class LinearLearner:
+    config: QuantileConfig
+    extremes: Features
+    """Each feature's lowest and highest value in all rows: where a joint fit must not cross."""
+
+    def basis(self, features: Features) -> Basis:
+        return Design.learn(features).matrix
+
+    def fit(self, observations: Observations, seed: int) -> LinearFit:
+        basis = self.basis(observations.features)
+        matrix, joint = basis(observations.features), self.config.method == "noncrossing"
+        bounds = None
+        if joint:
+            reach = np.vstack([matrix, basis(self.extremes)])
+            bounds = reach.min(axis=0), reach.max(axis=0)
+        model = LinearQuantiles(self.config.levels, noncrossing=joint)
+        return LinearFit(basis, model.fit(matrix, observations.observed, bounds=bounds))
