@@ -1,0 +1,149 @@
+"""Simulated forecasts whose true faults are known. The tests draw on these too.
+
+Each scenario takes a random generator and a number of rows, and gives arguments for `assess`.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
+
+
+def setting(rng, rows):
+    """Two numeric features and a category, with a mean and a sigma that depend on them."""
+    x, w = rng.uniform(size=(2, rows))
+    features = {"x": x, "w": w, "kind": rng.choice(["a", "b", "c"], rows)}
+    return features, 3 * np.sin(5 * x) + 2 * w, 0.5 + w
+
+
+def normal(rng, rows, shift=0.0, stretch=1.0, draw=None):
+    features, mean, std = setting(rng, rows)
+    z = rng.normal(size=rows) if draw is None else draw(rng, rows)
+    observed = mean + std * (shift + stretch * z)
+    return {"observed": observed, "mean": mean, "std": std, "features": features}
+
+
+def student(rng, rows, dof=4):
+    return rng.standard_t(dof, rows) * np.sqrt((dof - 2) / dof)
+
+
+def replicates(rng, rows, shared=0.7, size=4):
+    """Groups of uneven size, whose rows share their inputs and part of their error."""
+    count = max(3, rows // size)
+    groups = np.concatenate([np.arange(count), rng.integers(count, size=rows - count)])
+    features, mean, std = setting(rng, count)
+    z = np.sqrt(shared) * rng.normal(size=count)[groups]
+    z += np.sqrt(1 - shared) * rng.normal(size=rows)
+    return {
+        "observed": mean[groups] + std[groups] * z,
+        "mean": mean[groups],
+        "std": std[groups],
+        "features": {name: values[groups] for name, values in features.items()},
+        "groups": groups,
+    }
+
+
+def series(rng, rows, memory=0.7):
+    """Errors that follow a first-order autoregression along the order."""
+
+    def draw(rng, rows):
+        z = rng.normal(size=rows)
+        for step in range(1, rows):
+            z[step] = memory * z[step - 1] + np.sqrt(1 - memory**2) * z[step]
+        return z
+
+    return normal(rng, rows, draw=draw) | {"order": np.arange(rows)}
+
+
+def panel(rng, rows, places=10):
+    """Forecasts for places and dates, with errors shared along both."""
+    place, date = np.arange(rows) % places, np.arange(rows) // places
+    z = rng.normal(size=places)[place] + rng.normal(size=date[-1] + 1)[date] + rng.normal(size=rows)
+    return normal(rng, rows, draw=lambda *_: z / np.sqrt(3)) | {"groups": place, "order": date}
+
+
+def true_process(rng, rows, noise=0.2):
+    """Ten-fold residuals of a Gaussian process that knows its true hyperparameters."""
+    x = rng.uniform(size=(rows, 2))
+    distance = np.sqrt(5 * ((x[:, None] - x) ** 2).sum(axis=2)) / 0.4
+    covariance = (1 + distance + distance**2 / 3) * np.exp(-distance) + noise**2 * np.eye(rows)
+    observed = np.linalg.cholesky(covariance) @ rng.normal(size=rows)
+    precision = np.linalg.inv(covariance)
+    weights, (mean, std) = precision @ observed, np.empty((2, rows))
+    for fold in np.array_split(np.arange(rows), 10):
+        conditional = np.linalg.inv(precision[np.ix_(fold, fold)])
+        mean[fold] = observed[fold] - conditional @ weights[fold]
+        std[fold] = np.sqrt(np.diag(conditional))
+    return {"observed": observed, "mean": mean, "std": std, "features": x}
+
+
+def fivefold(rng, rows):
+    """A constant sigma, right on average, for noise that grows fivefold along x."""
+    features, mean, _ = setting(rng, rows)
+    noise = 1 + 4 * features["x"]
+    std = np.full(rows, np.sqrt(np.mean(noise**2)))
+    observed = mean + noise * rng.normal(size=rows)
+    return {"observed": observed, "mean": mean, "std": std, "features": features}
+
+
+def as_quantiles(scenario, levels=LEVELS):
+    def simulate(rng, rows):
+        case = scenario(rng, rows)
+        mean, std = case.pop("mean"), case.pop("std")
+        return case | {"quantiles": {t: mean + std * stats.norm.ppf(t) for t in levels}}
+
+    return simulate
+
+
+def ensemble(rng, rows, members=8, stretch=1.0):
+    case = normal(rng, rows, stretch=stretch)
+    mean, std = case.pop("mean")[:, None], case.pop("std")[:, None]
+    return case | {"samples": mean + std * rng.normal(size=(rows, members))}
+
+
+def counts(rng, rows):
+    features, *_ = setting(rng, rows)
+    rate = np.exp(3 * features["x"] - 1)
+    quantiles = {level: stats.poisson.ppf(level, rate) for level in LEVELS}
+    return {"observed": rng.poisson(rate), "quantiles": quantiles, "features": features}
+
+
+SIZES = (10, 20, 30, 50, 100, 300, 1000, 10_000)
+PERFECT = {
+    "normal": (normal, SIZES),
+    "replicate groups": (replicates, SIZES),
+    "identical replicates": (partial(replicates, shared=1.0), SIZES),
+    "Gaussian process residuals": (true_process, SIZES[:6]),
+    "correlated along the order": (series, SIZES),
+    "places and dates": (panel, SIZES[4:]),
+    "quantiles": (as_quantiles(normal), SIZES[1:]),
+    "one interval": (as_quantiles(normal, (0.05, 0.95)), SIZES[1:]),
+    "quantiles, replicate groups": (as_quantiles(replicates), SIZES[1:]),
+    "quantiles, correlated": (as_quantiles(series), SIZES[1:]),
+    "8-member ensemble": (ensemble, SIZES[1:]),
+    "count quantiles": (counts, SIZES[1:]),
+}
+
+# Name: scenario, rows, the right verdict, and how often it must be named.
+FAULTY = {
+    "Std(z) 1.45": (partial(normal, stretch=1.45), 50, "over-confident", 0.85),
+    "Std(z) 0.72": (partial(normal, stretch=0.72), 100, "under-confident", 0.9),
+    "Mean(z) 0.45": (partial(normal, shift=0.45), 100, "under-predicting", 0.9),
+    "Spread grows fivefold": (fivefold, 300, "uneven", 0.9),
+    "t(4) errors": (partial(normal, draw=student), 400, "non-normal", 0.75),
+    "Quantiles, errors 1.45 times": (
+        as_quantiles(partial(normal, stretch=1.45)), 200, "over-confident", 0.9,
+    ),
+    "Quantiles, errors 0.72 times": (
+        as_quantiles(partial(normal, stretch=0.72)), 300, "under-confident", 0.9,
+    ),
+    "Quantiles, shifted 0.45 sd": (
+        as_quantiles(partial(normal, shift=0.45)), 200, "under-predicting", 0.9,
+    ),
+    "Quantiles, spread grows fivefold": (as_quantiles(fivefold), 600, "uneven", 0.85),
+    "8-member ensemble, errors 1.45 times": (
+        partial(ensemble, stretch=1.45), 200, "over-confident", 0.85,
+    ),
+}  # fmt: skip

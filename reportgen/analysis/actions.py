@@ -1,0 +1,98 @@
+"""Scores tried remedies on held-out rows, and keeps those that helped."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+
+from reportgen.analysis import metrics, scores
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.remedies import Remedy
+from reportgen.analysis.verdict import Diagnosis, diagnose
+from reportgen.data.dataset import Predictions
+from reportgen.errors import InputError
+from reportgen.results import Action, severity
+
+# Shares of the score. A change is worth making for this gain alone, even if the fault remains.
+LARGE_GAIN = 0.05
+# What honest error bars may cost, and what they are worth when ranking.
+SMALL_LOSS = 0.01
+WORTH_OF_A_CURE = 0.03
+
+
+class Actions(NamedTuple):
+    helped: Sequence[Action] = ()
+    """Best first."""
+    rejected: Sequence[Action] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Trial:
+    action: Action
+    rows: int
+    helped: bool
+    merit: tuple[bool, float]
+
+
+def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predictions) -> Trial:
+    """Compare predictions for the same rows. The score decides, and the checks must agree."""
+    after = Evidence(tried, before.thresholds)
+    outcome = diagnose(after)
+    levels = scores.levels_of(before.forecast, after.forecast)
+    figures = _figures(before, levels), _figures(after, levels)
+    gain = 1 - figures[1]["wis"] / figures[0]["wis"] if figures[0]["wis"] else 0.0
+    cured = not outcome.finding(fault.fired[0].check).fired
+    eased = _burden(outcome) < _burden(fault)
+    helped = severity(outcome.status) <= severity(fault.status) and (
+        gain >= LARGE_GAIN
+        or (eased and gain > remedy.handicap)
+        or (eased and cured and gain > -SMALL_LOSS and _coverage_improved(*figures))
+    )
+    action = Action(
+        id=remedy.id,
+        text=remedy.text,
+        config=yaml.safe_dump(remedy.changes, sort_keys=False, allow_unicode=True).strip(),
+        before=figures[0],
+        after=figures[1],
+        verdict_after=outcome.verdict,
+    )
+    merit = gain - remedy.handicap + WORTH_OF_A_CURE * (cured + (not outcome.fired))
+    return Trial(action, after.rows, helped, (gain > 0, merit))
+
+
+def rank(trials: Iterable[Trial | InputError]) -> Actions:
+    """A trial that could not be made is an error, which becomes a note."""
+    trials = list(trials)
+    made = sorted((t for t in trials if isinstance(t, Trial)), key=lambda t: t.merit, reverse=True)
+    return Actions(
+        [trial.action for trial in made if trial.helped],
+        [trial.action for trial in made if not trial.helped],
+        list(dict.fromkeys(f"Not tried: {t}" for t in trials if isinstance(t, InputError))),
+    )
+
+
+def _figures(evidence: Evidence, levels: list[float]) -> dict[str, float]:
+    observed, forecast = evidence.observed, evidence.forecast
+    figures = metrics.calibration(evidence)
+    figures["wis"] = scores.wis(observed, forecast, levels).mean()
+    if pair := metrics.main_interval(forecast):
+        figures[metrics.coverage_key(pair.coverage)] = scores.covered(
+            observed, forecast, pair
+        ).mean()
+    return metrics.finite(figures)
+
+
+def _burden(diagnosis: Diagnosis) -> int:
+    return sum(2 if finding.status == "fail" else 1 for finding in diagnosis.fired)
+
+
+def _coverage_improved(before: dict[str, float], after: dict[str, float]) -> bool:
+    """Whether the main interval came at least two points nearer to its stated share."""
+    for key in before.keys() & after.keys():
+        if key.startswith("coverage_"):
+            stated = float(key.removeprefix("coverage_")) / 100
+            return bool(np.abs(before[key] - stated) - np.abs(after[key] - stated) >= 0.02)
+    return False

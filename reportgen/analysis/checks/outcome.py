@@ -1,0 +1,16 @@
+"""What a check returns."""
+
+from typing import NamedTuple
+
+from reportgen.analysis.estimates import Estimate
+from reportgen.results import Status, Verdict
+
+
+class Outcome(NamedTuple):
+    status: Status
+    estimate: Estimate | None
+    message: str
+    verdict: Verdict | None = None
+    """Set when the check fires."""
+    along: str | None = None
+    place: str | None = None

@@ -1,0 +1,69 @@
+"""Checks on all rows together: are errors centred, of the stated size, and of the stated shape?"""
+
+import numpy as np
+
+from reportgen import words
+from reportgen.analysis.checks.outcome import Outcome
+from reportgen.analysis.estimates import Estimate
+from reportgen.analysis.evidence import Evidence
+from reportgen.results import Status, Verdict
+
+# A pass needs this many independent rows, and estimates that do not look bad themselves.
+ROWS_TO_PASS = 30
+PLAUSIBLE_SPREAD = (0.8, 1.2)
+
+
+def bias(evidence: Evidence, rate: float) -> Outcome | str:
+    if evidence.obstacle:
+        return evidence.obstacle
+    estimate, limits = evidence.gauge.bias(rate), evidence.thresholds
+    size, fact = abs(estimate.value), evidence.gauge.bias_in_words()
+    if estimate.excludes(0) and size > limits.bias_warn:
+        verdict: Verdict = "under-predicting" if estimate.value > 0 else "over-predicting"
+        return Outcome("fail" if size > limits.bias_fail else "warn", estimate, f"{fact}.", verdict)
+    return _unfired(evidence, estimate, 0, fact, looks_bad=size > limits.bias_fail)
+
+
+def spread(evidence: Evidence, rate: float) -> Outcome | str:
+    estimate = None if evidence.obstacle else evidence.gauge.spread(rate)
+    if missed := _certain_misses(evidence):
+        message = f"Sigma is exactly 0, yet the prediction missed, in {words.rows_named(missed)}."
+        return Outcome("fail", estimate, message, "over-confident")
+    if estimate is None:
+        return evidence.obstacle or "A single quantile has no width."
+    limits, fact = evidence.thresholds, evidence.gauge.spread_in_words()
+    if estimate.excludes(1) and estimate.value > limits.narrow_warn:
+        status: Status = "fail" if estimate.value > limits.narrow_fail else "warn"
+        return Outcome(status, estimate, f"{fact}.", "over-confident")
+    if estimate.excludes(1) and estimate.value < limits.wide_warn:
+        return Outcome("warn", estimate, f"{fact}.", "under-confident")
+    low = min(PLAUSIBLE_SPREAD[0], limits.wide_warn)
+    high = max(PLAUSIBLE_SPREAD[1], limits.narrow_warn)
+    return _unfired(evidence, estimate, 1, fact, looks_bad=not low <= estimate.value <= high)
+
+
+def shape(evidence: Evidence, rate: float) -> Outcome | str:
+    result = evidence.obstacle or evidence.gauge.shape(rate, evidence.thresholds)
+    if isinstance(result, str):
+        return result
+    if result.fired:
+        return Outcome("warn", result.estimate, result.message, "non-normal")
+    return Outcome("pass", result.estimate, result.message)
+
+
+def _unfired(
+    evidence: Evidence, estimate: Estimate, ideal: float, fact: str, looks_bad: bool
+) -> Outcome:
+    if looks_bad:
+        return Outcome("inconclusive", estimate, f"{fact}, but chance could explain that.")
+    if evidence.independent_rows < ROWS_TO_PASS:
+        return Outcome("inconclusive", estimate, f"{fact}; the rows are too few to be sure.")
+    reason = "too little to matter" if estimate.excludes(ideal) else "within chance"
+    return Outcome("pass", estimate, f"{fact}: a departure {reason}.")
+
+
+def _certain_misses(evidence: Evidence) -> list[int]:
+    certain = np.flatnonzero(evidence.certain)
+    observed, predicted = evidence.observed[certain], evidence.forecast.centre[certain]
+    missed = ~np.isclose(observed, predicted, rtol=1e-12, atol=0)
+    return np.unique(evidence.observations.rows[certain[missed]]).tolist()

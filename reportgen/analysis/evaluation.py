@@ -1,0 +1,67 @@
+"""Gathers everything that is known about one forecast into its evaluation."""
+
+from reportgen.analysis import metrics, wording
+from reportgen.analysis.actions import Actions
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.verdict import Diagnosis
+from reportgen.config.schema import ModelBase
+from reportgen.corrections import cross_correct
+from reportgen.corrections.rescaling import Rescaling
+from reportgen.data.splits import count_units
+from reportgen.forecasts import NormalForecast
+from reportgen.results import Evaluation
+
+
+def calibrate(evidence: Evidence, seed: int) -> Evidence | None:
+    """A normal forecast with each row's sigma scaled by a factor that other rows set."""
+    if not isinstance(evidence.forecast, NormalForecast) or evidence.obstacle:
+        return None
+    if count_units(evidence.observations) < 3:
+        return None
+    scaled = cross_correct(ModelBase(recalibrate="scale"), evidence.predictions, seed)
+    return Evidence(scaled, evidence.thresholds)
+
+
+def evaluate(
+    names: tuple[str, str],
+    evidence: Evidence,
+    diagnosis: Diagnosis,
+    calibrated: Evidence | None,
+    actions: Actions,
+    sigma_key: str | None,
+) -> Evaluation:
+    """`sigma_key` is "std" or "variance" when sigma is a column that the user named."""
+    forecast, predictions = evidence.forecast, evidence.predictions
+    coverage = [metrics.measure_coverage(evidence, pair) for pair in metrics.intervals_of(forecast)]
+    pair = metrics.main_interval(forecast)
+    main = next((c for c in coverage if pair and c.level == pair.coverage), None)
+    numbers = metrics.measure(evidence, coverage)
+    if calibrated:
+        numbers["scale_factor"] = Rescaling.learn(evidence.observed, forecast, False).factor
+        numbers["std_z_calibrated"] = float(calibrated.gauge.errors.std(ddof=1))
+
+    hint = wording.mixed_up_column(evidence, diagnosis, sigma_key) if sigma_key else None
+    hints, advice = [hint] if hint else [], wording.advice(evidence, diagnosis)
+    steps = [*hints, *(action.text for action in actions.helped), *advice]
+    return Evaluation(
+        dataset=names[0],
+        model=names[1],
+        rows=evidence.rows,
+        dropped_rows=sum(dropped.count for dropped in predictions.dropped),
+        status=diagnosis.status,
+        verdict=diagnosis.verdict,
+        summary=wording.summary(evidence, diagnosis, main),
+        next_step=steps[0] if steps else wording.next_step_without_fault(evidence, diagnosis),
+        form=forecast.form,
+        independent_rows=evidence.independent_rows,
+        metrics=metrics.finite(numbers),
+        coverage=coverage,
+        levels=metrics.score_levels(evidence),
+        findings=diagnosis.findings,
+        actions=list(actions.helped),
+        rejected_actions=list(actions.rejected),
+        advice=[*hints, *advice],
+        rule_of_thumb=wording.rule_of_thumb(numbers),
+        dropped=list(predictions.dropped),
+        notes=[*predictions.notes, *wording.notes(evidence), *actions.notes],
+    )

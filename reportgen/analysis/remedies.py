@@ -1,0 +1,148 @@
+"""The changes to a model that are worth trying for each fault."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reportgen import words
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.verdict import Diagnosis
+from reportgen.config.schema import (
+    BY_PREDICTION,
+    FittedConfig,
+    GaussianProcessConfig,
+    Kernel,
+    QuantileConfig,
+)
+from reportgen.corrections.rescaling import Rescaling
+from reportgen.forecasts import NormalForecast
+from reportgen.models.catalogue import KERNEL_NAMES, METHOD_NAMES
+from reportgen.results import Verdict
+
+# A more elaborate change must gain this much more of the score to rank above a simple one.
+FLEXIBLE_CORRECTION = 0.005
+NEW_FIT = 0.01
+BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
+ROUGHER: dict[Kernel, Kernel] = {
+    "rbf": "matern32",
+    "rational_quadratic": "matern32",
+    "matern52": "matern32",
+    "matern32": "matern12",
+}
+SMOOTHER: dict[Kernel, Kernel] = {
+    "matern12": "matern52",
+    "matern32": "matern52",
+    "matern52": "rbf",
+    "rational_quadratic": "rbf",
+}
+ROWS_FOR_BOOSTING = 500
+
+
+@dataclass(frozen=True)
+class Remedy:
+    id: str
+    text: str
+    changes: dict[str, Any] = field(default_factory=dict)
+    """Keys of the model's config. With `kind`, they replace its entry."""
+    handicap: float = 0.0
+
+
+def corrections_for(evidence: Evidence, diagnosis: Diagnosis) -> list[Remedy]:
+    """Corrections, which need only the predictions."""
+    if evidence.obstacle:
+        return _sorting(diagnosis)
+    faults = {finding.verdict for finding in diagnosis.fired}
+    miswidth = faults & {"over-confident", "under-confident"}
+    remedies = _sorting(diagnosis)
+    if faults & BIASED:
+        text = _rescaling_text(evidence, with_shift=True)
+        remedies.append(Remedy("shift-scale", text, {"recalibrate": "shift-scale"}))
+    if miswidth:
+        text = _rescaling_text(evidence, with_shift=False)
+        remedies.append(Remedy("scale-sigma", text, {"recalibrate": "scale"}))
+    is_normal = isinstance(evidence.forecast, NormalForecast)
+    if faults & {"over-confident", "non-normal"} or (miswidth and not is_normal):
+        text = "Set the intervals from past errors (conformal calibration)."
+        remedies.append(
+            Remedy("conformal", text, {"recalibrate": "conformal"}, FLEXIBLE_CORRECTION)
+        )
+    usable = {BY_PREDICTION, *(feature.name for feature in evidence.observations.features)}
+    for finding in diagnosis.fired:
+        if finding.along in usable:
+            method = "scale" if finding.check == "local-spread" else "shift-scale"
+            what = "the error bars" if method == "scale" else "predictions and error bars"
+            along = "the prediction" if finding.along == BY_PREDICTION else finding.along
+            changes = {"recalibrate": method, "recalibrate_by": finding.along}
+            text = f"Correct {what} according to {along}."
+            remedies.append(Remedy(f"local-{method}", text, changes, FLEXIBLE_CORRECTION))
+    return remedies
+
+
+def refits_for(config: FittedConfig, evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Remedy]:
+    """Changes that need the model to be fitted again."""
+    faults = {finding.verdict for finding in diagnosis.fired}
+    if isinstance(config, GaussianProcessConfig):
+        yield from _process_refits(config, evidence, faults)
+    if faults & {"uneven", "non-normal"} and not config.transform and evidence.observed.min() > 0:
+        text = "Fit the logarithm of the target."
+        yield Remedy("log-target", text, {"transform": "log"}, NEW_FIT)
+    if isinstance(config, QuantileConfig):
+        if "crossing" in faults and config.method == "linear":
+            text = "Fit all levels jointly, so that they cannot cross."
+            yield Remedy("noncrossing", text, {"method": "noncrossing"}, FLEXIBLE_CORRECTION)
+        if "uneven" in faults and config.method in ("linear", "noncrossing"):
+            text = "Let the quantiles bend (splines)."
+            yield Remedy("spline", text, {"method": "spline"}, NEW_FIT)
+    elif "uneven" in faults:
+        method = "boosting" if evidence.rows >= ROWS_FOR_BOOSTING else "spline"
+        text = f"Replace the model with {METHOD_NAMES[method]}."
+        changes = {"kind": "quantile", "method": method, "recalibrate": "sort"}
+        yield Remedy("quantile-model", text, changes, NEW_FIT)
+
+
+def _process_refits(
+    config: GaussianProcessConfig, evidence: Evidence, faults: set[Verdict | None]
+) -> Iterator[Remedy]:
+    def kernel(name: Kernel, kind: str) -> Remedy:
+        text = f"Use {kind} ({KERNEL_NAMES[name]})."
+        return Remedy(f"kernel-{name}", text, {"kernel": name}, NEW_FIT)
+
+    if "over-confident" in faults:
+        if config.kernel in ROUGHER:
+            yield kernel(ROUGHER[config.kernel], "a rougher kernel")
+        error = np.std(evidence.observed - evidence.forecast.centre) / evidence.observed.std()
+        floor = min(float(f"{0.9 * error:.2g}"), 0.9)
+        if floor > config.noise_floor and not config.transform:
+            text = f"Assume noise of at least {words.percent(floor)} of the target's spread."
+            yield Remedy("more-noise", text, {"noise_floor": floor}, NEW_FIT)
+    if "under-confident" in faults:
+        if config.kernel in SMOOTHER:
+            yield kernel(SMOOTHER[config.kernel], "a smoother kernel")
+        if evidence.observations.noise_variance is not None:
+            text = "Halve the stated noise."
+            yield Remedy("less-noise", text, {"noise_scale": config.noise_scale / 2}, NEW_FIT)
+        text = "Search for hyperparameters from more starting points."
+        yield Remedy("more-restarts", text, {"restarts": config.restarts + 2}, NEW_FIT)
+    if faults & BIASED:
+        other: Kernel = "rational_quadratic" if config.kernel.startswith("matern") else "matern52"
+        yield kernel(other, "another kernel family")
+
+
+def _sorting(diagnosis: Diagnosis) -> list[Remedy]:
+    if not diagnosis.finding("crossing").fired:
+        return []
+    return [Remedy("sort-quantiles", "Sort each row's quantiles.", {"recalibrate": "sort"})]
+
+
+def _rescaling_text(evidence: Evidence, with_shift: bool) -> str:
+    rescaling = Rescaling.learn(evidence.observed, evidence.forecast, with_shift)
+    widths = "sigma" if isinstance(evidence.forecast, NormalForecast) else "interval widths"
+    scaling = f"{widths} by {words.number(rescaling.factor)}"
+    if not with_shift:
+        return f"Multiply {scaling}."
+    direction = "Raise" if rescaling.shift > 0 else "Lower"
+    return (
+        f"{direction} predictions by {words.number(abs(rescaling.shift))} and multiply {scaling}."
+    )

@@ -1,0 +1,1 @@
+"""Puts models and analysis together: from a config's datasets to their evaluations."""

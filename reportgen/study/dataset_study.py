@@ -1,0 +1,125 @@
+"""All models on one dataset. A model that fails leaves the others to be reported."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from reportgen import words
+from reportgen.analysis.comparison import compare
+from reportgen.analysis.wording import MEANING
+from reportgen.config.loading import ConfigFile
+from reportgen.config.schema import FittedConfig
+from reportgen.data.dataset import Dataset, Training
+from reportgen.data.loading import load_dataset
+from reportgen.errors import InputError
+from reportgen.results import Comparison, DatasetSummary, Evaluation, severity
+from reportgen.study.fitting import Fitting
+from reportgen.study.model_study import ModelStudy
+from reportgen.study.outcomes import DatasetOutcome, ModelOutcome
+from reportgen.workers import Workers
+
+
+class DatasetStudy:
+    def __init__(self, name: str, config_file: ConfigFile, workers: Workers) -> None:
+        """Read the dataset and queue its models' fits."""
+        self.name, self.config, self.workers = name, config_file.config, workers
+        self.models = [
+            model
+            for model, entry in self.config.models.items()
+            if entry.datasets is None or name in entry.datasets
+        ]
+        self.outcomes: dict[str, ModelOutcome] = {}
+        self.studies: dict[str, ModelStudy] = {}
+        try:
+            self.dataset = load_dataset(name, config_file)
+        except InputError as error:
+            target = self.config.datasets[name].target
+            self.dataset = Dataset(name, target, 0, error, dict.fromkeys(self.models, error))
+        for model in self.models:
+            with self._isolated(model):
+                self.studies[model] = self._start(model, config_file)
+
+    def diagnose(self) -> None:
+        for model, study in list(self.studies.items()):
+            with self._isolated(model):
+                study.diagnose()
+
+    def conclude(self, when_ready: Callable[[ModelOutcome], None]) -> DatasetOutcome:
+        for model, study in list(self.studies.items()):
+            with self._isolated(model):
+                self.outcomes[model] = study.conclude()
+            when_ready(self.outcomes[model])
+        outcomes = [self.outcomes[model] for model in self.models]
+        return DatasetOutcome(self._summary(outcomes), outcomes)
+
+    def _start(self, model: str, config_file: ConfigFile) -> ModelStudy:
+        if not isinstance(self.config.models[model], FittedConfig):
+            if isinstance(given := self.dataset.given[model], InputError):
+                raise given
+            return ModelStudy(model, self.dataset, self.config, None)
+        fitting = self._fitting
+        try:
+            return ModelStudy(model, self.dataset, self.config, fitting)
+        except InputError as error:
+            raise InputError(f"{config_file.place('models', model)}: {error}") from None
+
+    @cached_property
+    def _fitting(self) -> Fitting:
+        if not isinstance(self.dataset.training, Training):
+            raise self.dataset.training or AssertionError
+        return Fitting(self.dataset.training, self.config.validation, self.workers)
+
+    @contextmanager
+    def _isolated(self, model: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.studies.pop(model, None)
+            self.outcomes[model] = ModelOutcome.failed(self.name, model, error)
+
+    def _summary(self, outcomes: list[ModelOutcome]) -> DatasetSummary:
+        judged = {o.evaluation.model: o.evidence.predictions for o in outcomes if o.evidence}
+        evaluations = {name: self.outcomes[name].evaluation for name in judged}
+        statuses = {name: evaluation.status for name, evaluation in evaluations.items()}
+        compared = compare(judged, statuses) if len(judged) > 1 else None
+        comparison = compared if isinstance(compared, Comparison) else None
+        fitting = next((study.fitting for study in self.studies.values() if study.fitting), None)
+        notes = [*self.dataset.notes, *[compared] * isinstance(compared, str)]
+        if fitting and fitting.training.test is not None:
+            notes += [
+                f"Not used for training, because {dropped.reason}: "
+                f"{words.rows_named(dropped.rows, total=dropped.count)}."
+                for dropped in fitting.training.dropped
+            ]
+        return DatasetSummary(
+            name=self.name,
+            target=self.dataset.target,
+            summary=_advice(evaluations, comparison),
+            table_rows=self.dataset.table_rows,
+            features=[f.name for f in fitting.training.observations.features] if fitting else [],
+            left_out=fitting.training.left_out if fitting else {},
+            held_out=fitting.holdout.description if fitting else None,
+            comparison=comparison,
+            files=list(self.dataset.files),
+            notes=notes,
+        )
+
+
+def _advice(evaluations: dict[str, Evaluation], comparison: Comparison | None) -> str:
+    """Which model to use, whether its error bars can be trusted, and the first thing to do."""
+    if not evaluations:
+        return "No model could be judged."
+    if comparison:
+        chosen, opening = evaluations[comparison.recommended], comparison.message
+    else:
+        chosen = min(evaluations.values(), key=lambda evaluation: severity(evaluation.status))
+        opening = f"The scores cannot be compared; {chosen.model} does best in the checks."
+    assert chosen.verdict is not None
+    meaning = MEANING[chosen.verdict]
+    if len(evaluations) == 1:
+        return f"For {chosen.model}, {meaning}. {chosen.next_step}"
+    if chosen.verdict == "uninformative":
+        return (
+            f"No model is worth using yet: even for {chosen.model}, {meaning}. {chosen.next_step}"
+        )
+    return f"{opening} {words.sentence(meaning)} {chosen.next_step}"

@@ -1,0 +1,137 @@
+"""One model on one dataset, in three steps so that the fits of all models can overlap."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from reportgen.analysis import wording
+from reportgen.analysis.acquisition import Ranking, rank_candidates
+from reportgen.analysis.curves import describe_curves
+from reportgen.analysis.evaluation import calibrate, evaluate
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.learning import Growth
+from reportgen.analysis.verdict import diagnose
+from reportgen.config.schema import Config, FittedConfig, PredictionsConfig, QuantileConfig
+from reportgen.corrections import cross_correct
+from reportgen.data.dataset import Dataset, Predictions
+from reportgen.forecasts import Forecast
+from reportgen.models.catalogue import build_learner, describe
+from reportgen.models.full_fit import FullFit, fit_all_rows
+from reportgen.models.learner import predict_split
+from reportgen.results import Learning
+from reportgen.study.fitting import Fitting
+from reportgen.study.outcomes import ModelOutcome
+from reportgen.study.trials import Trials
+from reportgen.workers import Task
+
+RECALIBRATION_NOTES = {
+    "sort": "Each row's quantiles were sorted, as the config asks.",
+    "conformal": "Split conformal calibration guarantees coverage only on average over "
+    "independent rows like these (marginally), not in every region. Its quantiles are sorted.",
+}
+
+
+class ModelStudy:
+    def __init__(
+        self, name: str, dataset: Dataset, config: Config, fitting: Fitting | None
+    ) -> None:
+        """Queue the model's fits. `fitting` is None for given predictions."""
+        self.name, self.dataset, self.config, self.fitting = name, dataset, config, fitting
+        self.model, self.seed = config.models[name], config.validation.seed
+        self.goal = config.datasets[dataset.name].goal
+        self._learning: Callable[[], Learning | None] = lambda: None
+        self._full_fit: Task[FullFit] | None = None
+        if fitting:
+            assert isinstance(self.model, FittedConfig)
+            self._held_out = fitting.start(self.model)
+            self._start_full_fit(self.model, fitting)
+            self._start_learning(self.model, fitting)
+
+    def diagnose(self) -> None:
+        """Judge the held-out predictions, and queue the refits that the findings call for."""
+        predictions, uncorrected = self._predictions()
+        self.evidence = Evidence(predictions, self.config.thresholds)
+        self.diagnosis = diagnose(self.evidence)
+        trials = Trials(
+            self.model, self.evidence, self.diagnosis, uncorrected, self.fitting, self.seed
+        )
+        self._actions = trials.start()
+
+    def conclude(self) -> ModelOutcome:
+        evidence, model = self.evidence, self.model
+        calibrated = calibrate(evidence, self.seed)
+        sigma_key = None
+        if isinstance(model, PredictionsConfig) and not model.recalibrate:
+            sigma_key = "std" if model.std else "variance" if model.variance else None
+        names = self.dataset.name, self.name
+        evaluation = evaluate(
+            names, evidence, self.diagnosis, calibrated, self._actions(), sigma_key
+        )
+
+        full_fit = self._full_fit.result() if self._full_fit else FullFit(None, None)
+        ranking = self._rank(full_fit.candidates) if full_fit.candidates else None
+        details: dict[str, Any] = {
+            "description": describe(model),
+            "learning": self._learning(),
+            "curves": describe_curves(full_fit.fan) if full_fit.fan else None,
+        }
+        if ranking:
+            details["optimisation"] = ranking.message
+        elif self.goal or model.kind == "gp":
+            details["optimisation"] = wording.OPTIMISATION[self.diagnosis.verdict]
+        if model.recalibrate in RECALIBRATION_NOTES:
+            details["notes"] = [*evaluation.notes, RECALIBRATION_NOTES[model.recalibrate]]
+        evaluation = evaluation.model_copy(update=details)
+        target = self.dataset.target
+        return ModelOutcome(evaluation, target, evidence, calibrated, full_fit.fan, ranking)
+
+    def _predictions(self) -> tuple[Predictions, Predictions | None]:
+        """As configured, and before recalibration if those are at hand."""
+        if self.fitting:
+            training = self.fitting.training
+            dropped = training.dropped if training.test is None else training.test_dropped
+            predictions = replace(self._held_out(), dropped=dropped)
+            return predictions, None if self.model.recalibrate else predictions
+        given = self.dataset.given[self.name]
+        assert isinstance(given, Predictions)
+        return cross_correct(self.model, given, self.seed), given
+
+    def _start_full_fit(self, model: FittedConfig, fitting: Fitting) -> None:
+        rows, candidates = fitting.holdout.observations, fitting.training.candidates
+        with_fan = isinstance(model, QuantileConfig)
+        if with_fan or candidates:
+            learner = build_learner(model, rows, corrected=True)
+            features = candidates.features if candidates else None
+            self._full_fit = fitting.workers.submit(
+                fit_all_rows, learner, rows, with_fan, features, self.seed
+            )
+
+    def _start_learning(self, model: FittedConfig, fitting: Fitting) -> None:
+        rows = fitting.holdout.observations
+        if (growth := Growth.plan(rows, self.seed)) is None:
+            return
+        learner = build_learner(model, rows, corrected=False)
+        stages = [
+            [
+                fitting.workers.submit(predict_split, learner, rows, split, self.seed)
+                for split in stage
+            ]
+            for stage in growth.stages
+        ]
+        self._learning = lambda: growth.summarise([_if_fitted(stage) for stage in stages])
+
+    def _rank(self, forecast: Forecast) -> Ranking:
+        assert self.fitting is not None
+        training, sign = self.fitting.training, -1 if self.goal == "minimize" else 1
+        assert training.candidates is not None
+        best = sign * float((sign * training.observations.observed).max())
+        return rank_candidates(training.candidates, forecast, self.evidence, best, sign)
+
+
+def _if_fitted(stage: list[Task[Forecast]]) -> list[Forecast] | None:
+    """A few rows may be too few for the model, or all have one value. That stage is left out."""
+    try:
+        forecasts = [task.result() for task in stage]
+    except ValueError:
+        return None
+    return forecasts if all(forecast.is_finite() for forecast in forecasts) else None

@@ -1,0 +1,107 @@
+"""Tries each remedy that a model's findings call for, as if it had been pasted into the config."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from reportgen.analysis.actions import Actions, Trial, rank, score_trial
+from reportgen.analysis.comparison import on_shared_rows
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.remedies import Remedy, corrections_for, refits_for
+from reportgen.analysis.verdict import Diagnosis
+from reportgen.config.schema import FittedConfig, ModelBase, QuantileConfig
+from reportgen.corrections import cross_correct
+from reportgen.data.dataset import Predictions
+from reportgen.data.splits import sample_of
+from reportgen.errors import InputError
+from reportgen.study.fitting import Fitting
+
+# More rows than this would not change a tried correction's figures.
+TRIAL_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Trials:
+    config: ModelBase
+    evidence: Evidence
+    diagnosis: Diagnosis
+    uncorrected: Predictions | None
+    """The held-out predictions before `recalibrate`, where they are at hand."""
+    fitting: Fitting | None
+    seed: int
+
+    def start(self) -> Callable[[], Actions]:
+        """Queue the refits. The function returned waits for them and ranks all remedies."""
+        started = [(remedy, self._start(remedy)) for remedy in self._remedies()]
+        return lambda: self._rank([self._score(remedy, wait) for remedy, wait in started])
+
+    def _remedies(self) -> list[Remedy]:
+        config, remedies = self.config, list[Remedy]()
+        # Conformal intervals may be all that a model has, so nothing is put in their place.
+        if config.recalibrate != "conformal":
+            remedies += map(self._in_place_of_own, corrections_for(self.evidence, self.diagnosis))
+        if isinstance(config, FittedConfig):
+            remedies += refits_for(config, self.evidence, self.diagnosis)
+        return [remedy for remedy in remedies if self._changed(remedy) != config]
+
+    def _in_place_of_own(self, remedy: Remedy) -> Remedy:
+        if self.config.recalibrate is None:
+            return remedy
+        cleared = {"recalibrate_by": None} if self.config.recalibrate_by else {}
+        text = f"Change the recalibration from {self.config.recalibrate} to the one shown."
+        return replace(remedy, text=text, changes=cleared | remedy.changes)
+
+    def _changed(self, remedy: Remedy) -> ModelBase:
+        if "kind" in remedy.changes:
+            return QuantileConfig(**remedy.changes)
+        return self.config.model_copy(update=remedy.changes)
+
+    def _start(self, remedy: Remedy) -> Callable[[], Predictions]:
+        config = self._changed(remedy)
+        if self._needs_no_fit(remedy):
+            return partial(cross_correct, config, self._uncorrected_sample, self.seed)
+        assert self.fitting is not None
+        assert isinstance(config, FittedConfig)
+        return self.fitting.for_trials.start(config)
+
+    def _needs_no_fit(self, remedy: Remedy) -> bool:
+        """Whether correcting the predictions at hand shows what a correction in each fold would."""
+        if self.uncorrected is None or not remedy.changes.keys() <= {
+            "recalibrate",
+            "recalibrate_by",
+        }:
+            return False
+        if self.fitting is None or remedy.changes["recalibrate"] == "sort":
+            return True
+        # Conformal calibration takes rows from the fit, and on a small table that has a price.
+        takes_rows = remedy.changes["recalibrate"] == "conformal" and not self.fitting.is_large
+        return self.fitting.holdout.predicts_every_row and not takes_rows
+
+    @cached_property
+    def _uncorrected_sample(self) -> Predictions:
+        assert self.uncorrected is not None
+        if len(self.uncorrected.keys) <= TRIAL_ROWS:
+            return self.uncorrected
+        return self.uncorrected.take(
+            sample_of(self.uncorrected.observations, TRIAL_ROWS, self.seed)
+        )
+
+    def _score(self, remedy: Remedy, wait: Callable[[], Predictions]) -> Trial | InputError:
+        try:
+            tried = wait()
+        except InputError as error:
+            return error
+        before = self.evidence
+        if len(tried.keys) != len(before.predictions.keys):
+            shared = on_shared_rows({"before": before.predictions, "after": tried})
+            assert shared is not None
+            before, tried = Evidence(shared["before"], before.thresholds), shared["after"]
+        return score_trial(remedy, before, self.diagnosis, tried)
+
+    def _rank(self, trials: list[Trial | InputError]) -> Actions:
+        actions = rank(trials)
+        fewest = min((trial.rows for trial in trials if isinstance(trial, Trial)), default=0)
+        if 0 < fewest < self.evidence.rows:
+            note = f"Changes were tried on random samples of at least {fewest:,} rows."
+            return actions._replace(notes=[*actions.notes, note])
+        return actions
