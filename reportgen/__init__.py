@@ -7,9 +7,10 @@ from reportgen.errors import InputError
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
+    from reportgen.assessment import assess
     from reportgen.models.gaussian_process import GaussianProcess
     from reportgen.models.linear_quantiles import LinearQuantiles
-    from reportgen.pipeline import assess, run
+    from reportgen.pipeline import run
 
 __all__ = ["GaussianProcess", "InputError", "LinearQuantiles", "__version__", "assess", "run"]
 
@@ -17,7 +18,7 @@ __all__ = ["GaussianProcess", "InputError", "LinearQuantiles", "__version__", "a
 _MODULES = {
     "GaussianProcess": "reportgen.models.gaussian_process",
     "LinearQuantiles": "reportgen.models.linear_quantiles",
-    "assess": "reportgen.pipeline",
+    "assess": "reportgen.assessment",
     "run": "reportgen.pipeline",
 }
 

@@ -17,7 +17,16 @@ INDEX = f"{RUNS}/index.html"
 RESULTS = "results.json"
 MANIFEST = "manifest.json"
 NAME_FORMAT = "%Y-%m-%dT%H-%M-%SZ"
-DETAILS = ("coverage", "levels", "findings", "actions", "rejected_actions", "learning", "dropped")
+DETAILS = (
+    "coverage",
+    "levels",
+    "findings",
+    "actions",
+    "rejected_actions",
+    "learning",
+    "curves",
+    "dropped",
+)
 
 
 class Manifest(BaseModel, frozen=True, defer_build=True):

@@ -1,0 +1,60 @@
+"""Judges predictions that are already in memory."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from reportgen.analysis.evaluation import calibrate, evaluate
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.verdict import diagnose
+from reportgen.config.schema import ModelBase, Thresholds
+from reportgen.data.arrays import predictions_from_arrays
+from reportgen.report import ShownEvaluation
+from reportgen.results import Evaluation
+from reportgen.study.outcomes import ModelOutcome
+from reportgen.study.trials import Trials
+
+
+def assess(
+    observed: Any,
+    *,
+    mean: Any = None,
+    std: Any = None,
+    variance: Any = None,
+    quantiles: Mapping[float, Any] | None = None,
+    samples: Any = None,
+    features: Any = None,
+    groups: Any = None,
+    order: Any = None,
+) -> Evaluation:
+    """Check held-out predictions against what was observed, and try corrections on any fault.
+
+    Give `mean` with `std` or `variance`; or `quantiles`, from level to values; or `samples`, rows
+    by members. Calibration is also checked along any `features`. Rows that share a label in
+    `groups`, or are correlated along `order`, are not counted as independent.
+    """
+    predictions = predictions_from_arrays(
+        observed,
+        mean=mean,
+        std=std,
+        variance=variance,
+        quantiles=quantiles,
+        samples=samples,
+        features=features,
+        groups=groups,
+        order=order,
+    )
+    evidence = Evidence(predictions, Thresholds())
+    diagnosis = diagnose(evidence)
+    actions = Trials(ModelBase(), evidence, diagnosis, predictions, fitting=None, seed=0).start()()
+    calibrated = calibrate(evidence, seed=0)
+    sigma_key = "std" if std is not None else "variance" if variance is not None else None
+    evaluation = evaluate(("data", "forecast"), evidence, diagnosis, calibrated, actions, sigma_key)
+    outcome = ModelOutcome(evaluation, "value", evidence, calibrated)
+    return ShownEvaluation.of(evaluation, partial(_page, outcome))
+
+
+def _page(outcome: ModelOutcome) -> str:
+    from reportgen.output.page import evaluation_html
+
+    return evaluation_html(outcome)

@@ -1,0 +1,236 @@
+"""The commands. Each imports what it needs when called, so that --help is instant."""
+
+import inspect
+import json
+import shlex
+from collections.abc import Callable
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from reportgen.errors import InputError
+from reportgen.version import __version__
+
+if TYPE_CHECKING:
+    from reportgen.config.loading import ConfigFile
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Exit(IntEnum):
+    WRITTEN = 0
+    STATUS_REACHED = 1
+    NOTHING_WRITTEN = 2
+    WRITTEN_IN_PART = 3
+
+
+def _text(help: str, metavar: str = "COLUMN") -> Any:
+    return typer.Option(help=help, metavar=metavar, show_default=False)
+
+
+Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML config.")]
+Table = Annotated[Path, typer.Argument(metavar="FILE", help="A table of measurements.")]
+Target = Annotated[str, _text("The column of measured values.")]
+
+
+def _output_options(
+    out: Annotated[Path | None, _text("Folder to write to. [default: reports/NAME]", "DIR")] = None,
+    format: Annotated[str, typer.Option(help="Any of html, pdf, eln, figures, json.")] = "html,pdf",
+    fail_on: Annotated[
+        Literal["never", "warn", "fail"], typer.Option(help="Exit with 1 at this status or worse.")
+    ] = "never",
+    jobs: Annotated[int | None, _text("Cores to use. [default: all]", "N")] = None,
+    cluster: Annotated[str | None, _text("A Dask scheduler to send work to.", "ADDRESS")] = None,
+    if_changed: Annotated[
+        bool, typer.Option("--if-changed", help="Make no new run if the inputs are the same.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors.")] = False,
+) -> None:
+    """The options of `run` and `check`."""
+
+
+def _column_options(
+    mean: Annotated[str | None, _text("Predicted values.")] = None,
+    std: Annotated[str | None, _text("Their standard deviation.")] = None,
+    variance: Annotated[str | None, _text("Their variance.")] = None,
+    lower: Annotated[str | None, _text("An interval's lower end.")] = None,
+    upper: Annotated[str | None, _text("An interval's upper end.")] = None,
+    level: Annotated[float | None, _text("The share it should hold, such as 0.9.", "SHARE")] = None,
+    quantiles: Annotated[str | None, _text("Such as 0.1=low,0.9=high.", "LEVEL=COLUMN,...")] = None,
+    samples: Annotated[str | None, _text("Ensemble members.", "COLUMN,...")] = None,
+    features: Annotated[str | None, _text("Inputs.", "COLUMN,...")] = None,
+    categories: Annotated[str | None, _text("Labels that look like numbers.", "COLUMN,...")] = None,
+    group: Annotated[str | None, _text("Marks rows that are not independent.")] = None,
+    order: Annotated[str | None, _text("Time or campaign order.")] = None,
+    truth: Annotated[
+        Path | None, _text("The measurements for a forecast-hub file.", "FILE")
+    ] = None,
+    sheet: Annotated[str | None, _text("A workbook's sheet.", "NAME")] = None,
+    encoding: Annotated[str | None, _text("Such as cp1252. [default: UTF-8]", "NAME")] = None,
+    decimal: Annotated[str | None, _text("The decimal mark, . or ,", "MARK")] = None,
+    dates: Annotated[str | None, _text("day-first or month-first.", "ORDER")] = None,
+) -> None:
+    """The options of `check` and `init`."""
+
+
+def _command(*option_sets: Callable[..., None]) -> Callable[[Callable[..., None]], Any]:
+    """Register a command whose **options are those of the given functions."""
+
+    def register(command: Any) -> Any:
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+        shared = [
+            p for source in option_sets for p in inspect.signature(source).parameters.values()
+        ]
+        command.__signature__ = inspect.Signature([*own, *shared])
+        command.__annotations__ = {p.name: p.annotation for p in [*own, *shared]}
+        return app.command()(command)
+
+    return register
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"reportgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def commands(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Tells you whether a model's error bars can be trusted, and what to do if not."""
+
+
+@_command(_output_options)
+def run(config: Config, **options: Any) -> None:
+    """Judge the models of a config and write the report."""
+    from reportgen.config.loading import load_config
+
+    config_file = load_config(config)
+    _report(config_file, config_file.name, ["run", config.name], options)
+
+
+@_command(_column_options, _output_options)
+def check(file: Table, target: Target, **options: Any) -> None:
+    """Judge the predictions in a table, or if it has none, a model fitted to it."""
+    from reportgen.config.loading import load_config
+    from reportgen.data.starter import suggest_config
+
+    given = _given_columns(options)
+    config = suggest_config(file, target, **_parsed(given))
+    command = ["check", file.name, "--target", target]
+    for name, value in given.items():
+        command += [f"--{name}", value.name if isinstance(value, Path) else str(value)]
+    _report(
+        load_config({"title": f"Calibration of {file.stem}", **config}), file.stem, command, options
+    )
+
+
+@_command(_column_options)
+def init(
+    file: Table,
+    target: Target,
+    out: Annotated[Path | None, _text("The config to write. [default: NAME.yaml]", "FILE")] = None,
+    **options: Any,
+) -> None:
+    """Write a commented config for a table."""
+    from reportgen import terminal
+    from reportgen.data.starter import starter_text
+
+    path = out or Path(f"{file.stem}.yaml")
+    if path.exists():
+        raise InputError(f"{path} exists and will not be replaced. Name another file with --out.")
+    text = starter_text(file, target, path.parent, **_parsed(_given_columns(options)))
+    path.write_text(text, encoding="utf-8")
+    terminal.say(f"Wrote {path}. Look it over, then: reportgen run {shlex.quote(str(path))}")
+
+
+@_command()
+def validate(config: Config) -> None:
+    """Check a config and its data, without fitting anything."""
+    from reportgen import terminal
+    from reportgen.config.loading import load_config
+    from reportgen.output.look import Look
+    from reportgen.study.inspection import inspect_inputs
+
+    config_file = load_config(config)
+    Look.of(config_file)
+    lines, faults = inspect_inputs(config_file)
+    for line in lines:
+        terminal.say(line)
+    if faults:
+        raise InputError("\n".join(faults))
+    terminal.say(f"{config.name} and its data are valid.")
+
+
+@_command()
+def schema(
+    results: Annotated[
+        bool, typer.Option("--results", help="The schema of results.json instead.")
+    ] = False,
+) -> None:
+    """Print the config's JSON Schema, for editors."""
+    from reportgen.config.schema import Config
+    from reportgen.results import Results
+
+    print(json.dumps((Results if results else Config).model_json_schema(), indent=2))
+
+
+def _given_columns(options: dict[str, Any]) -> dict[str, Any]:
+    names = inspect.signature(_column_options).parameters
+    return {name: options[name] for name in names if options[name] is not None}
+
+
+def _parsed(given: dict[str, Any]) -> dict[str, Any]:
+    lists = {"samples", "features", "categories", "quantiles"} & given.keys()
+    parsed = given | {name: [item.strip() for item in given[name].split(",")] for name in lists}
+    if "quantiles" in given:
+        try:
+            pairs = [item.split("=", 1) for item in parsed["quantiles"]]
+            parsed["quantiles"] = {float(level): column.strip() for level, column in pairs}
+        except ValueError:
+            raise InputError("Write --quantiles as in 0.1=low,0.5=middle,0.9=high.") from None
+    return parsed
+
+
+def _report(config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]) -> None:
+    from reportgen import pipeline, terminal
+    from reportgen.results import severity
+
+    with terminal.progress(options["quiet"]) as progress:
+        report = pipeline.run(
+            config,
+            options["out"] or Path("reports", name),
+            options["format"].split(","),
+            jobs=options["jobs"],
+            cluster=options["cluster"],
+            if_changed=options["if_changed"],
+            progress=progress,
+            command=shlex.join(["reportgen", *command]),
+        )
+    terminal.summarise(report, options["quiet"])
+    if report.status == "error" or report.results.problems:
+        raise typer.Exit(Exit.WRITTEN_IN_PART)
+    limit = options["fail_on"]
+    reached = limit != "never" and severity(report.status) >= severity(limit)
+    raise typer.Exit(Exit.STATUS_REACHED if reached else Exit.WRITTEN)
+
+
+def main() -> None:
+    try:
+        app(prog_name="reportgen")
+    except (InputError, OSError) as error:
+        from reportgen import terminal
+
+        is_disk = isinstance(error, OSError)
+        terminal.complain(f"{error}. Earlier runs are unharmed." if is_disk else str(error))
+        raise SystemExit(Exit.NOTHING_WRITTEN) from None

@@ -1,0 +1,82 @@
+"""Figures and parts of figures that several forms of forecast use."""
+
+from reportgen import words
+from reportgen.analysis import metrics, profiles
+from reportgen.analysis.evidence import WIDTH, Evidence
+from reportgen.config.schema import BY_PREDICTION
+from reportgen.data.dataset import Feature
+from reportgen.figures.chart import LIGHT_BLUE, PALE, Axis, Chart, Layer, Panel
+from reportgen.results import Evaluation
+from reportgen.study.outcomes import ModelOutcome
+
+MOST_POINTS = 1500
+MOST_ERROR_BARS = 250
+
+
+def band(points: profiles.Banded) -> Layer:
+    return Layer("band", points.band_x, points.low, points.high, PALE)
+
+
+def along_axis(feature: Feature, target: str) -> Axis:
+    labels = {BY_PREDICTION: f"Predicted {target}", WIDTH: f"Stated sigma of {target}"}
+    return Axis(labels[feature.name]) if feature.name in labels else Axis.of(feature)
+
+
+def local_reading(evaluation: Evaluation, along: Feature) -> str:
+    """What the local checks say about this feature."""
+    local = [finding for finding in evaluation.findings if finding.along]
+    for finding in local:
+        if finding.fired and finding.along == along.name:
+            return f"The errors stand out {finding.place}."
+    if local and not any(finding.fired for finding in local):
+        return "No region stands out from the rest."
+    return ""
+
+
+def coverage_chart(points: profiles.Banded, colour: str) -> Chart:
+    worst = int(abs(points.y - points.x).argmax())
+    gap = f"the {words.percent(points.x[worst])} intervals hold {words.percent(points.y[worst])}"
+    caption = "Intervals of every width hold their share, within chance."
+    if points.leaves_band:
+        caption = f"The curve leaves the band. At its furthest, {gap}."
+    layers = [
+        band(points),
+        Layer("line", points.x, points.y, colour=colour),
+        Layer("points", points.x, points.y, colour=colour, weight=0.8),
+    ]
+    return Chart(
+        "coverage",
+        "Coverage",
+        caption,
+        Axis("Share that the interval should hold", "percent", includes=(0, 1)),
+        [Panel(Axis("Share that it held", "percent", includes=(0, 1)), layers, "diagonal")],
+    )
+
+
+def parity(outcome: ModelOutcome, evidence: Evidence) -> Chart:
+    observed, pair = evidence.observed, metrics.main_interval(evidence.forecast)
+    assert pair is not None
+    shown = profiles.thinned(MOST_ERROR_BARS, observed, evidence.forecast.centre)
+    forecast, observed = evidence.forecast.take(shown), observed[shown]
+    lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
+    label = f"{words.percent(pair.coverage)} interval"
+    layers = [
+        Layer("bars", observed, lower, upper, LIGHT_BLUE, label, 0.5),
+        Layer("points", observed, forecast.centre, label="Prediction", weight=0.9),
+    ]
+    caption = "A bar that misses the line missed its measurement."
+    if (explained := outcome.evaluation.metrics.get("r2", 0)) > 0:
+        caption = f"Predictions explain {words.percent(explained)} of the variation. {caption}"
+    if len(shown) < evidence.rows:
+        caption += f" {len(shown)} rows are shown, the extremes among them."
+    return Chart(
+        "parity",
+        "Predicted against measured",
+        caption,
+        Axis(f"Measured {outcome.target}"),
+        [
+            Panel(
+                Axis(f"Predicted {outcome.target}", includes=observed.tolist()), layers, "diagonal"
+            )
+        ],
+    )

@@ -1,0 +1,57 @@
+"""The figures of one run, drawn by the workers while other work goes on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.figures.chart import Chart
+from reportgen.figures.selection import model_charts
+from reportgen.output.look import data_url
+from reportgen.study.outcomes import ModelOutcome
+from reportgen.workers import Task, Workers
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: Chart
+    task: Task[dict[str, bytes]]
+
+    @property
+    def url(self) -> str:
+        return data_url(self.task.result()["report"])
+
+
+class Gallery:
+    """Pictures by dataset and model. A dataset's own pictures have the model None."""
+
+    def __init__(self, workers: Workers, for_report: bool, for_export: bool) -> None:
+        self._workers, self._uses = workers, (for_report, for_export)
+        self.pictures: dict[tuple[str, str | None], list[Picture]] = {}
+
+    def add_model(self, outcome: ModelOutcome) -> None:
+        if any(self._uses):
+            self.add(outcome.evaluation.dataset, outcome.evaluation.model, model_charts(outcome))
+
+    def add(self, dataset: str, model: str | None, charts: Iterable[Chart]) -> None:
+        if any(self._uses):
+            self.pictures.setdefault((dataset, model), []).extend(
+                Picture(chart, self._workers.submit(_draw, chart, *self._uses)) for chart in charts
+            )
+
+    def export(self, folder: Path, stems: dict[tuple[str, str | None], str]) -> None:
+        drawn = {
+            f"{stems[owner]}--{picture.chart.name}.{kind}": picture.task.result()[kind]
+            for owner, pictures in self.pictures.items()
+            for picture in pictures
+            for kind in ("svg", "png")
+        }
+        folder.mkdir()
+        for name, content in drawn.items():
+            (folder / name).write_bytes(content)
+
+
+def _draw(chart: Chart, for_report: bool, for_export: bool) -> dict[str, bytes]:
+    """matplotlib is imported only by the process that draws."""
+    from reportgen.figures.drawing import draw
+
+    return draw(chart, for_report, for_export)

@@ -1,0 +1,130 @@
+"""The report as HTML: gathers what the templates show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from reportgen.analysis.acquisition import Ranking
+from reportgen.analysis.metrics import main_interval
+from reportgen.config.schema import Config
+from reportgen.data.regions import value_in_words
+from reportgen.figures.comparison import comparison_charts
+from reportgen.figures.trends import history_charts
+from reportgen.output import changes
+from reportgen.output.gallery import Gallery, Picture
+from reportgen.output.look import Look
+from reportgen.output.tables import MOST_TABLE_ROWS
+from reportgen.results import Coverage, DatasetSummary, DroppedRows, Evaluation, Results
+from reportgen.study.outcomes import DatasetOutcome, ModelOutcome
+from reportgen.workers import Workers
+
+CANDIDATES_SHOWN = 5
+INPUTS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class ModelSection:
+    anchor: str
+    evaluation: Evaluation
+    main_interval: Coverage | None
+    pictures: list[Picture]
+    candidates: list[dict[str, Any]]
+    change: str | None
+
+
+@dataclass(frozen=True)
+class DatasetSection:
+    anchor: str
+    summary: DatasetSummary
+    models: list[ModelSection]
+    pictures: list[Picture]
+
+    @property
+    def dropped(self) -> list[tuple[DroppedRows, list[str]]]:
+        """Each set of dropped rows, with the models that it concerns unless that is all."""
+        judged = [model.evaluation for model in self.models if model.evaluation.verdict]
+        distinct = {d.model_dump_json(): d for evaluation in judged for d in evaluation.dropped}
+        concerned = [(d, [e.model for e in judged if d in e.dropped]) for d in distinct.values()]
+        return [(d, names if len(names) < len(judged) else []) for d, names in concerned]
+
+
+@dataclass(frozen=True)
+class Page:
+    config: Config
+    look: Look
+    outcomes: list[DatasetOutcome]
+    earlier: Sequence[Results]
+    gallery: Gallery
+
+    def queue_dataset_figures(self, results: Results) -> None:
+        for dataset in results.datasets:
+            if dataset.comparison:
+                self.gallery.add(dataset.name, None, comparison_charts(dataset.comparison))
+            history = changes.history_of(dataset.name, [*self.earlier, results])
+            self.gallery.add(dataset.name, None, history_charts(history))
+
+    def html(self, results: Results, template: Literal["report.html", "entry.html"]) -> str:
+        last = self.earlier[-1] if self.earlier else None
+        sections = [
+            DatasetSection(
+                f"d{place}",
+                outcome.summary,
+                [
+                    _section(f"d{place}-m{number}", model, self.gallery, last)
+                    for number, model in enumerate(outcome.models, 1)
+                ],
+                self.gallery.pictures.get((outcome.summary.name, None), []),
+            )
+            for place, outcome in enumerate(self.outcomes, 1)
+        ]
+        return self.look.render(
+            template,
+            results=results,
+            datasets=sections,
+            notes=self.config.notes,
+            paper=self.config.paper,
+            changes=changes.run_changes(results, last) if last else None,
+            most_rows=MOST_TABLE_ROWS,
+        )
+
+
+def evaluation_html(outcome: ModelOutcome) -> str:
+    """One model's part of the report, as a page of its own."""
+    gallery = Gallery(Workers(), for_report=True, for_export=False)
+    gallery.add_model(outcome)
+    section = _section("model", outcome, gallery, None)
+    return Look().render("evaluation.html", model=section, most_rows=MOST_TABLE_ROWS)
+
+
+def _section(
+    anchor: str, outcome: ModelOutcome, gallery: Gallery, last: Results | None
+) -> ModelSection:
+    evaluation = outcome.evaluation
+    pair = main_interval(outcome.evidence.forecast) if outcome.evidence else None
+    return ModelSection(
+        anchor,
+        evaluation,
+        next(
+            (entry for entry in evaluation.coverage if pair and entry.level == pair.coverage), None
+        ),
+        gallery.pictures.get((evaluation.dataset, evaluation.model), []),
+        _best_candidates(outcome.ranking) if outcome.ranking else [],
+        changes.model_change(evaluation, last) if last else None,
+    )
+
+
+def _best_candidates(ranking: Ranking) -> list[dict[str, Any]]:
+    columns, features = ranking.columns, ranking.candidates.features[:INPUTS_SHOWN]
+    return [
+        {
+            "row": int(ranking.candidates.rows[at]),
+            "inputs": {f.name: value_in_words(f, f.values[at]) for f in features},
+            "predicted": float(ranking.forecast.centre[at]),
+            "gain": float(columns["ei_calibrated"][at]),
+            "chance": float(columns["pi_calibrated"][at]),
+            "raw_rank": int(columns["ei_rank"][at]),
+        }
+        for at in np.argsort(columns["ei_calibrated_rank"])[:CANDIDATES_SHOWN]
+    ]

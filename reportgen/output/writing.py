@@ -1,0 +1,107 @@
+"""Writes a run's files. A format that fails is reported, and the others are still written."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import yaml
+
+from reportgen.config.loading import ConfigFile
+from reportgen.output.eln import write_eln
+from reportgen.output.names import safe_names
+from reportgen.output.page import Page
+from reportgen.output.pdf import PdfError, load_renderer, render_pdf
+from reportgen.output.tables import write_tables
+from reportgen.results import Results
+
+
+class RunWriter:
+    def __init__(self, folder: Path, page: Page, results: Results, config_file: ConfigFile) -> None:
+        self.folder, self.page, self.results, self.config_file = folder, page, results, config_file
+        datasets, models = (
+            safe_names(list(part)) for part in (page.config.datasets, page.config.models)
+        )
+        self.stems: dict[tuple[str, str | None], str] = {
+            (name, None): datasets[name] for name in datasets
+        }
+        self.stems |= {(d, m): f"{datasets[d]}--{models[m]}" for d in datasets for m in models}
+        self._html: tuple[Results, str] | None = None
+
+    def write(self, formats: Collection[str]) -> Results:
+        """Returns the results, with any format that failed among their problems."""
+        for dataset in self.page.outcomes:
+            for outcome in dataset.models:
+                stem = self.stems[outcome.evaluation.dataset, outcome.evaluation.model]
+                write_tables(self.folder, stem, outcome)
+        # The HTML comes after the PDF, so that it can say why there is none.
+        steps = {"figures": self._figures, "pdf": self._pdf, "html": self._page, "eln": self._eln}
+        for name, step in steps.items():
+            if name in formats or (name == "html" and self.results.problems):
+                self._attempt(name, step)
+        (self.folder / "results.json").write_bytes(self._json())
+        return self.results
+
+    def _attempt(self, name: str, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno:
+                raise  # The disk is at fault, not the format, so no part of this run can be kept.
+            reason = error if isinstance(error, PdfError) else f"{type(error).__name__}: {error}"
+            problems = [*self.results.problems, f"The {name} format was not written. {reason}"]
+            self.results = self.results.model_copy(update={"problems": problems})
+
+    def _json(self) -> bytes:
+        return self.results.model_dump_json(indent=1).encode() + b"\n"
+
+    def _report(self) -> str:
+        if self._html is None or self._html[0] is not self.results:
+            self._html = self.results, self.page.html(self.results, "report.html")
+        return self._html[1]
+
+    def _figures(self) -> None:
+        self.page.gallery.export(self.folder / "figures", self.stems)
+
+    def _pdf(self) -> None:
+        load_renderer()  # While the helpers are still drawing.
+        pdf = render_pdf(self._report(), self._json(), self.results.record.created)
+        (self.folder / "report.pdf").write_bytes(pdf)
+
+    def _page(self) -> None:
+        (self.folder / "report.html").write_bytes(self._report().encode())
+
+    def _eln(self) -> None:
+        files: dict[str, Path | bytes] = {
+            path.relative_to(self.folder).as_posix(): path
+            for path in self.folder.rglob("*")
+            if path.is_file()
+        }
+        files |= {"report.html": self._report().encode(), "results.json": self._json()}
+        files["config.yaml"] = _shareable(self.config_file).encode()
+        entry = self.page.html(self.results, "entry.html")
+        write_eln(self.folder / "report.eln", files, self.results, entry)
+
+
+def _shareable(config_file: ConfigFile) -> str:
+    """The config's settings, with no folder of this computer and no table held in memory."""
+
+    def plain(value: object, key: object = None) -> object:
+        if key in ("path", "test", "candidates", "logo", "templates") and not isinstance(
+            value, dict
+        ):
+            if not isinstance(value, str | Path):
+                return "a table passed from Python"
+            return (
+                Path(value).name
+                if Path(value).is_absolute()
+                or ".." in Path(value).parts
+                or str(value).startswith("~")
+                else str(value)
+            )
+        if isinstance(value, dict):
+            return {name: plain(item, name) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        return value if isinstance(value, str | int | float | None) else repr(value)
+
+    settings = config_file.config.model_dump(by_alias=True, exclude_unset=True)
+    return yaml.safe_dump(plain(settings), sort_keys=False, allow_unicode=True)
