@@ -17,6 +17,7 @@ MOST_DEPTH = 20
 
 Keys = tuple[str | int, ...]
 
+_LETTERS_TO_A_VALUE = 100
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?\.inf", re.IGNORECASE)
@@ -50,7 +51,7 @@ class Document:
     def _value(self, node: yaml.Node, keys: Keys) -> Any:
         line = node.start_mark.line + 1
         self.lines.setdefault(keys, line)
-        self._count(line, len(keys))
+        self._count(node, len(keys))
         if not re.fullmatch(r"tag:yaml.org,2002:(str|seq|map|int|float|bool|null)", node.tag):
             self.faults.append((line, "a config holds only plain values. Remove the ! tag."))
         if isinstance(node, yaml.SequenceNode):
@@ -69,10 +70,10 @@ class Document:
         merged: dict[str, tuple[int, yaml.Node]] = {}
         for key, child in node.value:
             line = key.start_mark.line + 1
-            self._count(line, depth)
+            self._count(key, depth)
             if not isinstance(key, yaml.ScalarNode):
                 self.faults.append((line, "a key must be a name. Put it in quotes."))
-            elif key.value == "<<":
+            elif key.value == "<<" and not key.style:
                 for parent in child.value if isinstance(child, yaml.SequenceNode) else [child]:
                     if isinstance(parent, yaml.MappingNode):
                         merged = self._entries(parent, depth + 1) | merged
@@ -85,8 +86,9 @@ class Document:
                 own[key.value] = line, child
         return merged | own
 
-    def _count(self, line: int, depth: int) -> None:
-        self._values += 1
+    def _count(self, node: yaml.Node, depth: int) -> None:
+        self._values += 1 + len(node.value) // _LETTERS_TO_A_VALUE
+        line = node.start_mark.line + 1
         if self._values > MOST_VALUES or depth > MOST_DEPTH:
             raise InputError(
                 f"{self.name}, line {line}: with its aliases expanded, the config has more than "

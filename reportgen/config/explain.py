@@ -55,8 +55,10 @@ def _explain(details: ErrorDetails) -> Problem:
             return keys, f"{_shown(given)} is not allowed. {suggestion(str(given), choices)}"
         case "value_error":
             return keys, str(details["ctx"]["error"])
+        case "too_long":
+            return keys, f"the limit is {details['ctx']['max_length']} of these. Split them up."
         case "too_short":
-            return keys, f"needs at least {details['ctx']['min_length']} of these."
+            return keys, f"give at least {details['ctx']['min_length']}."
     wanted = (
         f"should be {_SHAPES[kind]}" if kind in _SHAPES else details["msg"].split(", unable")[0]
     )

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from reportgen.config.schema import (
     Thresholds,
     Validation,
 )
+from reportgen.config.values import is_frame
 from reportgen.errors import InputError
 
 MOST_BYTES = 1_000_000
@@ -43,12 +45,11 @@ class ConfigFile:
         return f"{self.document.name}, {f'line {line}' if line else _dotted(keys)}"
 
     def resolve(self, path: str) -> Path:
-        # Backslashes are separators everywhere, so that a config from Windows travels.
-        return self.folder / os.path.expanduser(path.replace("\\", "/"))  # noqa: PTH111
+        return self.folder / _portable(path)
 
     def expand(self, pattern: str) -> list[Path]:
         """The files that match a path with *. Brackets in a name stand for themselves."""
-        literal = os.path.relpath(self.resolve(pattern), self.folder).replace("[", "[[]")
+        literal = str(_portable(pattern)).replace("[", "[[]")
         found = glob.glob(literal, root_dir=self.folder, recursive=True)  # noqa: PTH207
         return [self.folder / name for name in sorted(found) if (self.folder / name).is_file()]
 
@@ -81,6 +82,11 @@ def input_files(config_file: ConfigFile) -> list[Path]:
         if isinstance(model, HubConfig):
             files += config_file.expand(model.path)
     return list(dict.fromkeys(files))
+
+
+def _portable(path: str) -> Path:
+    """Backslashes are separators everywhere, so that a config from Windows travels."""
+    return Path(os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111 (Path's may raise)
 
 
 def _read(path: Path) -> bytes:
@@ -121,9 +127,11 @@ def _checked(document: Document) -> Config:
 
 
 def _broken_rules_of_valid_parts(content: dict[str, Any]) -> Iterator[Problem]:
+    adapter = cache(TypeAdapter)
+
     def valid(schema: Any, part: Any) -> Any:
         try:
-            return TypeAdapter(schema).validate_python(part)
+            return adapter(schema).validate_python(part)
         except ValidationError:
             return None
 
@@ -162,8 +170,8 @@ def _digest(config: Config) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, Mapping):
             return [[str(key), plain(item)] for key, item in value.items()]
-        if hasattr(type(value), "columns"):
-            return plain({name: value[name] for name in getattr(value, "columns", ())})
+        if is_frame(value):
+            return plain({name: value[name] for name in value.columns})
         if hasattr(value, "__array__"):
             array = value.__array__()
             content = repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()

@@ -5,7 +5,7 @@ report every fault.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.config.explain import Problem
 from reportgen.config.names import matches, suggestion
@@ -52,7 +52,7 @@ def _dataset(dataset: DatasetConfig) -> Faults:
     noise = [dataset.noise.std, dataset.noise.variance] if dataset.noise else []
     if noise and noise.count(None) != 1:
         yield "noise", "give either `std` or `variance`."
-    roles = {
+    roles: dict[str, Sequence[str | None]] = {
         "features": dataset.features or [],
         "categories": dataset.categories,
         "group": [dataset.group],
@@ -66,8 +66,6 @@ def _dataset(dataset: DatasetConfig) -> Faults:
         yield "features", f"{column!r} is listed twice."
     if dataset.candidates is not None and dataset.goal is None:
         yield "candidates", "ranking them needs `goal: maximize` or `goal: minimize`."
-    if isinstance(dataset.test, str) and dataset.test == str(dataset.path):
-        yield "test", "this is the training table. Remove the key to cross-validate instead."
 
 
 def _dataset_use(

@@ -176,7 +176,11 @@ class Validation(Section):
     @classmethod
     def _accept_loo_as_folds(cls, keys: Any) -> Any:
         if isinstance(keys, dict) and keys.get("folds") in ("loo", "leave-one-out"):
-            return {"method": "leave-one-out", **keys, "folds": None}
+            if keys.get("method", "leave-one-out") != "leave-one-out":
+                raise ValueError(
+                    "`folds: loo` means `method: leave-one-out`. Remove one of the two."
+                )
+            return {**keys, "method": "leave-one-out", "folds": None}
         return keys
 
 
@@ -218,8 +222,8 @@ class Config(Section):
     """A folder whose report.html overrides blocks of the built-in report."""
     keep: int | None = Field(default=None, ge=1)
     """Runs to keep. By default nothing is deleted."""
-    datasets: dict[Name, DatasetConfig] = Field(min_length=1)
-    models: dict[Name, ModelConfig] = Field(min_length=1)
+    datasets: dict[Name, DatasetConfig] = Field(min_length=1, max_length=500)
+    models: dict[Name, ModelConfig] = Field(min_length=1, max_length=500)
     validation: Validation = Field(default_factory=Validation)
     thresholds: Thresholds = Field(default_factory=Thresholds)
 

@@ -1,6 +1,7 @@
 """Single values of the config that need more checking than their type gives."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -27,6 +28,12 @@ def checked_level(level: float) -> float:
     return level
 
 
+def is_frame(value: object) -> bool:
+    """Whether this is a dict of columns, or a pandas or polars frame."""
+    kind = type(value)
+    return isinstance(value, Mapping) or (hasattr(kind, "columns") and hasattr(kind, "to_dict"))
+
+
 def _inner(level: float) -> float:
     if level in (0, 1):
         raise ValueError(f"this level must lie strictly between 0 and 1, not at {level:g}.")
@@ -45,7 +52,7 @@ def _path_as_text(path: Any) -> Any:
 
 
 def _usable_path(path: str) -> str:
-    if not path.strip() or not path.replace("\u00a0", " ").replace("\u3000", " ").isprintable():
+    if not path.strip() or re.search(r"[\x00-\x1f]", path):
         raise ValueError(f"{path!r} is not a path. In YAML, put Windows paths in 'single quotes'.")
     if "://" in path:
         raise ValueError("reportgen reads only local files. Download this one and give its path.")
@@ -55,7 +62,7 @@ def _usable_path(path: str) -> str:
 def _table_source(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
         return _usable_path(os.fspath(source))
-    if isinstance(source, Mapping) or hasattr(type(source), "columns"):
+    if is_frame(source):
         return source
     raise ValueError("give the path of one file or, from Python, a data frame.")
 

@@ -1,13 +1,11 @@
 """Predictions that are handed over from Python."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from reportgen.config.schema import Reading
-from reportgen.config.values import checked_level
+from reportgen.config.values import checked_level, is_frame
 from reportgen.data.assembly import (
     Given,
     Measured,
@@ -18,7 +16,7 @@ from reportgen.data.assembly import (
 )
 from reportgen.data.columns import feature, labels, number_feature, order_feature
 from reportgen.data.dataset import Feature, Predictions
-from reportgen.data.frames import as_array, cells_of, is_frame, named_columns
+from reportgen.data.frames import as_array, cells_of, column_of, named_columns
 from reportgen.data.table import Column, Origin, row_numbers
 from reportgen.errors import InputError
 
@@ -46,8 +44,8 @@ def predictions_from_arrays(
         origin.rows,
         number_feature(Column("observed", cells, origin)),
         () if features is None else tuple(_features(features, origin)),
-        None if groups is None else labels(_column("groups", groups, origin)),
-        None if order is None else order_feature(_column("order", order, origin)),
+        None if groups is None else labels(column_of("groups", groups, origin)),
+        None if order is None else order_feature(column_of("order", order, origin)),
     )
     return predictions(measured, given)
 
@@ -100,7 +98,7 @@ def _members(samples: Any, origin: Origin) -> list[Column]:
         members = list(matrix.T)
     if len(members) < 2:
         raise InputError("samples needs at least 2 members for each row.")
-    return [_column(f"sample {at}", values, origin) for at, values in enumerate(members)]
+    return [column_of(f"sample {at}", values, origin) for at, values in enumerate(members)]
 
 
 def _features(features: Any, origin: Origin) -> list[Feature]:
@@ -110,24 +108,10 @@ def _features(features: Any, origin: Origin) -> list[Feature]:
         pairs = [(f"x{at}", values) for at, values in enumerate(array.T)]
     else:
         pairs = [(str(getattr(features, "name", None) or "x"), features)]
-    return [feature(_column(name, values, origin), _is_category(values)) for name, values in pairs]
-
-
-def _is_category(values: Any) -> bool:
-    kind = getattr(values, "dtype", None)
-    return isinstance(kind, pl.Categorical | pl.Enum) or getattr(kind, "name", "") == "category"
+    return [feature(column_of(name, values, origin)) for name, values in pairs]
 
 
 def _broadcast(name: str, values: Any, origin: Origin) -> Column:
-    if not isinstance(values, Mapping) and as_array(name, values).ndim == 0:
+    if as_array(name, values).ndim == 0:
         values = np.full(len(origin.rows), values)
-    return _column(name, values, origin)
-
-
-def _column(name: str, values: Any, origin: Origin) -> Column:
-    cells = cells_of(name, values)
-    if len(cells) != len(origin.rows):
-        raise InputError(
-            f"{name} has {len(cells):,} values, but observed has {len(origin.rows):,}."
-        )
-    return Column(name, cells, origin)
+    return column_of(name, values, origin)

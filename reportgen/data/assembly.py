@@ -34,6 +34,15 @@ class Measured:
     order: Feature | None = None
     noise_variance: Feature | None = None
 
+    def take(self, rows: Selection) -> "Measured":
+        return Measured(
+            self.source,
+            self.rows[rows],
+            self.target.take(rows),
+            tuple(feature.take(rows) for feature in self.features),
+            *(role and role.take(rows) for role in (self.group, self.order, self.noise_variance)),
+        )
+
     def complete(self, also: Sequence[Feature] = ()) -> tuple[Observations, Selection, Dropped]:
         """The rows that have a value in every column, `also` included, and which those are."""
         for feature in self.features:
@@ -45,16 +54,16 @@ class Measured:
                 )
         roles = [self.target, *also, *self.features, self.group, self.order, self.noise_variance]
         keep, dropped = complete_rows([role for role in roles if role], self.rows)
-        observed = self.target.values[keep]
-        if not len(observed):
+        kept = self.take(keep)
+        if not len(kept.rows):
             raise InputError(f"{self.source} has no complete row: {reasons(dropped)}.")
         observations = Observations(
-            observed,
-            self.rows[keep],
-            tuple(feature.take(keep) for feature in self.features),
-            self.group.values[keep].astype(np.int64) if self.group else None,
-            self.order.take(keep) if self.order else None,
-            self.noise_variance.values[keep] if self.noise_variance else None,
+            kept.target.values,
+            kept.rows,
+            kept.features,
+            kept.group.values.astype(np.int64) if kept.group else None,
+            kept.order,
+            kept.noise_variance.values if kept.noise_variance else None,
         )
         return observations, keep, dropped
 

@@ -1,61 +1,77 @@
 """What a column holds, and its values as a feature."""
 
+import re
+import unicodedata
+from collections import Counter
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from reportgen.arrays import Ints
 from reportgen.data.dataset import Feature
 from reportgen.data.dates import DATE_LIKE, seconds
-from reportgen.data.numbers import NO_VALUE, NUMBER_LIKE, filled, numbers
+from reportgen.data.numbers import NO_NUMBER, NO_VALUE, UNIT, is_number, numbers
 from reportgen.data.table import Column
 
 MOST_CATEGORIES = 200
 
 Kind = Literal["numbers", "dates", "labels"]
 
-_CELLS_TO_JUDGE = 5000
+_CELLS_TO_JUDGE = 1000
 
 
 def kind_of(column: Column) -> Kind:
     """Judged by most of its cells, so that a mistyped number is an error and not a category."""
     cells = column.cells
+    if column.is_category:
+        return "labels"
     if cells.dtype != pl.String:
         return "dates" if cells.dtype.is_temporal() else "numbers"
     cells = cells.drop_nulls()
-    sample = cells.gather_every(len(cells) // _CELLS_TO_JUDGE + 1)
-    text = filled(sample).drop_nulls()
-    if text.is_empty():
-        return "numbers"
-    if 2 * text.str.contains(DATE_LIKE).sum() > len(text):
+    sample = Counter(cell.strip() for cell in cells[:: len(cells) // _CELLS_TO_JUDGE + 1])
+    times = {cell: amount for cell, amount in sample.items() if not re.match(NO_NUMBER, cell)}
+    half = sum(times.values()) / 2
+    if sum(amount for cell, amount in times.items() if re.match(DATE_LIKE, cell)) > half:
         return "dates"
+    numeric = [amount for cell, amount in times.items() if is_number(re.sub(UNIT, "", cell))]
     # Distinct values count too, for a column in which one remark such as "<0.1" is common.
-    for view in (text, text.unique()):
-        if 2 * view.str.contains(NUMBER_LIKE).sum() >= len(view):
-            return "numbers"
-    return "labels"
+    return "numbers" if sum(numeric) >= half or 2 * len(numeric) > len(times) else "labels"
+
+
+def _label(cell: object) -> str | None:
+    text = unicodedata.normalize("NFC", str(cell).strip(" \t\r\n\xa0\0"))
+    if re.match(NO_VALUE, text):
+        return None
+    # The label 1 must not change when a program saves it as a float.
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
+
+
+def _distinct_labels(cells: pl.Series) -> tuple[list[str | None], Ints]:
+    """The label of each distinct cell, and for each row the position of its own."""
+    if cells.dtype.is_integer() and not cells.has_nulls():
+        values, positions = np.unique(cells.to_numpy(), return_inverse=True)
+        return list(map(str, values)), positions
+    if cells.dtype == pl.Duration:
+        cells = cells.dt.to_string("polars")
+    text = cells.cast(pl.String).fill_null("")
+    distinct = text.unique()
+    return list(map(_label, distinct)), text.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
 
 def label_text(cells: pl.Series) -> pl.Series:
     """Cells as trimmed text, with null where there is none."""
-    text = cells.cast(pl.String).str.strip_chars()
-    if cells.dtype.is_float():
-        text = text.str.strip_suffix(".0")
-    return text.set(text.str.contains(NO_VALUE).fill_null(False), None)
+    names, positions = _distinct_labels(cells)
+    return pl.Series(names, dtype=pl.String).gather(positions)
 
 
 def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     """The column as categories. Those in `known` keep their codes, and the rest follow, sorted."""
-    distinct = column.cells.drop_nulls().unique().sort()
-    names = label_text(distinct).to_list()
+    names, positions = _distinct_labels(column.cells)
     categories = (*known, *sorted({name for name in names if name is not None} - set(known)))
-    code_of = {name: code for code, name in enumerate(categories)}
-    codes = np.array([*(code_of.get(name, np.nan) for name in names), np.nan], dtype=float)
-    if column.cells.dtype == pl.String:
-        places = column.cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64)
-    else:
-        places = column.cells.rank("dense").cast(pl.Int64) - 1
-    return Feature(column.name, codes[places.fill_null(-1).to_numpy()], categories)
+    code_of = {name: float(code) for code, name in enumerate(categories)}
+    codes = np.array([np.nan if name is None else code_of[name] for name in names])
+    return Feature(column.name, codes[positions], categories)
 
 
 def feature(column: Column, as_labels: bool = False) -> Feature:

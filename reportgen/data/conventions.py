@@ -13,7 +13,7 @@ Entry = dict[str, Any]
 
 MODEL_NAME = "predictions"
 
-_NIXTLA = re.compile(r"(?P<model>.+)-(?:(?P<end>lo|hi)-(?P<percent>\d\d?(?:\.\d+)?)|median)")
+_NIXTLA = re.compile(r"(?P<model>.+)-(?:(?P<end>lo|hi|q)-(?P<percent>\d\d?(?:\.\d+)?)|median)")
 _QUANTILE = re.compile(
     r"(?i)(?:(?:q|quantile)[_ ]?)?(?P<share>0?\.\d+)|[pq][_ ]?(?P<percent>\d\d?(?:\.\d+)?)"
 )
@@ -77,8 +77,9 @@ def _named(names: Sequence[str], pattern: str, target: str) -> str | None:
 def _nixtla(names: Sequence[str]) -> dict[str, Entry]:
     models: dict[str, dict[float, str]] = {}
     for match in filter(None, map(_NIXTLA.fullmatch, names)):
-        pair = Pair.central(float(match["percent"] or 0) / 100)
-        level = pair.lower if match["end"] == "lo" else pair.upper
+        share = float(match["percent"] or 50) / 100
+        pair = Pair.central(share)
+        level = {"lo": pair.lower, "hi": pair.upper}.get(match["end"], tidy(share))
         models.setdefault(match["model"], {})[level] = match[0]
     return {
         model: {"quantiles": dict(sorted(columns.items()))}
@@ -89,7 +90,9 @@ def _nixtla(names: Sequence[str]) -> dict[str, Entry]:
 
 def _quantiles(names: Sequence[str]) -> Entry | None:
     found = list(filter(None, map(_QUANTILE.fullmatch, names)))
-    columns = {tidy(match["share"] or float(match["percent"]) / 100): match[0] for match in found}
+    columns = {
+        tidy(float(match["share"] or float(match["percent"]) / 100)): match[0] for match in found
+    }
     shares = sum(match["share"] is not None for match in found)
     # p1, p2 and p3 are more likely to be parameters than percentiles.
     if shares > 1 or central_pairs(columns):
@@ -118,14 +121,12 @@ def _normal(names: Sequence[str], target: str, mean: str | None) -> Entry | None
         if centre and (spread := _named(names, pattern, target)):
             return {"mean": centre, key: spread}
     for name in names:
-        if re.search("(?i)(_unc|uncertainty)$", name) and (
-            mean or mean_column(names, target, name)
-        ):
+        if name.endswith("_unc") or (centre and folded(name).endswith("uncertainty")):
             raise InputError(
-                f"A file cannot tell what {name} is. Give --variance {name} or --std {name}. From "
-                "chemprop it is a variance for ensembles, dropout, MVE and evidential models. For "
-                "conformal methods it is a half-width: add columns for both ends, and give --lower, "
-                "--upper and --level."
+                f"A file cannot tell what {name} is. Give --variance {name} or --std {name}. In "
+                "chemprop it is a variance, except that conformal methods give a half-width: then "
+                "add a column for each end, and give --lower, --upper and --level. If it is the "
+                "uncertainty of the measurements, name it under `noise` in a config."
             )
     return None
 

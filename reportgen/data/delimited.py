@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import polars as pl
 
@@ -16,6 +16,10 @@ from reportgen.data.layout import TOP_ROWS, Grid, Head, header_row, read_head, t
 from reportgen.data.numbers import decimal_mark
 from reportgen.data.table import Origin, Table, check_size, row_numbers
 from reportgen.errors import InputError
+from reportgen.words import count
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # On a tie the earlier wins: a comma or space is the likeliest to be part of a cell.
 SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -43,14 +47,15 @@ def read_delimited(
 ) -> Table:
     with open_text(path, reading) as file:
         lines = list(islice(file, TOP_ROWS))
-        if any("\0" in line for line in lines):
+        if lines and "\0" in lines[0]:  # UTF-16 without a mark, or not text at all.
             raise UnicodeError
         separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate, wanted))
         top, ends = _top(lines, separator)
         head = read_head(top, wanted)
         check_size(path.name, len(top), len(head.names))
         sample = top[head.first_data :]
-        decimal = reading.decimal or decimal_mark(cell for row in sample for cell in row)
+        cells = pl.Series([cell.strip() for row in sample for cell in row], dtype=pl.String)
+        decimal = reading.decimal or decimal_mark(cells)
         if decimal is None and separator != ";":
             decimal = "."
         skipped_lines = ends[head.first_data - 1] if top else 0
@@ -65,7 +70,7 @@ def read_delimited(
     return table_below(head, body, Origin(path.name, rows, reading, decimal))
 
 
-def _split(lines: Iterable[str], separator: str, strict: bool) -> "csv._reader":
+def _split(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -152,9 +157,9 @@ def _even_rows(name: str, lines: Iterable[str], separator: str, head: Head) -> I
                     row = [" ".join(row)]
                 elif "".join(row[width:]).strip() or (separator == " " and row):
                     raise InputError(
-                        f"{name}, row {number}: there are {len(row)} cells, but the header in row "
-                        f"{head.at + 1} has {width}. Give every column a name and every row a "
-                        f"cell for it, and put quotes around a cell that holds {separator!r}."
+                        f"{name}, row {number}: it has {count(len(row), 'cell')}, but the header "
+                        f"in row {head.at + 1} has {width}. Give every column a name and every row "
+                        f"a cell for it, and put quotes around a cell that holds {separator!r}."
                     )
                 row = (row + [""] * width)[:width]
             yield row

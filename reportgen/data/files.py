@@ -62,6 +62,8 @@ def _check_file(path: Path) -> None:
         hint = suggestion(path.name, beside) if beside else "Paths are relative to the config."
         raise InputError(f"Cannot find {path.name}. {hint}")
     suffix = path.suffix.lower()
+    if not path.stat().st_size:
+        raise InputError(f"{path.name} is empty. Export it again.")
     if suffix in UNSUPPORTED:
         raise InputError(f"{path.name} cannot be read. Unpack or export it as CSV or Parquet.")
     limit = MOST_MEGABYTES_PARSED_WHOLE if suffix in WORKBOOKS + JSON else MOST_MEGABYTES
@@ -94,6 +96,6 @@ def _read_parquet(path: Path, reading: Reading) -> Table:
     try:
         scan = pl.scan_parquet(path, glob=False)
         check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return frame_table(path.name, scan, reading)
+        return frame_table(path.name, scan.collect(), reading)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{path.name} is damaged or not Parquet. Export it again.") from None

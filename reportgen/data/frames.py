@@ -1,6 +1,5 @@
 """Data frames, dicts of columns, arrays and lists from Python."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,32 +8,37 @@ import polars as pl
 from reportgen.config.schema import Reading
 from reportgen.data.table import Column, Origin, Table, row_numbers
 from reportgen.errors import InputError
+from reportgen.words import count
 
 # A spreadsheet would show the names in row 1.
 FIRST_ROW = 2
 
 
 def frame_table(name: str, frame: Any, reading: Reading) -> Table:
-    columns = [(key, cells_of(key, values)) for key, values in named_columns(frame)]
-    lengths = {len(cells) for _, cells in columns}
-    if len(lengths) > 1:
-        raise InputError(f"The columns of {name} differ in length: {sorted(lengths)}.")
-    if not any(lengths):
+    named = named_columns(frame)
+    rows = len(cells_of(*named[0])) if named else 0
+    if not rows:
         raise InputError(f"{name} has no rows of data.")
-    origin = Origin(name, row_numbers(FIRST_ROW, lengths.pop()), reading)
-    return Table(origin, tuple(Column(key, cells, origin) for key, cells in columns))
-
-
-def is_frame(value: object) -> bool:
-    return isinstance(value, Mapping) or hasattr(type(value), "columns")
+    origin = Origin(name, row_numbers(FIRST_ROW, rows), reading)
+    return Table(origin, tuple(column_of(key, values, origin) for key, values in named))
 
 
 def named_columns(frame: Any) -> list[tuple[str, Any]]:
     """The columns of a dict, or of a pandas or polars frame."""
-    if isinstance(frame, pl.LazyFrame):
-        frame = frame.collect()
-    pairs = frame.items() if hasattr(frame, "items") else pl.DataFrame(frame).to_dict().items()
-    return [(" ".join(str(name).split()), values) for name, values in pairs]
+    pairs = (frame.to_dict() if isinstance(frame, pl.DataFrame) else frame).items()
+    return [(" ".join(_writable(name).split()), values) for name, values in pairs]
+
+
+def column_of(name: str, values: Any, origin: Origin) -> Column:
+    cells = cells_of(name, values)
+    if len(cells) != len(origin.rows):
+        raise InputError(
+            f"{origin.name} has {count(len(origin.rows), 'row')}, but {name} has "
+            f"{count(len(cells), 'value')}. They must be equally long."
+        )
+    kind = getattr(values, "dtype", None)
+    declared = isinstance(kind, pl.Categorical | pl.Enum) or getattr(kind, "name", "") == "category"
+    return Column(name, cells, origin, declared)
 
 
 def as_array(name: str, values: Any) -> np.ndarray:
@@ -68,11 +72,12 @@ def cells_of(name: str, values: Any) -> pl.Series:
 
 def text_cells(values: list[Any]) -> pl.Series:
     """Values of any type as text, which is then read like the cells of a file."""
-    text = [None if value is None else str(value) for value in values]
-    try:
-        return pl.Series(text, dtype=pl.String)
-    except UnicodeError:
-        return text_cells([cell and cell.encode(errors="replace").decode() for cell in text])
+    return pl.Series([None if one is None else _writable(one) for one in values], dtype=pl.String)
+
+
+def _writable(value: object) -> str:
+    """Text without the lone surrogates that JSON escapes can make."""
+    return str(value).encode(errors="replace").decode()
 
 
 def _simplified(cells: pl.Series) -> pl.Series:

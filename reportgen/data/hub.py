@@ -30,45 +30,45 @@ from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
 from reportgen.words import count, listed
 
 _TASK, _TRUTH = " task", " truth"
-_MODEL_COLUMNS = ("modelid", "model", "team", "teamabbr", "modelabbr")
+_MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
 
 
 def hub_predictions(source: Source, name: str, model: HubConfig, log: Log) -> Predictions:
     rows = forecast_rows(source, name, model, log)
-    keys = sorted(key for key in rows.columns if not key.startswith(" "))
+    keys = sorted(
+        (key for key in rows.columns if key not in (TYPE, ID, VALUE, FILE, ROW)), key=folded
+    )
     place = source.config_file.place("models", name)
     _check_one_model_and_target(rows, model, place)
     rows = rows.with_columns(pl.struct(keys).rank("dense").alias(_TASK) - 1)
     _check_no_repeats(rows, place)
     tasks = rows.unique(_TASK, keep="first").sort(_TASK)
-    forecast, gaps = _forecast(rows, tasks.height)
+    forecast, gaps, notes = _forecast(rows, tasks.height)
 
     truth_at = _truth_positions(source, name, model, tasks)
     found = truth_at >= 0
     dropped = dropped_rows(
-        f"{source.table.origin.name} has no row to match the forecast file's",
+        f"the forecast (numbered as in its own file) has no match in {source.table.origin.name}",
         tasks[ROW].to_numpy(),
         ~found,
     )
     tasks = tasks.filter(found)
     measured = _measured(source, model, tasks.select(keys), truth_at[found])
     observations, keep, incomplete = measured.complete([gaps.take(found)])
-    form = rows[TYPE][0]
-    note = (
-        f"{count(len(observations), f'{form} forecast')} from {count(rows[FILE].n_unique(), 'file')}"
-        f" were joined to {measured.source}. Those for one place, or close together in time, are "
-        "not taken as independent."
+    forecasts = count(len(observations), f"{rows[TYPE][0]} forecast")
+    notes.append(
+        f"Joined {forecasts} from {count(rows[FILE].n_unique(), 'file')} to {measured.source}. "
+        "Forecasts close together in time are not taken as independent."
     )
     shared = _shared_keys(tasks.select(keys))[keep]
     return Predictions(
-        observations, forecast.take(found).take(keep), shared, (*dropped, *incomplete), (note,)
+        observations, forecast.take(found).take(keep), shared, (*dropped, *incomplete), tuple(notes)
     )
 
 
 def _check_one_model_and_target(rows: pl.DataFrame, model: HubConfig, place: str) -> None:
-    joined = {folded(key) for key in model.join}
     for key in ("target", *_MODEL_COLUMNS):
-        if key in rows.columns and key not in joined:
+        if key in rows.columns and key not in model.join:
             values = rows[key].drop_nulls().str.replace(HORIZON_PREFIX, "").unique().sort()
             if len(values) > 1:
                 raise InputError(
@@ -87,8 +87,8 @@ def _check_no_repeats(rows: pl.DataFrame, place: str) -> None:
         )
 
 
-def _forecast(rows: pl.DataFrame, tasks: int) -> tuple[Forecast, Feature]:
-    """A row for each task, and a column that is missing where a task lacks some of its values."""
+def _forecast(rows: pl.DataFrame, tasks: int) -> tuple[Forecast, Feature, list[str]]:
+    """A row for each task, a column that is missing where a task lacks a value, and notes."""
     quantiles = rows[TYPE][0] == "quantile"
     # Members need not have the same names in every task.
     position = pl.col(ID).cast(pl.Float64) if quantiles else pl.int_range(pl.len()).over(_TASK)
@@ -100,27 +100,28 @@ def _forecast(rows: pl.DataFrame, tasks: int) -> tuple[Forecast, Feature]:
     usual = 2 * times > times.max()
     values = values[:, usual]
     gaps = Feature(f"a {rows[TYPE][0]}", values.sum(axis=1))
+    unused = f"the levels {listed(slots[~usual].tolist())}" if quantiles else "the extra samples"
+    notes = [] if usual.all() else [f"Most forecasts lack {unused}, so these were not used."]
     if quantiles:
-        return QuantileForecast(slots[usual], values), gaps
+        return QuantileForecast(slots[usual], values), gaps, notes
     if values.shape[1] < 2:
         raise InputError(
             f"{rows[FILE][0]} has one sample for each forecast. At least 2 are needed."
         )
-    return SampleForecast(values), gaps
+    return SampleForecast(values), gaps, notes
 
 
 def _truth_positions(source: Source, name: str, model: HubConfig, tasks: pl.DataFrame) -> Ints:
     """For each task, the position of its row in the truth, or -1."""
     columns = {
-        folded(key): source.model_column(named, name, "join", key)
-        for key, named in model.join.items()
+        key: source.model_column(named, name, "join", key) for key, named in model.join.items()
     }
     on, truth_name = list(columns), source.table.origin.name
     truth = pl.DataFrame({key: key_text(column) for key, column in columns.items()})
-    truth = truth.with_columns(pl.Series(VALUE, source.measured(()).target.values))
+    truth = truth.with_columns(pl.Series(VALUE, source.observed.values))
     wanted = np.ones(truth.height, dtype=bool)
-    for key, value in model.where.items():
-        # The truth may hold several targets too, though perhaps under other names.
+    for key, value in {**model.where, "output_type": tasks[TYPE][0]}.items():
+        # The truth may hold several targets and output types too, or call them something else.
         if (column := source.table.find(key)) and (same := holds(column, value)).any():
             wanted &= same.to_numpy()
     spelt = [comparable(pl.col(key)) for key in on]
@@ -146,43 +147,36 @@ def _truth_positions(source: Source, name: str, model: HubConfig, tasks: pl.Data
 
 
 def _measured(source: Source, model: HubConfig, tasks: pl.DataFrame, truth_at: Ints) -> Measured:
-    truth = source.measured(source.named_features())
-    origin = Origin(truth.source, truth.rows[truth_at], source.config)
-    joined = {folded(key): key for key in model.join}
-    features = [one.take(truth_at) for one in truth.features]
-    time, places = None, []
-    for cells in tasks.iter_columns():
-        column = Column(joined.get(cells.name, cells.name), cells, origin)
-        if kind_of(column) == "dates":
-            time = time or (feature(column) if cells.name in joined else None)
-            continue
-        numeric = cells.name not in joined and not cells.cast(pl.Float64, strict=False).has_nulls()
-        varying = feature(column, as_labels=not numeric)
-        if cells.name in joined:
-            places.append(cells.name)
-        named = folded(column.name) in {folded(one.name) for one in features}
-        few = len(varying.categories or ()) <= MOST_CATEGORIES
-        if cells.n_unique() > 1 and not cells.has_nulls() and few and not named:
-            features.append(varying)
-    measured = replace(
-        truth,
-        rows=origin.rows,
-        target=truth.target.take(truth_at),
-        features=tuple(features),
-        group=truth.group and truth.group.take(truth_at),
-        order=truth.order and truth.order.take(truth_at),
-    )
-    if not places:
-        return with_series(measured, None, time)
-    place = tasks.select(pl.concat_str(places, separator=", ")).to_series()
-    return with_series(measured, labels(Column("place", place, origin)), time)
+    """The truth of each task, with the joined date as its order and the rest as its place."""
+    truth = source.measured(source.named_features()).take(truth_at)
+    origin = Origin(truth.source, truth.rows, source.config)
+    columns = [Column(cells.name, cells, origin) for cells in tasks.iter_columns()]
+    dates = {column.name: column for column in columns if kind_of(column) == "dates"}
+    named = {folded(one.name) for one in truth.features}
+    varying = [
+        feature(column, as_labels=column.name in model.join or not _is_numeric(column.cells))
+        for column in columns
+        if column.name not in dates and folded(column.name) not in named
+        if column.cells.n_unique() > 1 and not column.cells.has_nulls()
+    ]
+    features = [one for one in varying if len(one.categories or ()) <= MOST_CATEGORIES]
+    time = next((feature(dates[key]) for key in model.join if key in dates), None)
+    place = None
+    if places := [key for key in model.join if key not in dates]:
+        names = tasks.select(pl.concat_str(places, separator=", ")).to_series()
+        place = labels(Column("the place", names, origin))
+    return with_series(replace(truth, features=(*truth.features, *features)), place, time)
+
+
+def _is_numeric(cells: pl.Series) -> bool:
+    return not cells.cast(pl.Float64, strict=False).has_nulls()
 
 
 def _shared_keys(tasks: pl.DataFrame) -> Ints:
     """The same number for the same task in any model's files."""
     tasks = tasks.drop(_MODEL_COLUMNS, strict=False).select(comparable(pl.all()))
     # In older hubs, teams sent the same week's forecasts on different days.
-    undated = tasks.drop("forecastdate", strict=False)
+    undated = tasks.drop("forecast_date", strict=False)
     if undated.width and not undated.is_duplicated().any():
         tasks = undated
     spelt = pl.concat_str(pl.all().fill_null(""), separator="\x1f")

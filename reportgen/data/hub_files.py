@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
-from reportgen.config.names import folded, suggestion
+from reportgen.config.names import suggestion
 from reportgen.config.schema import HubConfig
+from reportgen.config.values import LEVEL_DECIMALS
 from reportgen.data.columns import kind_of, label_text
 from reportgen.data.dates import seconds
 from reportgen.data.files import read_table
@@ -85,7 +86,7 @@ def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.D
                 faults.append(f"{at}: no forecast has {key} {value!r}. {hint}")
                 break
         else:
-            frames.append(_long_frame(table))
+            frames.append(_long_frame(table, model))
     if not frames:
         raise InputError(faults[0])
     rows = pl.concat(frames, how="diagonal")
@@ -99,7 +100,7 @@ def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.D
     )
 
 
-def _long_frame(table: Table) -> pl.DataFrame:
+def _long_frame(table: Table, model: HubConfig) -> pl.DataFrame:
     found = hub_columns(table)
     if found is None:
         raise InputError(
@@ -117,14 +118,12 @@ def _long_frame(table: Table) -> pl.DataFrame:
     levels = numbers(Column(member.name, member.cells.set(~quantiles, None), member.origin))
     if (outside := quantiles.to_numpy() & ~((levels >= 0) & (levels <= 1))).any():
         raise member.refusal(outside, "is not a level from 0 to 1. For 90%, write 0.9.")
-    level_text = pl.Series(levels).round(6).cast(pl.String)
+    level_text = pl.Series(levels).round(LEVEL_DECIMALS).cast(pl.String)
+    spelling = {key: key.lower().replace(" ", "_") for key in table.names if key not in special}
+    spelling |= {table.column(key).name: key for key in model.join}
     return pl.DataFrame(
         {
-            **{
-                folded(key): key_text(table.column(key))
-                for key in table.names
-                if key not in special
-            },
+            **{spelt: key_text(table.column(key)) for key, spelt in spelling.items()},
             TYPE: types,
             ID: level_text.zip_with(quantiles, label_text(member.cells)),
             VALUE: values,

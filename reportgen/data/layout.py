@@ -59,7 +59,8 @@ def read_head(top: Grid, wanted: Sequence[str]) -> Head:
     names = [" ".join(cell.split()) for cell in top[at]] if top else []
     if names and names[0].startswith("#") and names[0] not in wanted:
         names[0] = re.sub(r"^#+ ?(?=.)", "", names[0])
-    notes, units, first_data = [], {}, at + 1
+    notes, first_data = [], at + 1
+    units: dict[str, str] = {}
     if any(cell.strip() for row in top[:at] for cell in row):
         notes.append(f"The header is row {at + 1}; the rows above it were skipped.")
     below = [index for index in range(at + 1, len(top)) if "".join(top[index]).strip()]
@@ -152,7 +153,7 @@ def _without_footer(table: Table) -> Table:
 
 
 def _is_footer(table: Table, at: int) -> bool:
-    written = [column for column in table.columns if str(column.cells[at] or "").strip()]
+    written = [column for column in table.columns if not _blank(column.cells[at : at + 1])[0]]
     if not written or not isinstance(cell := written[0].cells[at], str):
         return False
     remark = len(written) == 1 and written[0] is table.columns[0] and len(table.columns) > 1

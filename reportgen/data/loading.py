@@ -14,10 +14,10 @@ from reportgen.data.assembly import (
     predictions,
     with_series,
 )
-from reportgen.data.columns import labels, order_feature
+from reportgen.data.columns import kind_of, labels, order_feature
 from reportgen.data.dataset import Dataset, Predictions
 from reportgen.data.hub import hub_predictions
-from reportgen.data.source import Log, Source
+from reportgen.data.source import SERIES_COLUMNS, Log, Source
 from reportgen.data.table import Column
 from reportgen.data.training import load_training
 from reportgen.errors import InputError
@@ -29,7 +29,7 @@ Part = TypeVar("Part")
 def load_dataset(name: str, config_file: ConfigFile) -> Dataset:
     """Raises if the table is unusable. A fault that spares some models is kept in the result."""
     source = Source.open(name, config_file)
-    source.check_names()
+    source.check()
     log = Log()
     log.add(source.table)
     models = config_file.config.models_on(name)
@@ -65,36 +65,35 @@ def _or_error(load: Callable[..., Part], *arguments: object) -> Part | InputErro
 def _column_predictions(source: Source, name: str, model: PredictionsConfig) -> Predictions:
     measured = source.measured(source.named_features())
     given = _given(source, name, model)
-    series, time = source.table.find("unique_id"), source.table.find("ds")
-    if series is None or time is None:
-        return predictions(measured, given)
-    note = "Forecasts for one unique_id, or close together in ds, are not taken as independent."
-    measured = with_series(measured, labels(series), measured.order or order_feature(time))
-    return replace(predictions(measured, given), notes=(note,))
+    for series_name, time_name in SERIES_COLUMNS.items():
+        series, time = source.table.find(series_name), source.table.find(time_name)
+        # Prophet writes ds for a single series.
+        if time and (series or (time_name == "ds" and kind_of(time) == "dates")):
+            order = measured.order or order_feature(time)
+            measured = with_series(measured, labels(series) if series else None, order)
+            note = f"Forecasts close together in {order.name} are not taken as independent."
+            return replace(predictions(measured, given), notes=(note,))
+    return predictions(measured, given)
 
 
 def _given(source: Source, name: str, model: PredictionsConfig) -> Given:
-    def column(key: str) -> Column | None:
-        named = getattr(model, key)
-        return None if named is None else source.model_column(named, name, key)
+    def column(named: str, *keys: str | int) -> Column:
+        return source.model_column(named, name, *keys)
 
     if model.quantiles:
         pairs = model.quantiles.items()
-        return given_quantiles(
-            {
-                level: source.model_column(named, name, "quantiles", f"{level:g}")
-                for level, named in pairs
-            }
-        )
+        return given_quantiles({at: column(named, "quantiles", f"{at:g}") for at, named in pairs})
     if model.samples:
-        members = enumerate(model.samples)
         return given_samples(
-            [source.model_column(named, name, "samples", at) for at, named in members]
+            [column(named, "samples", at) for at, named in enumerate(model.samples)]
         )
     if model.interval:
-        lower = source.model_column(model.interval.lower, name, "interval", "lower")
-        upper = source.model_column(model.interval.upper, name, "interval", "upper")
+        lower = column(model.interval.lower, "interval", "lower")
+        upper = column(model.interval.upper, "interval", "upper")
         pair = Pair.central(model.interval.level)
         return given_quantiles({pair.lower: lower, pair.upper: upper})
-    mean = source.model_column(model.mean or "", name, "mean")
-    return given_normal(mean, column("std"), column("variance"))
+    return given_normal(
+        column(model.mean or "", "mean"),
+        None if model.std is None else column(model.std, "std"),
+        None if model.variance is None else column(model.variance, "variance"),
+    )

@@ -1,7 +1,6 @@
 """Cells to numbers, as people write them and without guessing."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -16,8 +15,9 @@ NO_VALUE = r"(?i)^(|n/a|-?nan|null|<na>|#(n/a|div/0!|value!|ref!|name\?|num!|nul
 """Missing in any column."""
 NO_NUMBER = NO_VALUE + r"|^(na|n\.a\.|n\.?d\.?|nat|none|missing|[-–—]+|\.|\?)$"
 """Missing among numbers or dates. Among labels, NA and None are labels like any other."""
-NUMBER_LIKE = r"^[-+−–]?[$€£¥]?\s?[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+−]?\d+)?\s?[%$€£¥]?$"
+UNIT = r"\s+[a-zA-Z°µμΩ][a-zA-Z°/%]{0,4}$"
 
+_NUMBER_LIKE = r"^[-+−–]?[$€£¥]?\s?[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+−]?\d+)?\s?[%$€£¥]?$"
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 
 
@@ -34,20 +34,17 @@ def _grouped(mark: Mark) -> str:
     return rf"^[-+]?[1-9]\d{{0,2}}([{_OTHER[mark]}]\d{{3}})+([{mark}]\d*)?$"
 
 
-def decimal_mark(cells: Iterable[str]) -> Mark | None:
+def decimal_mark(text: pl.Series) -> Mark | None:
     """The mark that most cells prove, if any does."""
-    text = pl.Series(list(cells), dtype=pl.String).str.strip_chars()
-    proofs = {mark: _proofs(text, mark) for mark in _OTHER}
+    clear = text.filter(~text.str.contains(f"{_either_way('.')}|{_either_way(',')}"))
+    proofs = {
+        mark: clear.str.contains(f"{_ungrouped(mark)}|{_grouped(mark)}").sum() for mark in _OTHER
+    }
     return max(proofs, key=lambda mark: proofs[mark]) if any(proofs.values()) else None
 
 
-def _proofs(text: pl.Series, mark: Mark) -> int:
-    written = text.str.contains(f"{_ungrouped(mark)}|{_grouped(mark)}")
-    return int((written & ~text.str.contains(f"{_either_way('.')}|{_either_way(',')}")).sum())
-
-
 def is_number(cell: str) -> bool:
-    return re.match(NUMBER_LIKE, cell.strip()) is not None
+    return re.match(_NUMBER_LIKE, cell.strip()) is not None
 
 
 def filled(cells: pl.Series) -> pl.Series:
@@ -76,7 +73,7 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
         odd = column.cells.filter(plain.is_null())
         if filled(odd).null_count() == len(odd):
             return plain
-    text = _without_shared_symbol(filled(column.cells).str.replace_all("[−–]", "-"))
+    text = _without_shared_unit(filled(column.cells).str.replace_all("[−–]", "-"))
     spaced = text.str.contains(r"^[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d*)?$").fill_null(False)
     if spaced.any():
         text = text.str.replace_all(r"[\s'’]", "").zip_with(spaced, text)
@@ -92,10 +89,12 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
     return values
 
 
-def _without_shared_symbol(text: pl.Series) -> pl.Series:
-    """Drop a percent or currency sign that every cell has. Among bare numbers it is a fault."""
-    sign = re.search("[%$€£¥]", str(text.drop_nulls().first()))
-    if sign and text.str.contains(sign[0], literal=True).all():
+def _without_shared_unit(text: pl.Series) -> pl.Series:
+    """Drop a unit, percent or currency sign that every cell has. In only some, it is a fault."""
+    first = str(text.drop_nulls().first())
+    if (unit := re.search(UNIT, first)) and text.str.ends_with(unit[0]).all():
+        return text.str.strip_suffix(unit[0])
+    if (sign := re.search("[%$€£¥]", first)) and text.str.contains(sign[0], literal=True).all():
         return text.str.replace(rf"\s*[{sign[0]}]\s*", "")
     return text
 
@@ -104,8 +103,7 @@ def _mark(column: Column, text: pl.Series) -> Mark:
     origin = column.origin
     if origin.reading.decimal:
         return origin.reading.decimal
-    proofs = {mark: _proofs(text, mark) for mark in _OTHER}
-    mark = max(proofs, key=lambda mark: proofs[mark]) if any(proofs.values()) else origin.decimal
+    mark = decimal_mark(text) or origin.decimal
     for written in _OTHER:
         unclear = text.str.contains(_either_way(written)).fill_null(False)
         if written == mark or not unclear.any():

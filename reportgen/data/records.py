@@ -33,6 +33,9 @@ def read_json(path: Path, reading: Reading) -> Table:
             elif lists and len(lists) == len(content):
                 columns = {name: text_cells(values) for name, values in content.items()}
                 return frame_table(path.name, columns, reading)
+            elif _are_records(by_row := list(content.values())) and "0" in by_row[0]:
+                # The default layout of pandas: each column maps row labels to values.
+                content = [{name: content[name].get(row) for name in content} for row in by_row[0]]
     return _table(path.name, content, reading)
 
 

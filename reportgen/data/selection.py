@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats
 from reportgen.config.names import folded
 from reportgen.data.columns import MOST_CATEGORIES, kind_of
 from reportgen.data.dataset import Feature, Features
@@ -29,13 +30,17 @@ _DERIVED = re.compile(
     rf"({_SPREAD}|pred|predicted|prediction|expected|fit|fitted|hat|mean|avg|median|lower|upper"
     r"|residual|log|log10|ln|sqrt|norm|normali[sz]ed|scaled|rank|pct|percent|true|\W)+"
 )
+_ESTIMATE = re.compile(
+    r"noise|uncertainty|std|stdev|y?(pred|predicted|predictions?)|yhat|residuals?"
+)
 _OUTCOME = re.compile(r"(yield|yld|conv|conversion|selectivity|ton|tof|ee|sty|efactor)(\W.*)?")
+_MOSTLY_DISTINCT = 0.9
 _ROWS_TO_COMPARE = 5000
 
 
 def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, dict[str, str]]:
     """The features, and the reason for each other column. `roles` is keyed by a column's id."""
-    measured = ~np.isnan(source.measured(()).target.values)
+    measured = ~np.isnan(source.observed.values)
     chosen: list[Feature] = []
     left_out = {}
     for at, column in enumerate(source.table.columns):
@@ -73,17 +78,34 @@ def _reason_from_name(column: Column, source: Source) -> str | None:
         return None
     if _RECORD_KEEPING.fullmatch(name):
         return "record keeping"
-    if _ID.search(column.name):
+    if _ID.search(column.name) and np.all(_plain_numbers(column) % 1 == 0):
         return "an identifier"
-    if _COUNTER.fullmatch(name) and column.cells.n_unique() >= 0.9 * len(column.cells):
+    if _COUNTER.fullmatch(name) and _could_number_rows(column):
         return "row numbers or identifiers"
     stem = re.sub(r"(?<=.)[(\[/].*", "", target)
     rest = re.sub(r"[(\[/].*", "", name).replace(stem, "", 1)
-    if (stem in name and _DERIVED.fullmatch(rest)) or name in ("noise", "uncertainty"):
+    if (stem in name and _DERIVED.fullmatch(rest)) or _ESTIMATE.fullmatch(name):
         return "looks like an estimate or uncertainty of the target"
     if _OUTCOME.fullmatch(name) and _OUTCOME.fullmatch(target):
         return "looks like another outcome"
     return "dates; name it under `order` or `features`" if kind_of(column) == "dates" else None
+
+
+def _plain_numbers(column: Column) -> Floats:
+    """The cells that are numbers, since identifiers such as 12b are no fault."""
+    cells = column.cells.str.replace(",", ".") if column.cells.dtype == pl.String else column.cells
+    values = cells.cast(pl.Float64, strict=False).to_numpy()
+    return values[np.isfinite(values)]
+
+
+def _could_number_rows(column: Column) -> bool:
+    """A name alone is not enough: NO is also nitric oxide."""
+    values = _plain_numbers(column)
+    if len(values) < len(column.cells) / 2:
+        return column.cells.n_unique() >= _MOSTLY_DISTINCT * len(column.cells)
+    in_sequence = np.all(np.diff(values) > 0) or np.ptp(values) < 2 * len(values)
+    distinct = len(np.unique(values)) >= _MOSTLY_DISTINCT * len(values)
+    return bool(in_sequence and distinct and np.all(values % 1 == 0))
 
 
 def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str | None:
@@ -98,7 +120,7 @@ def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str
     if feature.categories is not None and not declared:
         if len(feature.categories) > MOST_CATEGORIES:
             return f"more than {MOST_CATEGORIES} different labels"
-        if len(np.unique(present)) > 0.9 * len(present):
+        if len(np.unique(present)) > _MOSTLY_DISTINCT * len(present):
             return "an identifier"
     return None
 
@@ -122,5 +144,4 @@ def doubts(features: Features, target: str, observed: Floats) -> Iterator[str]:
 
 def _same_order(values: Floats, observed: Floats) -> bool:
     steps = np.diff(values[np.lexsort((values, observed))])
-    rising: Mask = steps >= 0
-    return np.count_nonzero(steps) >= 10 and bool(rising.all() or (steps <= 0).all())
+    return bool(np.count_nonzero(steps) >= 10 and (np.all(steps >= 0) or np.all(steps <= 0)))

@@ -1,9 +1,12 @@
 """A dataset's table together with the config that describes it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from reportgen.config.loading import ConfigFile
 from reportgen.config.schema import DatasetConfig, HubConfig, Reading
@@ -15,6 +18,9 @@ from reportgen.data.frames import frame_table
 from reportgen.data.table import Column, Table
 from reportgen.errors import InputError
 from reportgen.results import SourceFile
+
+SERIES_COLUMNS = {"unique_id": "ds", "item_id": "timestamp"}
+"""The series and time columns of Nixtla and of AutoGluon."""
 
 
 @dataclass
@@ -39,7 +45,7 @@ class Source:
     @classmethod
     def open(cls, name: str, config_file: ConfigFile) -> "Source":
         config = config_file.config.datasets[name]
-        as_text = [*config.categories, "unique_id"]
+        as_text = [*config.categories, *SERIES_COLUMNS]
         for model in config_file.config.models_on(name).values():
             as_text += [*model.join.values(), *model.where] if isinstance(model, HubConfig) else []
         table = open_table(name, config_file, "path", [config.target], as_text)
@@ -47,33 +53,48 @@ class Source:
 
     @cached_property
     def target(self) -> Column:
-        return self.column(self.config.target, "target")
+        return self.table.column(self.config.target, self.place("target"))
 
-    def check_names(self) -> None:
-        """Report all the columns that the dataset's keys name and the table lacks."""
+    @cached_property
+    def observed(self) -> Feature:
+        return number_feature(self.target)
+
+    def place(self, *keys: str | int) -> str:
+        return self.config_file.place("datasets", self.name, *keys)
+
+    def check(self) -> None:
+        """Refuse what would stop every model: missing columns, all at once, or a bad target."""
         config, faults = self.config, []
-        named: list[tuple[Any, ...]] = [(config.target, "target")]
-        named += [(config.group, "group"), (config.order, "order")]
+        named = [(getattr(config, key), self.place(key)) for key in ("target", "group", "order")]
         for key in ("features", "categories"):
-            named += [(name, key, at) for at, name in enumerate(getattr(config, key) or [])]
-        for name, *keys in named:
+            named += [
+                (name, self.place(key, at)) for at, name in enumerate(getattr(config, key) or [])
+            ]
+        for name, place in named:
             try:
                 if name is not None:
-                    self.column(name, *keys)
+                    self.table.column(name, place)
             except InputError as error:
                 faults.append(str(error))
         if faults:
             raise InputError("\n".join(faults))
+        if np.isnan(self.observed.values).all():
+            raise InputError(
+                f"{self.table.origin.name}, column {self.target.name!r}: no row has a value. Check "
+                "`target`. If the cells are formulas, open the file in a spreadsheet and save it."
+            )
 
     def column(self, name: str, *keys: str | int) -> Column:
         """The column that a key of the dataset names."""
-        return self.table.column(name, self.config_file.place("datasets", self.name, *keys))
+        return self._other_than_target(name, self.place(*keys))
 
     def model_column(self, name: str, model: str, *keys: str | int) -> Column:
         """The column that a key of a model names."""
-        column = self.table.column(name, self.config_file.place("models", model, *keys))
+        return self._other_than_target(name, self.config_file.place("models", model, *keys))
+
+    def _other_than_target(self, name: str, place: str) -> Column:
+        column = self.table.column(name, place)
         if column is self.target:
-            place = self.config_file.place("models", model, *keys)
             raise InputError(f"{place}: {name!r} is the target, so it cannot be used here.")
         return column
 
@@ -84,18 +105,15 @@ class Source:
 
     def named_features(self) -> Features:
         names = enumerate(self.config.features or [])
-        columns = {id(c): c for c in (self.column(name, "features", at) for at, name in names)}
-        if id(self.target) in columns:
-            place = self.config_file.place("datasets", self.name, "features")
-            raise InputError(f"{place}: the target {self.target.name!r} cannot be a feature.")
-        return tuple(self.feature(column) for column in columns.values())
+        columns = [self.column(name, "features", at) for at, name in names]
+        return tuple(map(self.feature, {column.name: column for column in columns}.values()))
 
     def measured(self, features: Features) -> Measured:
         group, order = self.config.group, self.config.order
         return Measured(
             self.table.origin.name,
             self.table.origin.rows,
-            number_feature(self.target),
+            self.observed,
             features,
             None if group is None else labels(self.column(group, "group")),
             None if order is None else order_feature(self.column(order, "order")),
@@ -117,6 +135,6 @@ def open_table(
     try:
         return read_table(path, reading, wanted, [*as_text, *filter(None, [config.group])])
     except InputError as error:
-        if path.name in str(error) and not str(error).startswith("Cannot find"):
+        if os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
             raise
         raise InputError(f"{config_file.place('datasets', name, key)}: {error}") from None

@@ -164,4 +164,4 @@ def _hub_target(table: Table, output_types: pl.Series) -> dict[str, str]:
             f"{table.origin.name} forecasts {listed([repr(kind) for kind in kinds])}. Choose the "
             f'one that the truth measures, as in --where "target={kinds[0]}".'
         )
-    return {column.name: kind for kind in kinds}
+    return {column.name: kinds[0]} if kinds else {}

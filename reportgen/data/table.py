@@ -37,13 +37,15 @@ class Column:
     cells: pl.Series
     """Text as it was written, or values that already have a type."""
     origin: Origin
+    is_category: bool = False
+    """Whether its source says that it holds labels."""
 
     def refusal(self, bad: Mask | pl.Series, fault: str) -> InputError:
         """An error that names the cells, and shows the first of them before `fault`."""
         at = np.flatnonzero(np.asarray(bad))
         rows = rows_named(self.origin.rows[at[:8]].tolist(), total=len(at))
         cell = self.cells[int(at[0])]
-        shown = f"{cell:g}" if isinstance(cell, float) else repr(str(cell)[:40])
+        shown = f"{cell:g}" if isinstance(cell, float | int) else repr(str(cell)[:40])
         return InputError(f"{self.origin.name}, column {self.name!r}, {rows}: {shown} {fault}")
 
 
@@ -89,7 +91,9 @@ class Table:
 
     def take(self, keep: Mask) -> "Table":
         origin, mask = replace(self.origin, rows=self.origin.rows[keep]), pl.Series(keep)
-        columns = (Column(old.name, old.cells.filter(mask), origin) for old in self.columns)
+        columns = (
+            replace(old, cells=old.cells.filter(mask), origin=origin) for old in self.columns
+        )
         return replace(self, origin=origin, columns=tuple(columns))
 
 

@@ -50,6 +50,8 @@ def load_training(source: Source, log: Log) -> Training:
 
     training = Training(observations, dropped, left_out)
     if test:
+        if test.file and test.file == source.table.file:
+            log.notes.append("The test table is the training table, so no row was held out.")
         held_out, _, test_dropped = _test_rows(replace(source, table=test), features).complete()
         training = replace(training, test=held_out, test_dropped=test_dropped)
     if candidates:
@@ -104,7 +106,7 @@ def _open(source: Source, key: str, features: Features, log: Log) -> Table:
     as_text = [feature.name for feature in features if feature.categories]
     table = open_table(source.name, source.config_file, key, [f.name for f in features], as_text)
     for feature in features:
-        table.column(feature.name, source.config_file.place("datasets", source.name, key))
+        table.column(feature.name, source.place(key))
     log.add(table, f"{table.origin.name}: ")
     return table
 
@@ -161,8 +163,9 @@ def _candidates(table: Table, features: Features, log: Log) -> Candidates:
 def _near_duplicate_labels(features: Features) -> Iterator[str]:
     for feature in features:
         categories = feature.categories or ()
-        times = Counter(map(folded, categories))
-        if alike := [repr(label) for label in categories if times[folded(label)] > 1]:
+        plain = {label: folded(label).rstrip(".") for label in categories}
+        times = Counter(plain.values())
+        if alike := [repr(label) for label in categories if times[plain[label]] > 1]:
             yield (
                 f"{feature.name} has labels that differ only in letter case or spacing, and they "
                 f"were kept apart: {listed(alike)}."

@@ -1,5 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,16 +17,29 @@ from reportgen.data.table import Origin, Table, row_numbers
 from reportgen.errors import InputError
 from reportgen.words import listed
 
+MOST_SHEET_CELLS = 50_000_000
+MOST_UNPACKED_BYTES = 2 * 10**9
+
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    pl.exceptions.PanicException,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+)
+
 
 def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
     try:
+        _check_extent(path)
         book = fastexcel.read_excel(path)
         heads = _heads(book, path.name, reading.sheet, wanted)
         matched = [sheet for sheet, head in heads.items() if head.matched]
         sheet = (matched or list(heads))[0]
         head = heads[sheet]
         body = _cells(book, sheet).slice(head.first_data)
-    except (fastexcel.FastExcelError, pl.exceptions.PanicException):
+    except _DAMAGE:
         raise InputError(
             f"{path.name} is damaged, locked with a password or not a workbook. Open it and save "
             "it again as .xlsx or CSV."
@@ -37,6 +53,31 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
         head = replace(head, notes=(f"The sheet {sheet!r} was read.", *head.notes))
     rows = row_numbers(head.first_data + 1, body.height)
     return table_below(head, body, Origin(name, rows, reading))
+
+
+def _check_extent(path: Path) -> None:
+    """The reader fills in a sheet's whole rectangle, so one far-off cell could exhaust memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.infolist()
+        if sum(part.file_size for part in parts) > MOST_UNPACKED_BYTES:
+            raise InputError(f"{path.name} is too large to unpack. Save the sheet as CSV.")
+        for part in (part for part in parts if part.filename.startswith("xl/worksheets/")):
+            sheet = archive.read(part)
+            # Up to column Z, even a full sheet is within the limit.
+            wide = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>', sheet))
+            if not wide:
+                continue
+            last = max(wide, key=lambda letters: (len(letters), letters))
+            width = sum((letter - 64) * 26**at for at, letter in enumerate(reversed(last)))
+            height = int(re.findall(rb'<c r="[A-Z]+(\d+)"[^>]*(?<!/)>', sheet)[-1])
+            if width * height > MOST_SHEET_CELLS:
+                raise InputError(
+                    f"{path.name} has a sheet that reaches column {last.decode()} and row "
+                    f"{height:,}, beyond the limit of {MOST_SHEET_CELLS:,} cells. Delete stray "
+                    "cells outside the table, or save the table as CSV."
+                )
 
 
 def _heads(

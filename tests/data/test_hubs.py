@@ -1,0 +1,100 @@
+import pandas as pd
+import pytest
+from sklearn.metrics import mean_pinball_loss
+
+from reportgen import InputError
+
+JOIN = {"target_end_date": "date", "location": "location"}
+TRUTH = "date,location,y\n" + "".join(f"1/14/2023,{place},{10 * place}\n" for place in range(1, 7))
+HEADER = "target,location,target_end_date,output_type,output_type_id,value\n"
+
+
+def forecasts(places, kind="quantile", ids=(0.1, 0.9), target="flu"):
+    return "".join(
+        f"{target},{place:02},2023-01-14,{kind},{one},{place + at}\n"
+        for place in places
+        for at, one in enumerate(ids)
+    )
+
+
+@pytest.fixture
+def hub(load, write):
+    def hub(rows, truth=TRUTH, header=HEADER, **keys):
+        path = write(header + rows, "team/week.csv").with_name("*.csv")
+        return load(truth, {"kind": "hub", "path": path, "join": JOIN, **keys}).given["m"]
+
+    return hub
+
+
+def test_the_published_scores_are_reproduced(load, real_data):
+    folder, keys = real_data / "flu_hub", []
+    for scores in pd.read_csv(folder / "scores.csv").itertuples():
+        path = folder / "model-output" / scores.model_id / "*.csv"
+        model = {"kind": "hub", "path": path, "join": JOIN, "where": {"target": "wk inc flu hosp"}}
+        given = load(folder / "truth.csv", model, target="observation").given["m"]
+        observed, quantile = given.observations.observed, given.forecast.quantile
+        losses = [
+            mean_pinball_loss(observed, quantile(at), alpha=at) for at in given.forecast.levels
+        ]
+        assert 2 * sum(losses) / len(losses) == pytest.approx(scores.wis, rel=1e-12)
+        held = (quantile(0.025) <= observed) & (observed <= quantile(0.975))
+        assert held.mean() == scores.interval_coverage_95
+        assert [one.name for one in given.observations.features] == ["horizon", "location"]
+        assert given.observations.groups is None
+        keys.append(set(given.keys))
+    assert keys[0] == keys[1] == keys[2]
+    assert len(keys[0]) == 32
+
+
+def test_dates_and_codes_join_across_spellings(hub):
+    given = hub(forecasts([5, 4, 3, 2, 1, 72]) + forecasts([1], "pmf", ["high"]))
+    assert given.observations.observed.tolist() == [10, 20, 30, 40, 50]
+    assert given.observations.rows.tolist() == [2, 3, 4, 5, 6]
+    assert given.forecast.values[:, 0].tolist() == [1, 2, 3, 4, 5]
+    assert len(set(given.observations.groups)) == 5
+    assert given.observations.order.is_date
+    assert [(one.count, one.rows) for one in given.dropped] == [(1, [12])]
+
+
+def test_keys_match_the_same_task(hub):
+    assert hub(forecasts([1, 2])).keys[1] == hub(forecasts([2, 3])).keys[0]
+
+
+def test_uneven_levels_are_reported(hub):
+    given = hub(forecasts([1, 2]) + forecasts([3], ids=(0.1, 0.5, 0.9)) + forecasts([4], ids=[0.1]))
+    assert given.forecast.levels.tolist() == [0.1, 0.9]
+    assert "0.5" in given.notes[0]
+    assert [(one.reason, one.rows) for one in given.dropped] == [("a quantile is missing", [5])]
+
+
+def test_samples_are_used_when_chosen(hub):
+    rows = forecasts([1]) + forecasts([1], "sample", "abc") + forecasts([2], "sample", "def")
+    assert hub(rows).forecast.form == "quantiles"
+    samples = hub(rows, where={"output_type": "sample"}).forecast.samples
+    assert samples.tolist() == [[1, 2, 3], [2, 3, 4]]
+
+
+def test_the_older_layout(hub):
+    rows = forecasts([1], target="1 wk ahead inc death") + forecasts([1], "point", ["NA"])
+    header = "target,location,target_end_date,type,quantile,value\n"
+    assert hub(rows, header=header, where={"target": "inc death"}).forecast.values.tolist() == [
+        [1, 2]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "keys", "words"),
+    [
+        (forecasts([1]) * 2, {}, "row 2 and week.csv, row 4"),
+        (forecasts([1]) + forecasts([1], target="covid"), {}, "where: {target: covid}"),
+        (forecasts([1]), {"where": {"target": "flue"}}, "Did you mean 'flu'"),
+        (forecasts([1], ids=[10, 90]), {}, "write 0.9"),
+        (forecasts([1], "mean", ["NA"]), {}, "only mean"),
+        (forecasts([72]), {}, "no forecast matches"),
+        (forecasts([1]), {"truth": TRUTH + "1/14/2023,1,11\n"}, "rows 2 and 8"),
+        (forecasts([1]), {"path": "nowhere/*.csv"}, "no file matches"),
+    ],
+)
+def test_refusals(hub, rows, keys, words):
+    with pytest.raises(InputError, match=words):
+        hub(rows, **keys)
