@@ -42,19 +42,19 @@ class Standardised:
         rows, columns = table.shape
         scaling = Scaling.of(table)
         varying = np.flatnonzero(scaling.factor)
-        scaled = scaling.apply(table).T[varying].T
+        scaled = scaling.apply(table)
         blocks = np.array_split(scaled, 1 + rows // QR_BLOCK_ROWS)
         triangle = np.linalg.qr(np.vstack([np.linalg.qr(block, "r") for block in blocks]), "r")
-        _, spreads, directions = np.linalg.svd(triangle / np.sqrt(rows))
+        _, spreads, directions = np.linalg.svd(triangle[:, varying] / np.sqrt(rows))
         # Columns far from zero, such as epoch seconds, carry larger rounding errors.
         rounding = 4 * np.linalg.norm(np.spacing(scaling.mean) * scaling.factor)
         rank = np.count_nonzero(spreads > max(COLLINEAR, float(rounding)))
         directions[:rank] /= spreads[:rank, None]
+        directions = directions @ np.eye(columns)[varying]
         design = np.ones((rows, 1 + rank), order="F")
         np.matmul(directions[:rank], scaled.T, out=design.T[1:])
 
-        slopes = np.zeros((len(varying), columns))
-        slopes[:, varying] = directions * scaling.factor[varying]
+        slopes = directions * scaling.factor
         lines = np.column_stack([-slopes @ scaling.mean, slopes])
         to_columns = np.vstack([np.eye(1, 1 + columns), lines[:rank]])
 

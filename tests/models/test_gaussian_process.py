@@ -28,10 +28,10 @@ def z_values(forecast, y):
 @pytest.mark.parametrize(
     ("kernel", "inputs", "peer_kernel"),
     [
-        ("matern12", 2, sklearn_kernels.Matern([1, 1], nu=0.5)),
-        ("matern32", 2, sklearn_kernels.Matern([1, 1], nu=1.5)),
-        ("matern52", 2, sklearn_kernels.Matern([1, 1], nu=2.5)),
-        ("rbf", 2, sklearn_kernels.RBF([1, 1])),
+        ("matern12", 2, sklearn_kernels.Matern([0.3, 0.3], nu=0.5)),
+        ("matern32", 2, sklearn_kernels.Matern([0.3, 0.3], nu=1.5)),
+        ("matern52", 2, sklearn_kernels.Matern([0.3, 0.3], nu=2.5)),
+        ("rbf", 2, sklearn_kernels.RBF([0.3, 0.3])),
         ("rational_quadratic", 1, sklearn_kernels.RationalQuadratic()),
     ],
 )
