@@ -23,7 +23,7 @@ from reportgen.config.schema import (
     Thresholds,
     Validation,
 )
-from reportgen.config.values import is_frame
+from reportgen.config.values import frame_items, is_frame
 from reportgen.errors import InputError
 
 MOST_BYTES = 1_000_000
@@ -168,10 +168,8 @@ def _dotted(keys: Keys) -> str:
 
 def _digest(config: Config) -> str:
     def plain(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return [[str(key), plain(item)] for key, item in value.items()]
         if is_frame(value):
-            return plain({name: value[name] for name in value.columns})
+            return [[str(key), plain(item)] for key, item in frame_items(value)]
         if hasattr(value, "__array__"):
             array = value.__array__()
             content = repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from pydantic import (
@@ -32,6 +32,10 @@ def is_frame(value: object) -> bool:
     """Whether this is a dict of columns, or a pandas or polars frame."""
     kind = type(value)
     return isinstance(value, Mapping) or (hasattr(kind, "columns") and hasattr(kind, "to_dict"))
+
+
+def frame_items(frame: Any) -> Iterable[tuple[Any, Any]]:
+    return (frame if hasattr(frame, "items") else frame.to_dict()).items()
 
 
 def _inner(level: float) -> float:

@@ -24,12 +24,11 @@ _CELLS_TO_JUDGE = 1000
 def kind_of(column: Column) -> Kind:
     """Judged by most of its cells, so that a mistyped number is an error and not a category."""
     cells = column.cells
-    if column.is_category:
-        return "labels"
     if cells.dtype != pl.String:
         return "dates" if cells.dtype.is_temporal() else "numbers"
     cells = cells.drop_nulls()
-    sample = Counter(cell.strip() for cell in cells[:: len(cells) // _CELLS_TO_JUDGE + 1])
+    step = len(cells) // _CELLS_TO_JUDGE + 1
+    sample = Counter(cell.strip() for cell in cells[::step].to_list())
     times = {cell: amount for cell, amount in sample.items() if not re.match(NO_NUMBER, cell)}
     half = sum(times.values()) / 2
     if sum(amount for cell, amount in times.items() if re.match(DATE_LIKE, cell)) > half:
@@ -76,7 +75,7 @@ def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
 
 def feature(column: Column, as_labels: bool = False) -> Feature:
     """The column's values, with NaN where one is missing."""
-    kind = "labels" if as_labels else kind_of(column)
+    kind = "labels" if as_labels or column.is_category else kind_of(column)
     if kind == "labels":
         return labels(column)
     if kind == "dates":

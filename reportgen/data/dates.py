@@ -12,6 +12,11 @@ DATE_LIKE = (
     rf"|^([a-z]+,? )?(\d\d?[a-z]{{0,2}}[-. ]+)?{_MONTH}[-., ]+(\d\d?[a-z]{{0,2}}[-, ]+)?\d{{2,4}}\b"
 )
 
+_ISO = {
+    r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
+    r"^\d{4}-\d\d-\d\d [\d:]{8}(\.\d+)?$": "%Y-%m-%d %H:%M:%S%.f",
+    r"^\d{4}-\d\d-\d\dT[\d:]{8}(\.\d+)?$": "%Y-%m-%dT%H:%M:%S%.f",
+}
 # The shape of a day once its parts are joined by hyphens, and how to read that shape.
 _CLEAR_DAYS = {
     r"^\d{4}-\d+-\d+$": "%Y-%m-%d",
@@ -64,9 +69,9 @@ def seconds(column: Column) -> Floats:
 
 def _moments(text: pl.Series, day_order: str) -> pl.Series:
     """Microseconds since 1970, or null."""
-    if text.str.contains(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?$").all():
-        iso = text.str.replace("T", " ", literal=True)
-        return iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False).dt.epoch("us")
+    for shape, form in _ISO.items():  # The usual case, and many times faster.
+        if text.str.contains(shape).all():
+            return text.str.to_datetime(form, strict=False).dt.epoch("us")
     lower = text.str.to_lowercase()
     parts = lower.str.extract_groups(r"^(?<day>.*?)(?:[t\s,]+(?<clock>\d\d?:\d\d.*))?$")
     joined = (

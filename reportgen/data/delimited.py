@@ -31,6 +31,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
+_TAIL_BYTES = 1_000_000
 _BATCH_ROWS = 50_000
 
 
@@ -124,8 +125,13 @@ def _read_quickly(
     path: Path, separator: str, skipped_lines: int, width: int, typed: set[int]
 ) -> pl.DataFrame | None:
     """None if polars objects to anything, so that the careful reader can name it or cope."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        # polars misreads a file that was cut off inside quotes.
+        if file.read().rstrip().rpartition(b"\n")[2].count(b'"') % 2:
+            return None
     for floats in [typed, set()] if typed else [typed]:
-        with suppress(pl.exceptions.PolarsError):
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return pl.scan_csv(
                 path,
                 has_header=False,

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.config.schema import Reading
+from reportgen.config.values import frame_items
 from reportgen.data.table import Column, Origin, Table, row_numbers
 from reportgen.errors import InputError
 from reportgen.words import count
@@ -24,9 +25,7 @@ def frame_table(name: str, frame: Any, reading: Reading) -> Table:
 
 
 def named_columns(frame: Any) -> list[tuple[str, Any]]:
-    """The columns of a dict, or of a pandas or polars frame."""
-    pairs = (frame.to_dict() if isinstance(frame, pl.DataFrame) else frame).items()
-    return [(" ".join(_writable(name).split()), values) for name, values in pairs]
+    return [(" ".join(_writable(name).split()), values) for name, values in frame_items(frame)]
 
 
 def column_of(name: str, values: Any, origin: Origin) -> Column:

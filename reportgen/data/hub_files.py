@@ -1,5 +1,6 @@
 """Reading forecast-hub files into one long frame."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -37,12 +38,21 @@ def hub_columns(table: Table) -> list[Column] | None:
 
 def key_text(column: Column) -> pl.Series:
     """Cells in one spelling, so that dates and codes match however each file writes them."""
-    compact = label_text(column.cells.head(100)).str.contains(r"^(19|20)\d\d[01]\d[0-3]\d$")
-    if kind_of(column) == "dates" or (compact.any() and compact.all()):
-        moments = pl.Series(seconds(column) * 1e3).fill_nan(None).round().cast(pl.Int64)
+    text = label_text(column.cells)
+    compact = (
+        not text.has_nulls()
+        and text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").all()
+    )
+    if compact or kind_of(column) == "dates":
+        moments = (
+            pl.Series(seconds(replace(column, cells=text)) * 1e3)
+            .fill_nan(None)
+            .round()
+            .cast(pl.Int64)
+        )
         stamps = moments.cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%d %H:%M:%S")
         return stamps.str.strip_suffix(" 00:00:00")
-    return label_text(column.cells)
+    return text
 
 
 def comparable(text: pl.Expr) -> pl.Expr:

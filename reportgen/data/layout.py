@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.config.names import folded
-from reportgen.data.numbers import NO_NUMBER, is_number
+from reportgen.data.numbers import NO_NUMBER, NO_VALUE, is_number
 from reportgen.data.table import Column, Origin, Table
 from reportgen.errors import InputError
 from reportgen.words import rows_named
@@ -44,12 +44,10 @@ class Head:
 def header_row(top: Grid, wanted: Sequence[str]) -> tuple[int, bool]:
     """The fullest row that holds a wanted name; failing that, the first that looks like names."""
     names = {folded(name) for name in wanted}
-    widths = [sum(bool(cell.strip()) for cell in row) for row in top]
-    holding = [
-        at for at, row in enumerate(top) if any(folded(cell.lstrip("# ")) in names for cell in row)
-    ]
-    if holding:
-        return max(holding, key=lambda at: widths[at]), True
+    widths = [sum(map(bool, map(str.strip, row))) for row in top]
+    for at in sorted(range(len(top)), key=lambda at: -widths[at]):
+        if any(folded(cell.lstrip("# ")) in names for cell in top[at]):
+            return at, True
     usual = np.median([width for width in widths if width] or [0])
     return next((at for at, width in enumerate(widths) if width >= 0.75 * usual), 0), False
 
@@ -127,9 +125,8 @@ def _without_filler(table: Table) -> Table:
     blank = alone & _blank(first.cells).to_numpy()
     skipped = np.zeros(len(table), dtype=bool)
     if first.cells.dtype == pl.String:
-        skipped |= (
-            alone & first.cells.str.contains("^#($|[^A-Z]|.[^A-Z/])").fill_null(False).to_numpy()
-        )
+        comment = first.cells.str.starts_with("#") & ~first.cells.str.contains(NO_VALUE)
+        skipped |= alone & comment.fill_null(False).to_numpy()
     named = [column for column in table.columns if column.name]
     if named and all(column.cells.dtype == pl.String for column in named):
         same = [column.cells.eq_missing(column.name).to_numpy() for column in named]

@@ -10,6 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.config.names import folded
 from reportgen.data.columns import MOST_CATEGORIES, kind_of
 from reportgen.data.dataset import Feature, Features
+from reportgen.data.numbers import LARGEST
 from reportgen.data.source import Source
 from reportgen.data.table import Column
 from reportgen.errors import InputError
@@ -95,7 +96,7 @@ def _plain_numbers(column: Column) -> Floats:
     """The cells that are numbers, since identifiers such as 12b are no fault."""
     cells = column.cells.str.replace(",", ".") if column.cells.dtype == pl.String else column.cells
     values = cells.cast(pl.Float64, strict=False).to_numpy()
-    return values[np.isfinite(values)]
+    return values[np.abs(values) < LARGEST]
 
 
 def _could_number_rows(column: Column) -> bool:

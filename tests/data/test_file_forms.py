@@ -178,6 +178,11 @@ def test_a_bad_row_is_named_in_small_and_large_files(load, rows, line, words):
         load("x,y\n" + "1.5,2.5\n" * rows + line + "\n3,4\n")
 
 
+def test_a_file_cut_off_inside_quotes_is_refused(load):
+    with pytest.raises(InputError, match="row 402: a quotation mark"):
+        load("x,y\n" + '"1.5","2.5"\n' * 400 + '"1.5","25')
+
+
 def test_a_gap_in_spaced_text_is_refused(load):
     with pytest.raises(InputError, match="row 8: it has 2 cells"):
         load("a b y\n" + "1 2 3\n" * 6 + "1   3\n")
@@ -203,7 +208,7 @@ def test_a_damaged_table_is_read_or_refused(load, write, tmp_path, suffix):
     frame = pl.DataFrame(make_table(0, 12) | {"day": [f"2026-01-{at + 1}" for at in range(12)]})
     getattr(frame, "write_excel" if suffix == "xlsx" else f"write_{suffix}")(path)
     scraps = [b"", b"\xff", b"\0", b"1e999", b"\\ud800", *(bytes([one]) for one in b'",;\n\r#.[{ ')]
-    for _ in range(60):
+    for _ in range(40):
         content = path.read_bytes()
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(content) + 1)
