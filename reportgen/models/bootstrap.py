@@ -13,7 +13,7 @@ REPLICATES = 200
 # Beyond this many, groups are bundled at random. Bundles are independent if groups are.
 MOST_BUNDLES = 2000
 # Each replicate is fitted to about this many rows, plus this many for each column.
-SAMPLE_ROWS, SAMPLE_ROWS_PER_COLUMN = 250, 20
+SAMPLE_ROWS, SAMPLE_ROWS_PER_COLUMN = 220, 15
 # Replicates are solved in batches of about this many cells, which stay in cache.
 BATCH_CELLS = 16_000
 # As a share of a typical residual. A replicate's loss differs from the fit's by far more.
@@ -80,13 +80,17 @@ def _moves(
     scores = np.array([np.bincount(bundles, signs * column) for column in design.T], float).T
     chances = _chances(residuals, uncertainty, scores)
     sample = np.flatnonzero(random.random(rows) < chances)
-    sample_weights = weights[:, bundles[sample]] / chances[sample]
+    # A sampled row stands for itself, and for others whose weights average 1.
+    sample_weights = weights[:, bundles[sample]] + (1 / chances[sample] - 1)
 
-    # Distant rows along each axis supply the slope that the sample lacks.
+    # Distant rows along each axis supply the slope that the sample lacks. They lie beyond any
+    # likely move, but no further, since that would cost iterations.
+    tail = rows * min(level, 1 - level)
+    distant = np.abs(residuals).max() * min(1, 10 * np.linalg.norm(scores, axis=0).max() / tail)
     lacking = (weights @ scores - (sample_weights * signs[sample]) @ design[sample]) / level
     all_weights = np.hstack([sample_weights, 1 + np.maximum(np.hstack([lacking, -lacking]), 0)])
     matrix = np.vstack([design[sample], np.eye(columns), -np.eye(columns)])
-    target = np.append(residuals[sample], np.full(2 * columns, np.abs(residuals).max()))
+    target = np.append(residuals[sample], np.full(2 * columns, distant))
 
     batches = np.array_split(all_weights, min(REPLICATES, 1 + all_weights.size // BATCH_CELLS))
     shared = DenseDesign(matrix, problems=REPLICATES)

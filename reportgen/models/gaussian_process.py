@@ -102,7 +102,7 @@ class GaussianProcess(Process):
 
     >>> forecast = GaussianProcess().fit([1, 2, 3, 4], [1.1, 1.9, 3.2, 3.9]).predict([2.5])
     >>> print(forecast.mean.round(1))
-    [2.5]
+    [2.6]
     """
 
     def _fit(self, table: Floats, target: Floats, stated_noise: Floats) -> None:

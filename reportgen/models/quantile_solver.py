@@ -44,7 +44,8 @@ class Standardised:
         varying = np.flatnonzero(scaling.factor)
         scaled = scaling.apply(table)
         blocks = np.array_split(scaled, 1 + rows // QR_BLOCK_ROWS)
-        triangle = np.linalg.qr(np.vstack([np.linalg.qr(block, "r") for block in blocks]), "r")
+        stacked = np.vstack([np.linalg.qr(block, "r") for block in blocks])
+        triangle = np.asarray(np.linalg.qr(stacked, "r"))
         _, spreads, directions = np.linalg.svd(triangle[:, varying] / np.sqrt(rows))
         # Columns far from zero, such as epoch seconds, carry larger rounding errors.
         rounding = 4 * np.linalg.norm(np.spacing(scaling.mean) * scaling.factor)
