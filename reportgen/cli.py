@@ -72,6 +72,9 @@ def _column_options(
     truth: Annotated[
         Path | None, _text("The measurements for a forecast-hub file.", "FILE")
     ] = None,
+    where: Annotated[
+        str | None, _text("Keep only these hub forecasts.", "COLUMN=VALUE,...")
+    ] = None,
     sheet: Annotated[str | None, _text("A workbook's sheet.", "NAME")] = None,
     encoding: Annotated[str | None, _text("Such as cp1252. [default: UTF-8]", "NAME")] = None,
     decimal: Annotated[str | None, _text("The decimal mark, . or ,", "MARK")] = None,
@@ -191,14 +194,19 @@ def _given_columns(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parsed(given: dict[str, Any]) -> dict[str, Any]:
-    lists = {"samples", "features", "categories", "quantiles"} & given.keys()
-    parsed = given | {name: [item.strip() for item in given[name].split(",")] for name in lists}
-    if "quantiles" in given:
-        try:
-            pairs = [item.split("=", 1) for item in parsed["quantiles"]]
-            parsed["quantiles"] = {float(level): column.strip() for level, column in pairs}
-        except ValueError:
-            raise InputError("Write --quantiles as in 0.1=low,0.5=middle,0.9=high.") from None
+    parsed = dict(given)
+    for name in {"samples", "features", "categories", "quantiles", "where"} & given.keys():
+        parsed[name] = [item.strip() for item in given[name].split(",")]
+    for name, key_type, example in (
+        ("quantiles", float, "0.1=low,0.9=high"),
+        ("where", str, "horizon=1"),
+    ):
+        if name in given:
+            try:
+                pairs = [item.split("=", 1) for item in parsed[name]]
+                parsed[name] = {key_type(key): value.strip() for key, value in pairs}
+            except ValueError:
+                raise InputError(f"Write --{name} as in {example}.") from None
     return parsed
 
 

@@ -143,8 +143,8 @@ class Coefficient(Result):
     term: str
     level: float
     value: float
-    interval: Interval
-    """95% bootstrap confidence interval."""
+    interval: Interval | None
+    """95% bootstrap confidence interval. Null for a fit with too many terms."""
 
 
 class Curves(Result):

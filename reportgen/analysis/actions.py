@@ -8,15 +8,17 @@ import numpy as np
 import yaml
 
 from reportgen.analysis import metrics, scores
+from reportgen.analysis.estimates import t_estimate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.remedies import Remedy
 from reportgen.analysis.verdict import Diagnosis, diagnose
+from reportgen.arrays import Floats
 from reportgen.data.dataset import Predictions
 from reportgen.errors import InputError
 from reportgen.results import Action, severity
 
-# Shares of the score. A change is worth making for this gain alone, even if the fault remains.
-LARGE_GAIN = 0.05
+# Shares of the score. A gain this large, and beyond chance, is worth having if the fault remains.
+CLEAR_GAIN = 0.02
 # What honest error bars may cost, and what they are worth when ranking.
 SMALL_LOSS = 0.01
 WORTH_OF_A_CURE = 0.03
@@ -42,15 +44,17 @@ def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predi
     after = Evidence(tried, before.thresholds)
     outcome = diagnose(after)
     levels = scores.levels_of(before.forecast, after.forecast)
-    figures = _figures(before, levels), _figures(after, levels)
-    gain = 1 - figures[1]["wis"] / figures[0]["wis"] if figures[0]["wis"] else 0.0
-    cured = not outcome.finding(fault.fired[0].check).fired
-    eased = _burden(outcome) < _burden(fault)
-    helped = severity(outcome.status) <= severity(fault.status) and (
-        gain >= LARGE_GAIN
-        or (eased and gain > remedy.handicap)
-        or (eased and cured and gain > -SMALL_LOSS and _coverage_improved(*figures))
-    )
+    old, new = (scores.wis(side.observed, side.forecast, levels) for side in (before, after))
+    figures = _figures(before, old), _figures(after, new)
+    gains = (old - new) / (old.mean() or 1.0)
+    gain, main_fault = float(gains.mean()), fault.fired[0].check
+    cured = not outcome.finding(main_fault).fired
+    honest = cured and (main_fault == "crossing" or _coverage_improved(*figures))
+    least_gain = -SMALL_LOSS if honest else remedy.handicap
+    helped = _burden(outcome) < _burden(fault) and gain > least_gain
+    if not helped and gain >= CLEAR_GAIN and before.rows > 1:
+        helped = t_estimate(gain, *before.dependence.mean_error(gains), 0.1).low > 0
+    helped &= severity(outcome.status) <= severity(fault.status)
     action = Action(
         id=remedy.id,
         text=remedy.text,
@@ -74,10 +78,10 @@ def rank(trials: Iterable[Trial | InputError]) -> Actions:
     )
 
 
-def _figures(evidence: Evidence, levels: list[float]) -> dict[str, float]:
+def _figures(evidence: Evidence, losses: Floats) -> dict[str, float]:
     observed, forecast = evidence.observed, evidence.forecast
     figures = metrics.calibration(evidence)
-    figures["wis"] = scores.wis(observed, forecast, levels).mean()
+    figures["wis"] = losses.mean()
     if pair := metrics.main_interval(forecast):
         figures[metrics.coverage_key(pair.coverage)] = scores.covered(
             observed, forecast, pair

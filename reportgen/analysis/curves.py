@@ -66,13 +66,13 @@ def describe_curves(fan: Fan) -> Curves:
 
 
 def _coefficients(lines: Lines, levels: Floats) -> list[Coefficient]:
-    low, high = confidence_band(lines.replicates)
+    band = None if lines.replicates is None else confidence_band(lines.replicates)
     return [
         Coefficient(
             term=term,
             level=level,
             value=lines.coefficients[row, column],
-            interval=(low[row, column], high[row, column]),
+            interval=None if band is None else (band[0, row, column], band[1, row, column]),
         )
         for column, term in enumerate(lines.terms)
         for row, level in enumerate(levels)

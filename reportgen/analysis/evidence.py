@@ -18,7 +18,7 @@ from reportgen.data.regions import Regions
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
 from reportgen.forecasts.levels import inner
 
-WIDTH = "error bar's width"
+WIDTH = "stated sigma"
 FEWEST_ROWS = 3
 # Held-out predictions of a flat model mirror the rows left out. Variation this slight, against
 # the size of the errors or of the width itself, is that echo and no property of the model.
@@ -82,7 +82,7 @@ class Evidence:
         forecast = judged.forecast
         if isinstance(forecast, NormalForecast):
             z = (judged.observed - forecast.mean) / forecast.std
-            return ZGauge(z, judged.observations.rows, judged.dependence)
+            return ZGauge(z, judged.observations, judged.dependence)
         ranked = forecast.by_rank() if isinstance(forecast, SampleForecast) else forecast
         assert isinstance(ranked, QuantileForecast)
         return RankGauge(judged.observed, ranked, judged.dependence)
@@ -120,7 +120,7 @@ class Evidence:
 
     @cached_property
     def skill(self) -> Skill | str:
-        return measure_skill(self.observations, self.forecast, self.losses, self.dependence)
+        return measure_skill(self.predictions, self.losses, self.dependence)
 
     @cached_property
     def _without_certain(self) -> "Evidence | None":

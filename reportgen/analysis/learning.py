@@ -77,11 +77,10 @@ class Growth:
             False: "More data of the same kind has stopped helping",
             None: "It is unclear whether more data still helps",
         }[helps]
-        change = f"{'improved' if gain.value >= 0 else 'worsened'} the score by"
-        message = (
-            f"{answer}: going from {points[-2].rows:,} to {points[-1].rows:,} training rows "
-            f"{change} {words.percent(abs(gain.value))}."
-        )
+        effect = f"improved the score by {words.percent(abs(gain.value))}"
+        if gain.value < 0.005:
+            effect = "did not improve the score"
+        message = f"{answer}: going from {points[-2].rows:,} to {points[-1].rows:,} rows {effect}."
         return Learning(ordered=self.ordered, points=points, more_data_helps=helps, message=message)
 
 

@@ -9,7 +9,7 @@ from reportgen.analysis import bands, metrics, scores
 from reportgen.analysis.estimates import share_estimate
 from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.analysis.rank_gauge import RankGauge
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, generator
 from reportgen.config.schema import BY_PREDICTION
 from reportgen.data.dataset import Feature
 from reportgen.data.regions import Regions
@@ -93,7 +93,7 @@ def thinned(most: int, *columns: Floats) -> Ints:
     rows = len(columns[0])
     if rows <= most:
         return np.arange(rows)
-    kept = [np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False)]
+    kept = [generator().choice(rows, most, replace=False, shuffle=False)]
     for column in columns:
         low, high = np.sort(column[kept[0]])[[0, -1]]
         for beyond, sign in (

@@ -24,6 +24,7 @@ from reportgen.results import Verdict
 # A more elaborate change must gain this much more of the score to rank above a simple one.
 FLEXIBLE_CORRECTION = 0.005
 NEW_FIT = 0.01
+NEW_MODEL = 0.03
 BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 ROUGHER: dict[Kernel, Kernel] = {
     "rbf": "matern32",
@@ -68,16 +69,22 @@ def corrections_for(evidence: Evidence, diagnosis: Diagnosis) -> list[Remedy]:
         remedies.append(
             Remedy("conformal", text, {"recalibrate": "conformal"}, FLEXIBLE_CORRECTION)
         )
-    usable = {BY_PREDICTION, *(feature.name for feature in evidence.observations.features)}
+    return [*remedies, *_local_corrections(evidence, diagnosis)]
+
+
+def _local_corrections(evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Remedy]:
+    """Along the feature that a local check names, and along the prediction, which sums up all."""
+    usable = [regions.feature.name for regions in evidence.regions]
+    inputs = {BY_PREDICTION, *(feature.name for feature in evidence.observations.features)}
     for finding in diagnosis.fired:
-        if finding.along in usable:
-            method = "scale" if finding.check == "local-spread" else "shift-scale"
-            what = "the error bars" if method == "scale" else "predictions and error bars"
-            along = "the prediction" if finding.along == BY_PREDICTION else finding.along
-            changes = {"recalibrate": method, "recalibrate_by": finding.along}
-            text = f"Correct {what} according to {along}."
-            remedies.append(Remedy(f"local-{method}", text, changes, FLEXIBLE_CORRECTION))
-    return remedies
+        method = "scale" if finding.check == "local-spread" else "shift-scale"
+        what = "the error bars" if method == "scale" else "predictions and error bars"
+        for name in dict.fromkeys([finding.along, BY_PREDICTION] if finding.along else []):
+            if name in usable and name in inputs:
+                along = "the prediction" if name == BY_PREDICTION else name
+                changes = {"recalibrate": method, "recalibrate_by": name}
+                text = f"Correct {what} according to {along}."
+                yield Remedy(f"{method}-by-{name}", text, changes, FLEXIBLE_CORRECTION)
 
 
 def refits_for(config: FittedConfig, evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Remedy]:
@@ -99,7 +106,7 @@ def refits_for(config: FittedConfig, evidence: Evidence, diagnosis: Diagnosis) -
         method = "boosting" if evidence.rows >= ROWS_FOR_BOOSTING else "spline"
         text = f"Replace the model with {METHOD_NAMES[method]}."
         changes = {"kind": "quantile", "method": method, "recalibrate": "sort"}
-        yield Remedy("quantile-model", text, changes, NEW_FIT)
+        yield Remedy("quantile-model", text, changes, NEW_MODEL)
 
 
 def _process_refits(

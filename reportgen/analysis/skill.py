@@ -8,9 +8,9 @@ import numpy as np
 from reportgen.analysis import scores
 from reportgen.analysis.dependence import Dependence
 from reportgen.arrays import Floats
-from reportgen.data.dataset import Observations
+from reportgen.data.dataset import Observations, Predictions
 from reportgen.data.splits import count_units, k_fold
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast
+from reportgen.forecasts import NormalForecast, QuantileForecast
 
 FEWEST_ROWS = 8
 # From here on a row's own share in the baseline is too small to be worth holding out.
@@ -42,13 +42,12 @@ def baseline_losses(observations: Observations, levels: Sequence[float]) -> Floa
     return min(losses, key=np.mean)
 
 
-def measure_skill(
-    observations: Observations, forecast: Forecast, losses: Floats, dependence: Dependence
-) -> Skill | str:
+def measure_skill(predictions: Predictions, losses: Floats, dependence: Dependence) -> Skill | str:
     """The skill with its standard error, or the reason why it does not apply."""
+    observations, forecast = predictions.observations, predictions.forecast
     if not can_have_baseline(observations):
         return f"Skill needs at least {FEWEST_ROWS} rows in 3 groups."
-    if np.ptp(forecast.centre) <= 1e-9 * np.ptp(observations.observed):
+    if predictions.is_constant:
         return "Every row has the same prediction, so there is no use of features to judge."
     baseline = baseline_losses(observations, scores.levels_of(forecast))
     if np.ptp(observations.observed) == 0 or baseline.mean() == 0:

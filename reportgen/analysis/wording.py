@@ -5,24 +5,34 @@ import math
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD, ROWS_TO_PASS
+from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.rank_gauge import MANY_TIES
 from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.schema import Thresholds
 from reportgen.forecasts import NormalForecast, QuantileForecast, SampleForecast
-from reportgen.results import Coverage, Verdict
+from reportgen.forecasts.levels import main_pair
+from reportgen.results import Coverage, Finding, Verdict
 
 MEANING: dict[Verdict, str] = {
-    "well-calibrated": "its error bars can be trusted",
-    "inconclusive": "the data cannot yet show whether its error bars can be trusted",
-    "over-confident": "its error bars are too narrow",
-    "under-confident": "its error bars are wider than they need be",
-    "under-predicting": "its predictions run too low",
-    "over-predicting": "its predictions run too high",
-    "uneven": "its error bars fit some regions and not others",
-    "non-normal": "its errors do not have the shape that it assumes",
-    "crossing": "some of its quantiles are out of order",
-    "uninformative": "it predicts no better than ignoring the features",
+    "well-calibrated": "{its} error bars can be trusted",
+    "inconclusive": "the data cannot yet show whether {its} error bars can be trusted",
+    "over-confident": "{its} error bars are too narrow",
+    "under-confident": "{its} error bars are wider than they need be",
+    "under-predicting": "{its} predictions run too low",
+    "over-predicting": "{its} predictions run too high",
+    "uneven": "{its} error bars fit some regions and not others",
+    "non-normal": "{its} errors do not have the shape that it assumes",
+    "crossing": "some of {its} quantiles are out of order",
+    "uninformative": "{its} predictions are no better than ignoring the features",
+}
+# For a fault that comes with a pass on both bias and spread.
+MEANING_IF_RIGHT_OVERALL: dict[Verdict, str] = {
+    "uneven": "{its} error bars are right on average, but not in every region",
+    "non-normal": "{its} error bars are right on average, but its errors have another shape than "
+    "it assumes",
+    "crossing": "{its} error bars hold, but some of its quantiles are out of order",
+    "uninformative": "{its} error bars hold, but it predicts no better than ignoring the features",
 }
 _CHECK_THE_DATA = "Check units, preprocessing, transforms and data quality for a constant offset."
 ADVICE: dict[Verdict, str] = {
@@ -56,8 +66,14 @@ ROWS_TO_SETTLE = 85
 RANK_EFFICIENCY = 0.5
 
 
+def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
+    passed = {finding.check for finding in findings if finding.status == "pass"}
+    phrases = MEANING | MEANING_IF_RIGHT_OVERALL if {"bias", "spread"} <= passed else MEANING
+    return words.sentence(phrases[verdict].format(its=its))
+
+
 def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> str:
-    parts = [words.sentence(MEANING[diagnosis.verdict])]
+    parts = [meaning(diagnosis.verdict, diagnosis.findings)]
     if evidence.obstacle and not diagnosis.fired:
         return f"{parts[0]} {evidence.obstacle}"
     if main:
@@ -66,6 +82,7 @@ def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> 
             f"Its {words.percent(main.level)} intervals held {words.percent(main.held)} of "
             f"measurements; the true share is probably {low.rstrip('%')} to {high}."
         )
+        parts += _ties(evidence)
     if diagnosis.verdict == "inconclusive":
         parts.append(_what_could_hide(diagnosis))
     return " ".join(parts)
@@ -122,19 +139,21 @@ def rule_of_thumb(metrics: dict[str, float]) -> str | None:
 
 
 def notes(evidence: Evidence) -> list[str]:
-    found, forecast = [], evidence.forecast
+    found = []
     if rows := np.unique(evidence.observations.rows[evidence.certain]).tolist():
         found.append(f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z.")
-    if isinstance(forecast, QuantileForecast):
-        tied = np.zeros(len(forecast), bool)
-        for level in forecast.levels:
-            tied |= np.abs(evidence.observed - forecast.quantile(level)) <= forecast.rounding
-        if evidence.rows >= ROWS_TO_PASS and tied.mean() >= 0.05:
-            found.append(
-                f"{words.percent(tied.mean())} of measurements equal one of their quantiles. They "
-                "count as inside an interval, so a right model can hold more than its stated share."
-            )
     return found
+
+
+def _ties(evidence: Evidence) -> list[str]:
+    forecast = evidence.forecast
+    if not isinstance(forecast, QuantileForecast) or not (pair := main_pair(forecast.levels)):
+        return []
+    lower, upper = (np.abs(evidence.observed - forecast.quantile(level)) for level in pair)
+    tied = float(np.mean(np.minimum(lower, upper) <= forecast.rounding))
+    if tied < MANY_TIES:
+        return []
+    return [f"That counts the {words.percent(tied)} that lie exactly on an end."]
 
 
 def _what_could_hide(diagnosis: Diagnosis) -> str:

@@ -9,17 +9,26 @@ from reportgen import words
 from reportgen.analysis.dependence import Dependence
 from reportgen.analysis.estimates import Estimate, std_bound, t_estimate
 from reportgen.analysis.gauge import Regional, Shape
+from reportgen.analysis.neighbours import echo_factor
 from reportgen.analysis.normality import Moments, judge_normality
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats
 from reportgen.config.schema import Thresholds
+from reportgen.data.dataset import Observations
 from reportgen.data.regions import Regions
+
+# Small normal samples often show this much excess kurtosis.
+CHANCE_KURTOSIS = 0.5
 
 
 @dataclass(frozen=True)
 class ZGauge:
     errors: Floats
-    rows: Ints
+    observations: Observations
     dependence: Dependence
+
+    @cached_property
+    def _echo(self) -> float:
+        return echo_factor(self.observations, self.errors)
 
     @cached_property
     def moments(self) -> Moments:
@@ -36,17 +45,17 @@ class ZGauge:
             self.dependence.squares_factor(self.errors, 1.0),
             self.dependence.inflation(np.abs(self.errors - self.moments.mean)).factor,
         )
-        dof = (rows - spent_on_mean) / factor
+        dof = (rows - spent_on_mean) / (factor * self._echo)
         unbiased = std * np.sqrt((rows - 1) / (rows - spent_on_mean))
         heaviness = max(self.moments.kurtosis, 0.0)
-        low = std_bound(unbiased, dof / (1 + heaviness / 2), rate / 2)
+        low = std_bound(unbiased, dof / (1 + max(heaviness - CHANCE_KURTOSIS, 0) / 2), rate / 2)
         # A sample that lacks the rare large errors understates its variance and its tails together.
-        high = std_bound(unbiased, dof / (1.2 + heaviness), 1 - rate / 2)
+        high = std_bound(unbiased, dof / (1.1 + heaviness), 1 - rate / 2)
         return Estimate(std, min(low, std), high)
 
     def shape(self, rate: float, thresholds: Thresholds) -> Shape | str:
         return judge_normality(
-            self.errors, self.moments, self.rows, self.dependence, rate, thresholds
+            self.errors, self.moments, self.observations.rows, self.dependence, rate, thresholds
         )
 
     def local_bias(self, regions: Regions) -> Regional:
@@ -66,7 +75,7 @@ class ZGauge:
         deviations *= np.sqrt(sizes / np.maximum(sizes - 1, 1))[regions.codes]
         scores = np.sqrt(np.abs(deviations, out=deviations), out=deviations)
         inside, outside = _means(regions, scores)
-        variance = scores.var(ddof=1) * (1 / sizes + 1 / rest)
+        variance = self._echo * scores.var(ddof=1) * (1 / sizes + 1 / rest)
         return Regional(np.sqrt(own), np.sqrt(others), inside - outside, variance, scores)
 
     def bias_in_words(self) -> str:

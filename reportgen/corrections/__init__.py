@@ -59,4 +59,5 @@ def cross_correct(settings: ModelBase, predictions: Predictions, seed: int) -> P
         features = tuple(feature.take(judge) for feature in observations.features)
         parts.append(correction.apply(forecast.take(judge), features))
         positions.append(judge)
-    return replace(predictions, forecast=parts[0].assembled(parts, positions))
+    corrected = parts[0].assembled(parts, positions)
+    return replace(predictions, forecast=corrected, corrected_constant=predictions.is_constant)

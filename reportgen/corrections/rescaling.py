@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.config.names import matches, suggestion
 from reportgen.config.schema import BY_PREDICTION
 from reportgen.data.dataset import Feature, Features, Observations
 from reportgen.data.regions import Regions
@@ -72,9 +73,9 @@ class LocalRescaling:
 def _feature(name: str, forecast: Forecast, features: Features) -> Feature:
     by_name = {BY_PREDICTION: Feature(BY_PREDICTION, forecast.centre)}
     by_name |= {feature.name: feature for feature in features}
-    if name not in by_name:
-        raise InputError(f"recalibrate_by: {name!r} is not one of {', '.join(by_name)}.")
-    return by_name[name]
+    if not (found := matches(name, by_name)):
+        raise InputError(f"recalibrate_by: {name!r} is not a feature. {suggestion(name, by_name)}")
+    return by_name[found[0]]
 
 
 def _match_z(observed: Floats, forecast: NormalForecast, with_shift: bool) -> tuple[float, float]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from reportgen.arrays import Floats, Ints, Selection
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
@@ -63,6 +65,13 @@ class Predictions:
     notes: tuple[str, ...] = ()
     repeats: int = 1
     """How often each row appears, after repeated cross-validation."""
+    corrected_constant: bool = False
+    """One centre for all rows, which a correction may have moved a little from fold to fold."""
+
+    @property
+    def is_constant(self) -> bool:
+        centre, observed = self.forecast.centre, self.observations.observed
+        return self.corrected_constant or bool(np.ptp(centre) <= 1e-9 * np.ptp(observed))
 
     def take(self, rows: Selection) -> "Predictions":
         return replace(

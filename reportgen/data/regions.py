@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen import words
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, generator
 from reportgen.data.dataset import Feature
 
 # Thirds find a trend in few rows; with more rows, fifths also find a fault at one end.
@@ -31,7 +31,7 @@ class Regions:
         values = feature.values
         parts = parts or (5 if len(values) >= ROWS_FOR_FIFTHS else 3)
         if len(values) > ROWS_TO_PLACE_EDGES:
-            values = np.random.default_rng(0).choice(values, ROWS_TO_PLACE_EDGES)
+            values = generator().choice(values, ROWS_TO_PLACE_EDGES)
         distinct = np.unique(values)
         if len(distinct) <= parts:
             return cls(feature, distinct[:-1])
@@ -74,6 +74,14 @@ class Regions:
         inside = self.feature.values[self.codes == region]
         ends = (value_in_words(self.feature, value) for value in (inside.min(), inside.max()))
         return " to ".join(dict.fromkeys(ends))
+
+    def condition(self, region: int) -> str:
+        """The label, but open-ended for the first and last range: "20 or less"."""
+        low, _, high = (label := self.label(region)).partition(" to ")
+        if self.feature.categories is not None or not high or 0 < region < len(self) - 1:
+            return label
+        less, more = ("earlier", "later") if self.feature.is_date else ("less", "more")
+        return f"{high} or {less}" if region == 0 else f"{low} or {more}"
 
 
 def value_in_words(feature: Feature, value: float) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Ints, Mask
+from reportgen.arrays import Ints, Mask, generator
 from reportgen.data.dataset import Observations
 
 # With fewer distinct inputs than this, holding one out tests extrapolation, not the error bars.
@@ -49,7 +49,7 @@ def count_units(observations: Observations) -> int:
 
 def shuffled_units(observations: Observations, seed: int) -> Ints:
     """Each row's place in a random order of the groups, or of the rows if there are no groups."""
-    places = np.random.default_rng(seed).permutation(count_units(observations))
+    places = generator(seed).permutation(count_units(observations))
     return places if observations.groups is None else places[unit_codes(observations)]
 
 

@@ -141,7 +141,7 @@ def _coefficients(coefficients: list[Coefficient]) -> Iterator[Chart]:
         terms.setdefault(coefficient.term, []).append(coefficient)
 
     def clearness(term: str) -> float:
-        return sum(abs(c.value) / (c.interval[1] - c.interval[0] or np.inf) for c in terms[term])
+        return sum(abs(c.value) / (np.ptp(c.interval or 0) or np.inf) for c in terms[term])
 
     slopes = sorted(list(terms)[1:], key=clearness, reverse=True)[:MOST_TERMS]
     shown = slopes + list(terms)[: len(slopes) % 2]
@@ -157,9 +157,10 @@ def _coefficients(coefficients: list[Coefficient]) -> Iterator[Chart]:
                 Layer("line", levels, values, colour=INK, weight=0.8),
                 Layer("points", levels, values, colour=INK, weight=0.8),
             ]
-            panels.append(Panel(Axis(term), layers, 0))
+            panels.append(Panel(Axis(term if term == "Intercept" else f"Slope: {term}"), layers, 0))
+            name = "the intercept" if term == "Intercept" else f"the slope of {term}"
             changes.append(
-                f"{term} goes from {words.number(values[0])} to {words.number(values[-1])}"
+                f"{name} goes from {words.number(values[0])} to {words.number(values[-1])}"
             )
         caption = f"From the lowest level to the highest, {words.listed(changes)}."
         if start == 0 and len(terms) - 1 > MOST_TERMS:

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen import words
 from reportgen.analysis import profiles
 from reportgen.analysis.evidence import Evidence
+from reportgen.arrays import generator
 from reportgen.config.schema import BY_PREDICTION
 from reportgen.data.dataset import Feature
 from reportgen.figures.chart import BLUE, GREEN, GREY, ORANGE, Axis, Chart, Layer, Panel
@@ -36,14 +37,15 @@ QQ_READINGS = {
 def normal_charts(outcome: ModelOutcome, evidence: Evidence) -> Iterator[Chart]:
     evaluation, z = outcome.evaluation, evidence.gauge.errors
     rows = profiles.effective_rows(evidence)
-    raw_qq = _quantile_quantile(z, rows, evaluation, "raw")
+    reach = float(z.min()), float(z.max())
+    raw_qq = _quantile_quantile(z, rows, evaluation, "raw", reach)
     raw_coverage = coverage_chart(profiles.normal_coverage(z, rows), BLUE)
     if outcome.calibrated is None:
         yield from (replace(raw_qq, view=None), raw_coverage)
     else:
         scaled = outcome.calibrated.gauge.errors
         yield raw_qq
-        yield _quantile_quantile(scaled, rows, evaluation, "calibrated")
+        yield _quantile_quantile(scaled, rows, evaluation, "calibrated", reach)
         yield replace(raw_coverage, view="raw")
         coverage = coverage_chart(profiles.normal_coverage(scaled, rows), GREEN)
         yield replace(
@@ -62,13 +64,19 @@ def normal_charts(outcome: ModelOutcome, evidence: Evidence) -> Iterator[Chart]:
 
 
 def _quantile_quantile(
-    z: np.ndarray, rows: int, evaluation: Evaluation, view: Literal["raw", "calibrated"]
+    z: np.ndarray,
+    rows: int,
+    evaluation: Evaluation,
+    view: Literal["raw", "calibrated"],
+    reach: tuple[float, float],
 ) -> Chart:
     points, numbers = profiles.quantile_quantile(z, rows), evaluation.metrics
+    # Both views share a scale, unless that would flatten the calibrated one to a line.
+    axis = Axis(Z_AXIS, includes=reach if np.ptp(reach) < 4 * np.ptp(z) else ())
     stays = "leave" if points.leaves_band else "stay inside"
     if view == "raw":
         mean, std = words.fixed(numbers["mean_z"]), words.fixed(numbers["std_z"])
-        heading = f"Mean(z) {mean}    Std(z) {std}    {evaluation.verdict}"
+        heading = f"Mean(z) {mean} · Std(z) {std} · {evaluation.verdict}"
         reading = QQ_READINGS.get(evaluation.verdict or "", "")
         caption = f"Sorted errors {stays} the grey band of a perfect model. {reading}".strip()
     else:
@@ -86,7 +94,7 @@ def _quantile_quantile(
         "Q-Q plot" if view == "raw" else "Q-Q plot, calibrated",
         caption,
         Axis("z expected of a perfect model"),
-        [Panel(Axis(Z_AXIS), layers, "diagonal")],
+        [Panel(axis, layers, "diagonal")],
         heading,
         view=view,
     )
@@ -98,7 +106,7 @@ def _z_along(outcome: ModelOutcome, z: np.ndarray, along: Feature, name: str) ->
     x, places, axis = along.values[shown], summary.x, along_axis(along, outcome.target)
     if along.categories:
         shown = shown[np.isin(x, summary.x)]
-        jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(shown))
+        jitter = generator().uniform(-0.3, 0.3, len(shown))
         x = np.searchsorted(summary.x, along.values[shown]) + jitter
         places, axis = np.arange(len(summary.x), dtype=float), replace(axis, names=summary.labels)
     layers = [

@@ -18,7 +18,7 @@ def band(points: profiles.Banded) -> Layer:
 
 
 def along_axis(feature: Feature, target: str) -> Axis:
-    labels = {BY_PREDICTION: f"Predicted {target}", WIDTH: f"Stated sigma of {target}"}
+    labels = {BY_PREDICTION: f"Predicted {target}", WIDTH: "Stated sigma"}
     return Axis(labels[feature.name]) if feature.name in labels else Axis.of(feature)
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# Coarse enough to undo float32 storage and the drift of np.arange.
-LEVEL_DECIMALS = 6
+from reportgen.config.values import LEVEL_DECIMALS
 
 
 class Pair(NamedTuple):

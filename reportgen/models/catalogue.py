@@ -15,6 +15,7 @@ from reportgen.config.schema import (
 )
 from reportgen.data.dataset import Observations
 from reportgen.errors import InputError
+from reportgen.models.gaussian_process import GaussianProcess
 from reportgen.models.learner import Learner, LogTarget, Recalibrated
 from reportgen.models.own_learners import LinearLearner, ProcessLearner
 
@@ -73,8 +74,6 @@ def _process(config: GaussianProcessConfig, rows: int) -> Learner:
 
         require_botorch()
         return ProcessLearner(config, BotorchProcess)
-    from reportgen.models.gaussian_process import GaussianProcess
-
     return ProcessLearner(config, GaussianProcess)
 
 

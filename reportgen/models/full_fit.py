@@ -13,6 +13,8 @@ from reportgen.models.learner import Learner, Predictor
 from reportgen.models.own_learners import LinearFit, LinearLearner
 
 GRID_POINTS = 101
+# Beyond this many coefficients, confidence bands would take far longer than everything else.
+MOST_BOOTSTRAP_TERMS = 26
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Lines:
     terms: list[str]
     coefficients: Floats
     """Levels by terms, intercept first."""
-    replicates: Floats
+    replicates: Floats | None = None
     """The same for each bootstrap replicate."""
 
 
@@ -77,16 +79,19 @@ def _fan(learner: Learner, predictor: Predictor, rows: Observations, seed: int) 
     if not isinstance(predictor, LinearFit):
         return fan
     assert isinstance(learner, LinearLearner)
+    method, coefficients = learner.config.method, predictor.model.coefficients
+    if method != "spline":
+        terms = ["Intercept", *Design.learn(rows.features).terms]
+        fan = replace(fan, lines=Lines(terms, coefficients))
+    if coefficients.shape[1] > MOST_BOOTSTRAP_TERMS:
+        return fan
+    separate = None if method == "noncrossing" else coefficients
     replicates = bootstrap_coefficients(
-        predictor.basis(rows.features), rows.observed, forecast.levels, rows.groups, seed
+        predictor.basis(rows.features), rows.observed, forecast.levels, rows.groups, seed, separate
     )
     curves = replicates[..., :1] + replicates[..., 1:] @ predictor.basis(sweep(along, values)).T
-    if learner.config.method == "spline":
-        return replace(fan, replicates=curves)
-    terms = ["Intercept", *Design.learn(rows.features).terms]
-    return replace(
-        fan, replicates=curves, lines=Lines(terms, predictor.model.coefficients, replicates)
-    )
+    lines = replace(fan.lines, replicates=replicates) if fan.lines else None
+    return replace(fan, replicates=curves, lines=lines)
 
 
 def _typical(feature: Feature) -> float:

@@ -10,6 +10,7 @@ from reportgen.config.schema import GaussianProcessConfig, QuantileConfig
 from reportgen.data.dataset import Features, Observations
 from reportgen.forecasts import Forecast
 from reportgen.models.design import Design, as_codes, categorical
+from reportgen.models.gaussian_process import Process
 from reportgen.models.learner import Predictor
 from reportgen.models.linear_quantiles import LinearQuantiles
 
@@ -19,8 +20,7 @@ Basis = Callable[[Features], Floats]
 @dataclass(frozen=True)
 class ProcessLearner:
     config: GaussianProcessConfig
-    backend: type
-    """GaussianProcess or BotorchProcess."""
+    backend: type[Process]
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
         config, features = self.config, observations.features

@@ -1,5 +1,6 @@
 """The Jinja templates, with a lab's own logo and overrides."""
 
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, FileSystemLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup, escape
 
 from reportgen import words
 from reportgen.config.loading import ConfigFile
@@ -86,11 +88,17 @@ class Look:
             finalize=_without_control_characters,
         )
         environment.filters |= {function.__name__: function for function in FILTERS}
+        environment.filters["with_code"] = _with_code
         return environment
 
 
 def data_url(picture: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{b64encode(picture).decode()}"
+
+
+def _with_code(text: str) -> Markup:
+    """Set the config keys that a message quotes in backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.printable(text)))))
 
 
 def _without_control_characters(value: Any) -> Any:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from reportgen import words
 from reportgen.analysis.comparison import compare
-from reportgen.analysis.wording import MEANING
+from reportgen.analysis.wording import meaning
 from reportgen.config.loading import ConfigFile
 from reportgen.config.schema import FittedConfig
 from reportgen.data.dataset import Dataset, Training
@@ -23,11 +23,7 @@ class DatasetStudy:
     def __init__(self, name: str, config_file: ConfigFile, workers: Workers) -> None:
         """Read the dataset and queue its models' fits."""
         self.name, self.config, self.workers = name, config_file.config, workers
-        self.models = [
-            model
-            for model, entry in self.config.models.items()
-            if entry.datasets is None or name in entry.datasets
-        ]
+        self.models = list(self.config.models_on(name))
         self.outcomes: dict[str, ModelOutcome] = {}
         self.studies: dict[str, ModelStudy] = {}
         try:
@@ -115,11 +111,8 @@ def _advice(evaluations: dict[str, Evaluation], comparison: Comparison | None) -
         chosen = min(evaluations.values(), key=lambda evaluation: severity(evaluation.status))
         opening = f"The scores cannot be compared; {chosen.model} does best in the checks."
     assert chosen.verdict is not None
-    meaning = MEANING[chosen.verdict]
-    if len(evaluations) == 1:
-        return f"For {chosen.model}, {meaning}. {chosen.next_step}"
-    if chosen.verdict == "uninformative":
-        return (
-            f"No model is worth using yet: even for {chosen.model}, {meaning}. {chosen.next_step}"
-        )
-    return f"{opening} {words.sentence(meaning)} {chosen.next_step}"
+    its = f"model {chosen.model}’s" if len(evaluations) == 1 else "its"
+    if len(evaluations) > 1 and chosen.verdict == "uninformative":
+        opening = f"No model is worth using yet; {chosen.model} comes nearest."
+    parts = [opening] * (len(evaluations) > 1) + [meaning(chosen.verdict, chosen.findings, its)]
+    return " ".join([*parts, chosen.next_step])

@@ -17,10 +17,10 @@ class Entry(NamedTuple):
     """Its share of the 5% false-alarm budget."""
 
 
-# Between equally bad findings, the earlier one gives the verdict.
+# The rates add up to just under 5%. Between equally bad findings, the earlier gives the verdict.
 CHECKS = [
     Entry("bias", overall.bias, 0.014),
-    Entry("spread", overall.spread, 0.020),
+    Entry("spread", overall.spread, 0.018),
     Entry("local-spread", local.local_spread, 0.004),
     Entry("local-bias", local.local_bias, 0.003),
     Entry("shape", overall.shape, 0.005),

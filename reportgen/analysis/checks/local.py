@@ -37,7 +37,7 @@ class Contrast(NamedTuple):
     def place(self) -> str:
         name = self.regions.feature.name
         subject = f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
-        return f"where {subject} is {self.regions.label(self.region)}"
+        return f"where {subject} is {self.regions.condition(self.region)}"
 
 
 def local_spread(evidence: Evidence, rate: float) -> Outcome | str:
@@ -87,7 +87,7 @@ def _outcome(contrast: Contrast, estimate: Estimate, fired: bool, fact: str) -> 
     along = contrast.regions.feature.name
     if fired:
         return Outcome("warn", estimate, words.sentence(fact), "uneven", along, contrast.place)
-    reason = f"No region stands out beyond chance and by enough to matter. Nearest: {fact}."
+    reason = f"No region stands out; the nearest is {contrast.place}."
     return Outcome("pass", estimate, reason, along=along)
 
 

@@ -58,8 +58,8 @@ def _unfired(
         return Outcome("inconclusive", estimate, f"{fact}, but chance could explain that.")
     if evidence.independent_rows < ROWS_TO_PASS:
         return Outcome("inconclusive", estimate, f"{fact}; the rows are too few to be sure.")
-    reason = "too little to matter" if estimate.excludes(ideal) else "within chance"
-    return Outcome("pass", estimate, f"{fact}: a departure {reason}.")
+    remark = ": too small a departure to matter" if estimate.excludes(ideal) else ""
+    return Outcome("pass", estimate, f"{fact}{remark}.")
 
 
 def _certain_misses(evidence: Evidence) -> list[int]:

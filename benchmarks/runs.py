@@ -1,0 +1,72 @@
+"""Whole runs to HTML and PDF, beside the same job scripted from public libraries.
+
+python -m benchmarks.runs [REPEATS]
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks import workloads
+from benchmarks.workloads import GIVEN, KERNELS, LINEAR
+
+# The last two entries are a score that both report, and how far the two may differ. Folds differ,
+# and so do the Gaussian process's priors.
+WORK = {
+    "Three GP kernels, 60 rows × 3": ("gp", lambda: workloads.surface(60, 3), KERNELS, "rmse", 0.2),
+    "Three GP kernels, 600 rows × 6": (
+        "gp",
+        lambda: workloads.surface(600, 6),
+        KERNELS,
+        "rmse",
+        0.05,
+    ),
+    "Seven linear quantiles, 200,000 rows × 8": (
+        "quantile",
+        lambda: workloads.widening(200_000, 8),
+        LINEAR,
+        "wis",
+        1e-3,
+    ),
+    "1,000,000 given predictions": (
+        "predictions",
+        lambda: workloads.predictions(1_000_000),
+        GIVEN,
+        "crps",
+        1e-9,
+    ),
+}
+
+
+def compare(folder, repeats, job, simulate, models, score, tolerance):
+    config = workloads.write_config(folder, [simulate()], models, validation={"folds": 5})
+    ours, theirs = [], []
+    for _ in range(repeats):
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        ours.append(workloads.time_run(config).seconds)
+        peer = workloads.time_module("benchmarks.peer", job, folder / "data0.csv", folder / "peer")
+        theirs.append(peer.seconds)
+    peer_scores = json.loads((folder / "peer" / "scores.json").read_text())
+    evaluations = json.loads((folder / "out" / "results.json").read_text())["evaluations"]
+    gap = max(abs(e["metrics"][score] / peer_scores[e["model"]][score] - 1) for e in evaluations)
+    if gap > tolerance:
+        raise SystemExit(f"{job}: {score} differs from the peer's by {gap:.2%}")
+    return median(ours), median(theirs), f"{score} within {gap:.2%}"
+
+
+def main(repeats=3):
+    print("| Work | reportgen | Peer | Ratio | Agreement |")
+    for name, work in WORK.items():
+        with TemporaryDirectory() as folder:
+            ours, theirs, agreement = compare(Path(folder), repeats, *work)
+        print(
+            f"| {name} | {ours:.1f} s | {theirs:.1f} s | {theirs / ours:.1f}× | {agreement} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

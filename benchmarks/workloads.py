@@ -1,0 +1,69 @@
+"""Simulated tables for timing, and a stopwatch for whole commands."""
+
+import os
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import yaml
+
+KERNELS = {name: {"kind": "gp", "kernel": name} for name in ("matern32", "matern52", "rbf")}
+LINEAR = {"linear": {"kind": "quantile"}}
+GIVEN = {"given": {"kind": "predictions", "mean": "mean", "std": "std"}}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """Peak resident memory of the largest process."""
+
+
+def surface(rows, columns, seed=0, uneven=False):
+    """A smooth response to three inputs; any others are idle."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(size=(rows, columns))
+    noise = (0.05 + 0.5 * x[:, 0] if uneven else 0.2) * rng.normal(size=rows)
+    return pl.DataFrame(x).with_columns(y=np.sin(5 * x[:, 0]) + 2 * x[:, 1] * x[:, 2] + noise)
+
+
+def widening(rows, columns, seed=0):
+    """A plane with noise that grows along the first input."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(size=(rows, columns))
+    y = x @ rng.normal(size=columns) + (0.3 + x[:, 0]) * rng.normal(size=rows)
+    return pl.DataFrame(x).with_columns(y=y)
+
+
+def predictions(rows, seed=0):
+    """Over-confident, so that corrections are tried."""
+    rng = np.random.default_rng(seed)
+    mean, std = rng.normal(0, 3, rows), rng.uniform(0.5, 1.5, rows)
+    return pl.DataFrame({"y": mean + 1.2 * std * rng.normal(size=rows), "mean": mean, "std": std})
+
+
+def write_config(folder, tables, models, suffix="csv", validation=None, **keys):
+    folder.mkdir(parents=True, exist_ok=True)
+    datasets = {}
+    for number, table in enumerate(tables):
+        path = folder / f"data{number}.{suffix}"
+        (table.write_csv if suffix == "csv" else table.write_excel)(path)
+        datasets[path.stem] = {"path": path.name, "target": "y", **keys}
+    config = {"datasets": datasets, "models": models, "validation": validation or {}}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    return folder / "config.yaml"
+
+
+def time_module(*arguments):
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments} failed")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def time_run(config, *options):
+    return time_module("reportgen", "run", config, "--out", config.parent / "out", *options)
