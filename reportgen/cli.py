@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from reportgen.errors import InputError
+from reportgen.tuning import tune_process
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
@@ -234,6 +235,7 @@ def _report(config: "ConfigFile", name: str, command: list[str], options: dict[s
 
 
 def main() -> None:
+    tune_process()
     try:
         app(prog_name="reportgen")
     except (InputError, OSError) as error:

@@ -46,12 +46,12 @@ def run(
         if if_changed and (stored := folder.is_current(digest)):
             return _unchanged(stored, folder)
 
-    draws = folder is not None and bool(formats - {"json"})
-    with _workers(config_file, draws, jobs, cluster, progress) as workers:
+    formats = formats if folder else set()
+    with _workers(config_file, formats, jobs, cluster, progress) as workers:
         # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
         from reportgen.stages import Stages
 
-        stages = Stages(config_file, look, formats if folder else set(), workers)
+        stages = Stages(config_file, look, formats, workers)
         results = stages.study(record)
         return stages.store(results, folder, digest) if folder else stages.keep_in_memory(results)
 
@@ -66,7 +66,7 @@ def _checked(formats: Collection[str]) -> set[str]:
 
 def _workers(
     config_file: ConfigFile,
-    draws: bool,
+    formats: set[str],
     jobs: int | None,
     cluster: str | None,
     progress: Progress | None,
@@ -76,7 +76,12 @@ def _workers(
     if cluster:
         return Workers(progress).helped_by_cluster(cluster)
     fits = any(isinstance(model, FittedConfig) for model in config_file.config.models.values())
-    modules = ["reportgen.models.gaussian_process"] * fits + ["reportgen.figures.drawing"] * draws
+    needed = {
+        "reportgen.models.own_learners": fits,
+        "reportgen.figures.drawing": bool(formats - {"json"}),
+        "weasyprint": "pdf" in formats,
+    }
+    modules = [module for module, is_needed in needed.items() if is_needed]
     return Workers(progress).helped_by_processes(jobs, modules)
 
 

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
 from importlib import import_module
 from typing import Any, Generic, TypeVar
@@ -15,12 +15,12 @@ from typing import Any, Generic, TypeVar
 from threadpoolctl import threadpool_limits
 
 from reportgen.errors import InputError
+from reportgen.tuning import ONE_THREAD, tune_process
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Told how many tasks are done, and how many are known so far."""
 
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 CLUSTER_SECONDS = 10
 
 
@@ -55,6 +55,12 @@ class Workers:
         self._hand_out(freed=0)
         return task
 
+    def run_on_this_machine(self, function: Callable[..., T], *arguments: Any) -> T:
+        """In a helper, which has its imports ready, but never on a cluster."""
+        return (
+            self.submit(function, *arguments).result() if self._works_too else function(*arguments)
+        )
+
     def work_until(self, wanted: Task[Any]) -> None:
         while not wanted.future.done():
             task = self._take(wanted) if self._works_too else None
@@ -83,7 +89,8 @@ class Workers:
             yield self
         finally:
             self._stop()
-            executor.shutdown(kill_workers=True)
+            # Idle helpers may tidy up. Those still starting or working are not waited for.
+            executor.shutdown(kill_workers=self._free_slots < 2 * helpers)
 
     @contextmanager
     def helped_by_cluster(self, address: str) -> Iterator["Workers"]:
@@ -120,8 +127,8 @@ class Workers:
                 self._executor, self._works_too = None, True
                 self._waiting.appendleft(task)
         else:
-            self._finish(task, remote.result)
             self._hand_out(freed=1)
+            self._finish(task, remote.result)
 
     def _finish(self, task: Task[T], outcome: Callable[[], T]) -> None:
         try:
@@ -146,11 +153,14 @@ def _start_helper(parent: int, modules: Sequence[str]) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()
     for module in modules:
-        import_module(module)
+        # A missing system library is reported by the task that needs it, without its banner.
+        with suppress(OSError), redirect_stdout(None):
+            import_module(module)
 
 
 def _connect(address: str) -> Any:

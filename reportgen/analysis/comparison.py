@@ -9,6 +9,7 @@ from reportgen.analysis import scores
 from reportgen.analysis.dependence import Dependence
 from reportgen.analysis.estimates import t_estimate
 from reportgen.analysis.skill import baseline_losses, can_have_baseline
+from reportgen.arrays import Ints
 from reportgen.data.dataset import Observations, Predictions
 from reportgen.forecasts.levels import main_pair
 from reportgen.results import Comparison, Standing, Status, severity
@@ -68,14 +69,18 @@ def compare(models: dict[str, Predictions], statuses: dict[str, Status]) -> Comp
 def on_shared_rows(models: dict[str, Predictions]) -> dict[str, Predictions] | None:
     first, *others = models.values()
     if not all(np.array_equal(first.keys, other.keys) for other in others):
-        keys = reduce(np.intersect1d, (predictions.keys for predictions in models.values()))
-        models = {
-            name: p.take(np.intersect1d(p.keys, keys, return_indices=True)[1])
-            for name, p in models.items()
-        }
+        keys = np.sort(
+            reduce(lambda keys, other: keys[np.isin(keys, other.keys)], others, first.keys)
+        )
+        models = {name: p.take(_positions(p.keys, keys)) for name, p in models.items()}
     observed, *rest = (predictions.observations.observed for predictions in models.values())
     agree = all(np.array_equal(observed, other) for other in rest)
     return models if agree and len(observed) >= FEWEST_ROWS else None
+
+
+def _positions(keys: Ints, wanted: Ints) -> Ints:
+    order = np.argsort(keys, kind="stable")
+    return order[np.searchsorted(keys, wanted, sorter=order)]
 
 
 def _with_all_groups(models: dict[str, Predictions]) -> Observations:

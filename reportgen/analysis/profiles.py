@@ -41,11 +41,16 @@ class Banded(NamedTuple):
 
 
 class ByRegion(NamedTuple):
+    regions: Regions
+    shown: Ints
     x: Floats
-    labels: list[str]
     value: Floats
     low: Floats
     high: Floats
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.regions.label(region) for region in self.shown]
 
 
 def effective_rows(evidence: Evidence) -> int:
@@ -167,4 +172,4 @@ def _by_region(regions: Regions, oddness: Floats, *columns: Floats) -> ByRegion:
     filled = np.flatnonzero(regions.sizes)
     shown = np.sort(filled[np.argsort(-oddness[filled], kind="stable")[:MOST_REGIONS]])
     x = regions.means(regions.feature.values)[shown]
-    return ByRegion(x, [regions.label(at) for at in shown], *(column[shown] for column in columns))
+    return ByRegion(regions, shown, x, *(column[shown] for column in columns))

@@ -24,8 +24,8 @@ def normal_density(z: Floats) -> Floats:
 def pinball(observed: Floats, quantile: Floats | float, level: float) -> Floats:
     """t (y - q) above the quantile and (1 - t) (q - y) below it (Koenker and Bassett 1978)."""
     error = observed - quantile
-    error *= level - (error < 0)
-    return error
+    above = level * error
+    return np.subtract(above, np.minimum(error, 0, out=error), out=above)
 
 
 def wis(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> Floats:

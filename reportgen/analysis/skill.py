@@ -59,7 +59,7 @@ def measure_skill(predictions: Predictions, losses: Floats, dependence: Dependen
 
 def _featureless(observed: Floats, levels: Sequence[float]) -> list[QuantileForecast]:
     """One-row forecasts, which numpy spreads over all rows."""
-    empirical = np.quantile(observed, levels)
+    empirical = np.quantile(np.sort(observed), levels, overwrite_input=True)
     normal = NormalForecast(observed.mean(keepdims=True), observed.std(ddof=1, keepdims=True))
     smooth = [
         normal.quantile(level)[0] if 0 < level < 1 else extreme

@@ -71,7 +71,7 @@ class Regions:
         """The category, or the range as "20 to 35"."""
         if self.feature.categories is not None:
             return self.feature.categories[region]
-        inside = self.feature.values[self.codes == region]
+        inside = np.compress(self.codes == region, self.feature.values)
         ends = (value_in_words(self.feature, value) for value in (inside.min(), inside.max()))
         return " to ".join(dict.fromkeys(ends))
 

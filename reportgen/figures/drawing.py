@@ -18,7 +18,7 @@ from reportgen.figures.lettering import fitted, fonts_for, ticks, width_of
 # Sizes are in points. On paper a figure fills half the width of the text, at this size.
 WIDTH, HEIGHT, TEXT = 244.0, 146.0, 7.5
 BOTTOM, TOP, RIGHT, GAP = 25.0, 14.0, 9.0, 7.0
-REPORT_DPI, EXPORT_DPI = 220, 300
+REPORT_DPI, EXPORT_DPI = 200, 300
 STYLE = {
     "font.size": TEXT,
     "text.parse_math": False,

@@ -25,7 +25,9 @@ class NormalForecast(Forecast):
         return self.std
 
     def quantile(self, level: float) -> Floats:
-        return self.mean + ndtri(level) * self.std
+        values = ndtri(level) * self.std
+        values += self.mean
+        return values
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "NormalForecast":
         return NormalForecast(self.mean + shift, self.std * factor)

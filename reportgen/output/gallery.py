@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from reportgen.figures import render
 from reportgen.figures.chart import Chart
 from reportgen.figures.selection import model_charts
 from reportgen.output.look import data_url
@@ -25,7 +26,7 @@ class Gallery:
     """Pictures by dataset and model. A dataset's own pictures have the model None."""
 
     def __init__(self, workers: Workers, for_report: bool, for_export: bool) -> None:
-        self._workers, self._uses = workers, (for_report, for_export)
+        self.workers, self._uses = workers, (for_report, for_export)
         self.pictures: dict[tuple[str, str | None], list[Picture]] = {}
 
     def add_model(self, outcome: ModelOutcome) -> None:
@@ -35,7 +36,7 @@ class Gallery:
     def add(self, dataset: str, model: str | None, charts: Iterable[Chart]) -> None:
         if any(self._uses):
             self.pictures.setdefault((dataset, model), []).extend(
-                Picture(chart, self._workers.submit(_draw, chart, *self._uses)) for chart in charts
+                Picture(chart, self.workers.submit(render, chart, *self._uses)) for chart in charts
             )
 
     def export(self, folder: Path, stems: dict[tuple[str, str | None], str]) -> None:
@@ -48,10 +49,3 @@ class Gallery:
         folder.mkdir()
         for name, content in drawn.items():
             (folder / name).write_bytes(content)
-
-
-def _draw(chart: Chart, for_report: bool, for_export: bool) -> dict[str, bytes]:
-    """matplotlib is imported only by the process that draws."""
-    from reportgen.figures.drawing import draw
-
-    return draw(chart, for_report, for_export)

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,17 @@ FILTERS = (
     words.day,
     words.moment,
 )
+
+
+class _Sandbox(SandboxedEnvironment):
+    """A config names the folder of templates, and a config must not be able to run code."""
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # Results and arrays have methods that read and write files, so only their data is offered.
+        plain = isinstance(obj, str | dict | list | datetime) or type(obj).__module__.startswith(
+            "jinja2."
+        )
+        return super().is_safe_attribute(obj, attr, value) and (plain or not callable(value))
 
 
 @dataclass(frozen=True)
@@ -78,8 +90,7 @@ class Look:
 
     def _environment(self) -> SandboxedEnvironment:
         folders = filter(None, (self.overrides, TEMPLATES))
-        # Sandboxed, since a config names the folder of templates and must not run code.
-        environment = SandboxedEnvironment(
+        environment = _Sandbox(
             loader=ChoiceLoader([FileSystemLoader(folder, "utf-8-sig") for folder in folders]),
             autoescape=True,
             undefined=StrictUndefined,

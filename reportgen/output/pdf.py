@@ -1,7 +1,5 @@
 """HTML to PDF/A-3b, with results.json embedded."""
 
-import sys
-import threading
 import warnings
 from contextlib import redirect_stdout
 from datetime import UTC, datetime
@@ -16,22 +14,18 @@ A PDF needs the Pango library, which could not be loaded. Install it, or leave p
   macOS:          brew install pango
   Windows:        install MSYS2, then in its shell: pacman -S mingw-w64-ucrt-x86_64-pango"""
 
-_IMPORTING = threading.Lock()
-
 
 class PdfError(RuntimeError):
     """The PDF cannot be made. The message gives the remedy."""
 
 
 def load_renderer() -> ModuleType:
-    """Import WeasyPrint. This is slow, so it may be started early in another thread."""
-    with _IMPORTING, redirect_stdout(stdout := _MutedForThisThread()):
-        try:
+    """Import WeasyPrint, which is slow, and which prints a banner if Pango is missing."""
+    try:
+        with redirect_stdout(None):
             return import_module("weasyprint")
-        except OSError as error:
-            raise PdfError(INSTALL_PANGO) from error
-        finally:
-            stdout.muted = None
+    except OSError as error:
+        raise PdfError(INSTALL_PANGO) from error
 
 
 def render_pdf(html: str, results_json: bytes, created: datetime) -> bytes:
@@ -79,20 +73,3 @@ def _conform(_document: Any, pdf: Any) -> None:
             item.pop("CIDSet", None)
         elif "Interpolate" in getattr(item, "extra", ()):
             item.extra["Interpolate"] = "false"
-
-
-class _MutedForThisThread:
-    """Hides the banner that WeasyPrint prints without Pango, but not other threads' output."""
-
-    def __init__(self) -> None:
-        self.stream = sys.stdout
-        self.muted: int | None = threading.get_ident()
-
-    def write(self, text: str) -> int:
-        return len(text) if threading.get_ident() == self.muted else self.stream.write(text)
-
-    def flush(self) -> None:
-        self.stream.flush()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.stream, name)

@@ -9,7 +9,7 @@ from reportgen.config.loading import ConfigFile
 from reportgen.output.eln import write_eln
 from reportgen.output.names import safe_names
 from reportgen.output.page import Page
-from reportgen.output.pdf import PdfError, load_renderer, render_pdf
+from reportgen.output.pdf import PdfError, render_pdf
 from reportgen.output.tables import write_tables
 from reportgen.results import Results
 
@@ -28,19 +28,24 @@ class RunWriter:
 
     def write(self, formats: Collection[str]) -> Results:
         """Returns the results, with any format that failed among their problems."""
+        self._attempt("figures", self._figures, formats)
+        self._tables()
+        self._attempt("pdf", self._pdf, formats)
+        # After the PDF, so that the page can say why there is none, even if it was not asked for.
+        self._attempt("html", self._page, ["html"] if self.results.problems else formats)
+        self._attempt("eln", self._eln, formats)
+        (self.folder / "results.json").write_bytes(self._json())
+        return self.results
+
+    def _tables(self) -> None:
         for dataset in self.page.outcomes:
             for outcome in dataset.models:
                 stem = self.stems[outcome.evaluation.dataset, outcome.evaluation.model]
                 write_tables(self.folder, stem, outcome)
-        # The HTML comes after the PDF, so that it can say why there is none.
-        steps = {"figures": self._figures, "pdf": self._pdf, "html": self._page, "eln": self._eln}
-        for name, step in steps.items():
-            if name in formats or (name == "html" and self.results.problems):
-                self._attempt(name, step)
-        (self.folder / "results.json").write_bytes(self._json())
-        return self.results
 
-    def _attempt(self, name: str, step: Callable[[], None]) -> None:
+    def _attempt(self, name: str, step: Callable[[], None], formats: Collection[str]) -> None:
+        if name not in formats:
+            return
         try:
             step()
         except Exception as error:
@@ -62,8 +67,8 @@ class RunWriter:
         self.page.gallery.export(self.folder / "figures", self.stems)
 
     def _pdf(self) -> None:
-        load_renderer()  # While the helpers are still drawing.
-        pdf = render_pdf(self._report(), self._json(), self.results.record.created)
+        inputs = self._report(), self._json(), self.results.record.created
+        pdf = self.page.gallery.workers.run_on_this_machine(render_pdf, *inputs)
         (self.folder / "report.pdf").write_bytes(pdf)
 
     def _page(self) -> None:

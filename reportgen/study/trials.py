@@ -17,7 +17,7 @@ from reportgen.errors import InputError
 from reportgen.study.fitting import Fitting
 
 # More rows than this would not change a tried correction's figures.
-TRIAL_ROWS = 200_000
+TRIAL_ROWS = 100_000
 
 
 @dataclass(frozen=True)

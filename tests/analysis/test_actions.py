@@ -70,4 +70,4 @@ def test_a_category_gets_its_own_correction():
 def test_changes_to_a_large_table_are_tried_on_a_sample():
     evaluation = judge_z(bell(300_000, std=1.5))
     assert evaluation.actions[0].after["std_z"] == pytest.approx(1, abs=0.01)
-    assert "200,000 rows" in evaluation.notes[0]
+    assert "100,000 rows" in evaluation.notes[0]

@@ -1,7 +1,8 @@
 """Checks for a fault in one region, which a fault the other way elsewhere could cancel."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,8 @@ MOST_CONFIRMED = 5
 TINY = 1e-6
 
 
-class Contrast(NamedTuple):
+@dataclass(frozen=True)
+class Contrast:
     """One region against the rest."""
 
     regions: Regions
@@ -33,7 +35,7 @@ class Contrast(NamedTuple):
     score: float
     """The gap in standard errors, as if rows were independent."""
 
-    @property
+    @cached_property
     def place(self) -> str:
         name = self.regions.feature.name
         subject = f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
