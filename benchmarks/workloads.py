@@ -1,9 +1,7 @@
 """Simulated tables for timing, and a stopwatch for whole commands."""
 
-import os
 import subprocess
 import sys
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +11,13 @@ import yaml
 KERNELS = {name: {"kind": "gp", "kernel": name} for name in ("matern32", "matern52", "rbf")}
 LINEAR = {"linear": {"kind": "quantile"}}
 GIVEN = {"given": {"kind": "predictions", "mean": "mean", "std": "std"}}
+# Runs in a small process of its own, since a child's peak memory starts at its parent's.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Cost(NamedTuple):
@@ -57,12 +62,11 @@ def write_config(folder, tables, models, suffix="csv", validation=None, **keys):
 
 
 def time_module(*arguments):
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    command = [sys.executable, "-c", STOPWATCH, sys.executable, "-m", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return Cost(*map(float, done.stdout.split()[-2:]))
 
 
 def time_run(config, *options):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -153,6 +154,10 @@ def _start_helper(parent: int, modules: Sequence[str]) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    from joblib.externals.loky import process_executor
+
+    # loky would take a large fit for a leak, and restart the helper with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":

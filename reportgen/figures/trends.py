@@ -37,7 +37,7 @@ def learning_charts(learning: Learning) -> Iterator[Chart]:
 
 def history_charts(history: History) -> Iterator[Chart]:
     history = dict(list(history.items())[: len(SERIES)])
-    moments = sorted({moment for runs in history.values() for moment, _ in runs})
+    moments = sorted(moment for moment, _ in max(history.values(), key=len))
     if len(moments) < 2:
         return
     span = f"over {len(moments):,} runs since {words.day(moments[0])}"

@@ -23,6 +23,8 @@ from reportgen.models.own_learners import Basis, LinearLearner
 BAGGED = (ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor, ensemble.BaggingRegressor)
 ROWS_PER_KNOT = 60
 MOST_KNOTS = 7
+# The fit slows with the square of this.
+KNOTS_FOR_ALL_FEATURES = 32
 
 
 def gives_std(estimator: Any) -> bool:
@@ -99,7 +101,8 @@ class BoostingLearner:
             ensemble.HistGradientBoostingRegressor(
                 loss="quantile",
                 quantile=level,
-                max_iter=60,
+                # On few rows, more trees would fit the noise and make the bands too narrow.
+                max_iter=int(np.clip(len(observed) // 12, 15, 60)),
                 learning_rate=0.15,
                 max_leaf_nodes=int(np.clip(np.sqrt(len(observed)) / 4, 4, 24)),
                 min_samples_leaf=int(np.clip(len(observed) // 10, 3, 30)),
@@ -123,7 +126,10 @@ class SplineLearner(LinearLearner):
     def basis(self, features: Features) -> Basis:
         design = Design.learn(features)
         rows = len(features[0].values)
-        knots = int(np.clip(2 + rows // (ROWS_PER_KNOT * len(features)), 2, MOST_KNOTS))
+        affordable = min(
+            2 + rows // (ROWS_PER_KNOT * len(features)), KNOTS_FOR_ALL_FEATURES // len(features)
+        )
+        knots = int(np.clip(affordable, 2, MOST_KNOTS))
         splines = [_spline(block, knots) for block in design.blocks(features)]
 
         def expand(features: Features) -> Floats:
