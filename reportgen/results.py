@@ -72,6 +72,8 @@ class Finding(Result):
     """For a local check, the feature along which the departure is clearest."""
     place: str | None = None
     """For a local check that fired, the region in words."""
+    outliers: list[int] = Field(default_factory=list)
+    """For the shape check, the rows whose errors are furthest out."""
 
     @property
     def fired(self) -> bool:

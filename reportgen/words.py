@@ -25,8 +25,13 @@ def fixed(value: float) -> str:
 
 def percent(share: float) -> str:
     """Write a share in whole percent, unless that would round a near miss to none or all."""
-    near_an_end = 0 < abs(share) < 0.0095 or 0.9905 < share < 1
+    near_an_end = 0.0005 < abs(share) < 0.0095 or 0.9905 < share < 0.9995
     return f"{100 * share:z,.{int(near_an_end)}f}%".replace("-", "−")
+
+
+def level(share: float) -> str:
+    """Write a quantile's level or an interval's stated share, such as 2.5%, without rounding it."""
+    return f"{round(100 * share, 1 if 0.01 <= share <= 0.99 else 4):g}%"
 
 
 def count(amount: int, noun: str) -> str:

@@ -89,6 +89,8 @@ def _message(picks: dict[str, int], factor: float) -> str:
             f"{calibration} changes the next experiment: expected improvement picks candidate "
             f"row {calibrated} instead of row {raw}."
         )
+    if len(set(picks.values())) == 1:
+        return f"{message} So do {RULES['ucb']} and {RULES['pi']}."
     for rule in ("ucb", "pi"):
         raw, calibrated = picks[rule], picks[f"{rule}_calibrated"]
         moved = "either way" if raw == calibrated else f"instead of row {raw}"

@@ -51,7 +51,7 @@ def describe_curves(fan: Fan) -> Curves:
     if lines:
         line = lines[0]
         message += (
-            f" The {words.percent(line.lower)} and {words.percent(line.upper)} lines meet where "
+            f" The {words.level(line.lower)} and {words.level(line.upper)} lines meet where "
             f"{fan.grid.name} is {value_in_words(fan.grid, line.x)}, "
             f"{'inside' if line.inside else 'at or beyond the edge of'} the data."
         )

@@ -16,6 +16,7 @@ FEWEST_STEPS = 8
 MOST_STEPS = 20_000
 # Chance alone often gives a short independent series a factor up to this.
 NOTABLE_FACTOR = 1.6
+BATCH_COMPANIONS = 4
 
 
 class Inflation(NamedTuple):
@@ -106,7 +107,12 @@ class Dependence:
         centred = errors - errors.mean()
         factor = self.groups.squares_factor(centred, expected_variance) if self.groups else 1.0
         if self.steps:
-            correlations = _autocorrelations(self.steps.sums(centred))
+            # Errors far larger than stated also jump further from step to step than a right
+            # forecast's could, however correlated. Only what would fit a right one counts.
+            excess = max(1.0, float(centred.var()) / expected_variance)
+            correlations = np.maximum(
+                1 - excess * (1 - _autocorrelations(self.steps.sums(centred))), 0
+            )
             along = self.steps.squares_factor(centred, 0.0 if centred.any() else 1.0)
             serial = min(1.0, (along - 1) / self.steps.companions) if self.steps.companions else 1.0
             reach = 2 * serial * (1 + self.steps.companions) * (correlations @ correlations)
@@ -136,8 +142,11 @@ class Dependence:
             return Inflation()
         within = self.steps.inflation(centred)
         serial = 1 + 2 * float(_autocorrelations(self.steps.sums(centred)).sum())
+        if self.steps.companions >= BATCH_COMPANIONS:
+            # A few batches correlate by chance. Only what their rows share can carry over.
+            serial = 1 + (serial - 1) * (1 - 1 / within.factor)
         dof = min(within.dof, len(self.steps.sizes) - 1) / (2 * serial - 1)
-        return Inflation(within.factor * serial, max(dof, 2.0))
+        return Inflation(within.factor * serial, max(dof, 1.5))
 
 
 def _autocorrelations(series: Floats) -> Floats:
@@ -153,6 +162,8 @@ def _autocorrelations(series: Floats) -> Floats:
     correlations = covariances / covariances[0]
     positive_pairs = np.cumprod(correlations.reshape(-1, 2).sum(axis=1) > 0).sum()
     measured = correlations[1 : 2 * positive_pairs]
-    first = np.clip(correlations[1] + (1 + 3 * correlations[1]) / steps, 0, 0.99)
-    decaying = first ** np.arange(1, min(steps, 500))
+    # A memory longer than a third of the series cannot be told from a fault of the forecast.
+    first = np.clip(correlations[1] + (1 + 3 * correlations[1]) / steps, 0, 1 - 3 / steps)
+    lags = np.arange(1, min(steps, 2000))
+    decaying = first**lags * (1 - lags / steps)
     return measured if measured.sum() > decaying.sum() else decaying

@@ -5,6 +5,7 @@ the Mean(z) and Std(z) that would give a normal forecast the same misses, so tha
 thresholds serves all forms.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from reportgen.analysis.estimates import Estimate
@@ -30,6 +31,7 @@ class Shape(NamedTuple):
     estimate: Estimate
     fired: bool
     message: str
+    outliers: Sequence[int] = ()
 
 
 class Gauge(Protocol):

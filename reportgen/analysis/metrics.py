@@ -44,12 +44,12 @@ def measure_coverage(evidence: Evidence, pair: Pair) -> Coverage:
     factor = dependence.inflation(inside.astype(float)).factor
     held = float(inside.mean())
     # When all rows agree, they cannot show how alike they are.
-    rows = evidence.independent_rows if held in (0, 1) else min(len(inside) / factor, evidence.rows)
+    rows = 0 if held in (0, 1) else min(len(inside) / factor, evidence.rows)
     lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
     return Coverage(
         level=pair.coverage,
         held=held,
-        interval=share_estimate(held, rows, 0.05).interval,
+        interval=share_estimate(held, max(rows, evidence.independent_rows), 0.05).interval,
         mean_width=float(upper.mean() - lower.mean()),
         interval_score=float(scores.interval_score(observed, lower, upper, pair).mean()),
     )

@@ -64,8 +64,8 @@ def judge_normality(
     rate: float,
     thresholds: Thresholds,
 ) -> Shape | str:
-    effective = len(z) / dependence.squares_factor(z, 1e-12)
-    if effective < FEWEST_ROWS or moments.std == 0:
+    effective = len(z) / dependence.squares_factor(z, moments.std**2) if moments.std else 0.0
+    if effective < FEWEST_ROWS:
         return f"Shape needs at least {FEWEST_ROWS} independent rows whose errors differ."
     skew, kurtosis = moments.skew, moments.kurtosis
     # Heavy tails are the common fault, so they get half of the budget.
@@ -91,7 +91,9 @@ def judge_normality(
         fault = f"Errors are skewed, with a long tail of measurements {side} the prediction"
     else:
         fault = "Errors have heavy tails: a few are far larger than the rest"
-    return Shape(estimate, True, f"{fault} ({measures}).{_outliers(standard, rows)}")
+    far = _outliers(standard, rows)
+    message = f"{fault} ({measures}). Furthest out: {words.rows_named(far)}."
+    return Shape(estimate, True, message, far)
 
 
 def _has_valley(standard: Floats) -> bool:
@@ -104,9 +106,8 @@ def _has_valley(standard: Floats) -> bool:
     return bool(np.any(filled & (counts < lower_peak / 2)))
 
 
-def _outliers(standard: Floats, rows: Ints) -> str:
+def _outliers(standard: Floats, rows: Ints) -> list[int]:
     sizes = np.abs(standard)
     far = np.flatnonzero(sizes > min(OUTLIER_SIGMAS, 0.99 * sizes.max()))
     worst = far[np.argsort(-sizes[far])]
-    named = list(dict.fromkeys(rows[worst[: 100 * OUTLIERS_NAMED]].tolist()))[:OUTLIERS_NAMED]
-    return f" Furthest out: {words.rows_named(named)}."
+    return list(dict.fromkeys(rows[worst[: 100 * OUTLIERS_NAMED]].tolist()))[:OUTLIERS_NAMED]

@@ -106,7 +106,7 @@ class RankGauge:
         at = int(np.argmax(np.where(wrong, errors, 0) if wrong.any() else errors))
         fact = (
             f"{words.percent(self.shares[at])} of measurements lie below the "
-            f"{words.percent(self.levels[at])} quantile"
+            f"{words.level(self.levels[at])} quantile"
         )
         if not wrong.any():
             return Shape(shares[at], False, f"No level is clearly out of line. Furthest: {fact}.")
@@ -130,21 +130,21 @@ class RankGauge:
 
     def bias_in_words(self) -> str:
         middle = int(np.abs(self.levels - 0.5).argmin())
-        level, share = words.percent(self.levels[middle]), words.percent(self.shares[middle])
+        level, share = words.level(self.levels[middle]), words.percent(self.shares[middle])
         if self.levels[middle] == 0.5 or self.pair is None:
             name = "predicted median" if self.levels[middle] == 0.5 else f"{level} quantile"
             return f"{share} of measurements lie below the {name}, where {level} should"
         below, not_above = self.shares[self._ends]
         return (
             f"{words.percent(below)} of measurements lie below the "
-            f"{words.percent(self.pair.coverage)} interval and {words.percent(1 - not_above)} above"
+            f"{words.level(self.pair.coverage)} interval and {words.percent(1 - not_above)} above"
         )
 
     def spread_in_words(self) -> str:
         assert self.pair is not None
         gauge = self._centred
         held = words.percent(1 - float(self._missed(gauge.shares)))
-        sentence = f"{words.percent(self.pair.coverage)} intervals hold {held} of measurements"
+        sentence = f"{words.level(self.pair.coverage)} intervals hold {held} of measurements"
         if gauge is not self:
             return f"With the offset removed, the {sentence}"
         return f"With ties shared out, the {sentence}" if self._discrete else f"The {sentence}"

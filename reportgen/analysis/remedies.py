@@ -16,7 +16,7 @@ from reportgen.config.schema import (
     Kernel,
     QuantileConfig,
 )
-from reportgen.corrections.rescaling import Rescaling
+from reportgen.corrections.rescaling import LocalRescaling, Rescaling
 from reportgen.forecasts import NormalForecast
 from reportgen.models.catalogue import KERNEL_NAMES, METHOD_NAMES
 from reportgen.results import Verdict
@@ -78,12 +78,10 @@ def _local_corrections(evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Rem
     inputs = {BY_PREDICTION, *(feature.name for feature in evidence.observations.features)}
     for finding in diagnosis.fired:
         method = "scale" if finding.check == "local-spread" else "shift-scale"
-        what = "the error bars" if method == "scale" else "predictions and error bars"
         for name in dict.fromkeys([finding.along, BY_PREDICTION] if finding.along else []):
             if name in usable and name in inputs:
-                along = "the prediction" if name == BY_PREDICTION else name
                 changes = {"recalibrate": method, "recalibrate_by": name}
-                text = f"Correct {what} according to {along}."
+                text = _local_text(evidence, name, with_shift=method == "shift-scale")
                 yield Remedy(f"{method}-by-{name}", text, changes, FLEXIBLE_CORRECTION)
 
 
@@ -122,7 +120,7 @@ def _process_refits(
         error = np.std(evidence.observed - evidence.forecast.centre) / evidence.observed.std()
         floor = min(float(f"{0.9 * error:.2g}"), 0.9)
         if floor > config.noise_floor and not config.transform:
-            text = f"Assume noise of at least {words.percent(floor)} of the target's spread."
+            text = f"Assume noise of at least {words.percent(floor)} of the target’s spread."
             yield Remedy("more-noise", text, {"noise_floor": floor}, NEW_FIT)
     if "under-confident" in faults:
         if config.kernel in SMOOTHER:
@@ -140,16 +138,29 @@ def _process_refits(
 def _sorting(diagnosis: Diagnosis) -> list[Remedy]:
     if not diagnosis.finding("crossing").fired:
         return []
-    return [Remedy("sort-quantiles", "Sort each row's quantiles.", {"recalibrate": "sort"})]
+    return [Remedy("sort-quantiles", "Sort each row’s quantiles.", {"recalibrate": "sort"})]
 
 
 def _rescaling_text(evidence: Evidence, with_shift: bool) -> str:
     rescaling = Rescaling.learn(evidence.observed, evidence.forecast, with_shift)
-    widths = "sigma" if isinstance(evidence.forecast, NormalForecast) else "interval widths"
-    scaling = f"{widths} by {words.number(rescaling.factor)}"
+    scaling = f"{_widths(evidence)} by {words.number(rescaling.factor)}"
     if not with_shift:
         return f"Multiply {scaling}."
     direction = "Raise" if rescaling.shift > 0 else "Lower"
     return (
         f"{direction} predictions by {words.number(abs(rescaling.shift))} and multiply {scaling}."
     )
+
+
+def _local_text(evidence: Evidence, name: str, with_shift: bool) -> str:
+    local = LocalRescaling.learn(evidence.observations, evidence.forecast, with_shift, name)
+    values = local.shifts if with_shift else np.exp(local.log_factors)
+    span = f"{words.number(values.min(), 2)} to {words.number(values.max(), 2)}"
+    along = "the predicted value" if name == BY_PREDICTION else name
+    if with_shift:
+        return f"Move predictions by {span}, depending on {along}, and rescale {_widths(evidence)}."
+    return f"Multiply {_widths(evidence)} by {span}, depending on {along}."
+
+
+def _widths(evidence: Evidence) -> str:
+    return "sigma" if isinstance(evidence.forecast, NormalForecast) else "interval widths"

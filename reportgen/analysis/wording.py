@@ -1,7 +1,5 @@
 """A diagnosis in plain words."""
 
-import math
-
 import numpy as np
 
 from reportgen import words
@@ -40,14 +38,13 @@ ADVICE: dict[Verdict, str] = {
     "under-confident": "Wide error bars are safe, so this may be acceptable.",
     "under-predicting": _CHECK_THE_DATA,
     "over-predicting": _CHECK_THE_DATA,
-    "non-normal": "Inspect the rows furthest out. A mild case is acceptable.",
     "crossing": "Crossing marks thin data or a poor model form.",
     "uninformative": "Look for features that bear on the target, or for a more flexible model.",
 }
 _OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
 OPTIMISATION: dict[Verdict, str] = {
     "well-calibrated": "An optimiser can weigh exploring against exploiting on these error bars.",
-    "inconclusive": "Until there is more data, keep some exploring beside an optimiser's picks.",
+    "inconclusive": "Until there is more data, keep some exploring beside an optimiser’s picks.",
     "over-confident": "An optimiser will exploit too much, explore too little and converge early.",
     "under-confident": "An optimiser will explore too much and spend experiments on it.",
     "under-predicting": f"An optimiser will expect too little. {_OFF_TARGET}",
@@ -64,6 +61,7 @@ OPTIMISATION: dict[Verdict, str] = {
 ROWS_TO_SETTLE = 85
 # Quantiles say less about each row than z does.
 RANK_EFFICIENCY = 0.5
+MILD_KURTOSIS = 2
 
 
 def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
@@ -79,7 +77,7 @@ def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> 
     if main:
         low, high = (words.percent(bound) for bound in main.interval)
         parts.append(
-            f"Its {words.percent(main.level)} intervals held {words.percent(main.held)} of "
+            f"Its {words.level(main.level)} intervals held {words.percent(main.held)} of "
             f"measurements; the true share is probably {low.rstrip('%')} to {high}."
         )
         parts += _ties(evidence)
@@ -97,13 +95,12 @@ def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
     needed = max(
         ROWS_TO_SETTLE / (1 if is_normal else RANK_EFFICIENCY), 2 * evidence.independent_rows
     )
-    rows = needed * evidence.rows / evidence.independent_rows
-    step = 10 ** (math.floor(math.log10(rows)) - 1)
-    where = (
-        ", spread over new groups or times," if evidence.independent_rows < evidence.rows else ""
-    )
-    total = math.ceil(rows / step) * step
-    return f"Collect more data: about {total:,} rows in all{where} would settle it."
+    if evidence.independent_rows < evidence.rows:
+        return (
+            f"Collect data from new groups or times: about {needed:.0f} independent rows would "
+            f"settle it, and these count as {evidence.independent_rows}."
+        )
+    return f"Collect more data: about {needed:,.0f} rows in all would settle it."
 
 
 def advice(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
@@ -113,15 +110,22 @@ def advice(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
         assert finding.verdict is not None
         if finding.place:
             lines.append(f"Treat the error bars with care {finding.place}.")
-        elif finding.check == "shape" and "clusters" in finding.message:
-            lines.append("Look for a category or setting that the model is not told about.")
-        elif finding.check == "shape" and not isinstance(evidence.forecast, NormalForecast):
-            lines.append("Rely on the levels that hold, and treat the one named with care.")
+        elif finding.check == "shape":
+            lines.append(_shape_advice(evidence, finding))
         else:
             lines.append(ADVICE[finding.verdict])
     if isinstance(evidence.forecast, SampleForecast) and diagnosis.verdict == "over-confident":
         lines.append("Members that differ only in the fit leave out measurement noise.")
     return list(dict.fromkeys(lines))
+
+
+def _shape_advice(evidence: Evidence, finding: Finding) -> str:
+    if not isinstance(evidence.forecast, NormalForecast):
+        return "Treat the quantile that the shape check names with care."
+    if not finding.outliers:
+        return "Errors form clusters: look for a category that the model is not told about."
+    mild = " A case as mild as this is acceptable." * ((finding.estimate or 0) < MILD_KURTOSIS)
+    return f"Inspect {words.rows_named(finding.outliers)}, where the model missed most.{mild}"
 
 
 def rule_of_thumb(metrics: dict[str, float]) -> str | None:

@@ -50,7 +50,7 @@ class ZGauge:
         heaviness = max(self.moments.kurtosis, 0.0)
         low = std_bound(unbiased, dof / (1 + max(heaviness - CHANCE_KURTOSIS, 0) / 2), rate / 2)
         # A sample that lacks the rare large errors understates its variance and its tails together.
-        high = std_bound(unbiased, dof / (1.1 + heaviness), 1 - rate / 2)
+        high = std_bound(unbiased, dof / (1.1 + min(heaviness, rows / 20)), 1 - rate / 2)
         return Estimate(std, min(low, std), high)
 
     def shape(self, rate: float, thresholds: Thresholds) -> Shape | str:
@@ -80,6 +80,8 @@ class ZGauge:
 
     def bias_in_words(self) -> str:
         mean = self.moments.mean
+        if abs(mean) < 0.005:
+            return "Measurements are centred on the predictions"
         side = "above" if mean >= 0 else "below"
         return f"Measurements average {words.fixed(abs(mean))} sigma {side} the predictions"
 

@@ -38,9 +38,7 @@ def comparison_charts(comparison: Comparison) -> Iterator[Chart]:
         "Coverage against width",
         f"Best is on the line and far left. The narrowest intervals, those of {narrowest.model}, "
         f"held {words.percent(narrowest.coverage or 0)}. Numbers follow the order of scores.",
-        Axis(
-            f"Mean width of the {words.percent(level)} interval", includes=(0, 1.05 * max(widths))
-        ),
+        Axis(f"Mean width of the {words.level(level)} interval", includes=(0, 1.05 * max(widths))),
         [
             Panel(
                 Axis("Share held", "percent", includes=(level - 0.05, 1)),

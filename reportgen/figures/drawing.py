@@ -139,6 +139,9 @@ def _scale(plot: Axes, which: str, axis: Axis, room: float, labelled: bool = Tru
     margin = 0.05 * (high - low) or 0.1 * abs(high) or 1.0
     limits = (-0.6, len(axis.names) - 0.4) if axis.names else (low - margin, high + margin)
     places, labels = ticks(axis, *limits, room, TEXT, upright=which == "y")
+    if which == "x" and places:
+        to_edge = RIGHT + room * (limits[1] - places[-1]) / (limits[1] - limits[0])
+        labels[-1] = labels[-1] if width_of(labels[-1], TEXT) <= 2.2 * to_edge else ""
     target = getattr(plot, f"{which}axis")
     target.set_tick_params(length=2.5, width=0.6, pad=2, color=GREY, labelcolor=INK)
     target.set_ticks(places, labels if labelled else [""] * len(places))
@@ -163,7 +166,7 @@ def _legend(figure: Figure, handles: dict[str, Any]) -> int:
         loc="upper right",
         ncols=columns,
         frameon=False,
-        borderaxespad=0,
+        borderaxespad=0.1,
         labelspacing=0.2,
         handlelength=1.3,
         handletextpad=0.4,

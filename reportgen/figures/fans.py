@@ -86,7 +86,7 @@ def _fan(
     for pair, colour in ((outer, PALE_BLUE), (inner if inner != outer else None, LIGHT_BLUE)):
         if pair:
             lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
-            layers.append(Layer("band", x, lower, upper, colour, words.percent(pair.coverage)))
+            layers.append(Layer("band", x, lower, upper, colour, words.level(pair.coverage)))
     shown = profiles.thinned(MOST_POINTS, evidence.observed, along.values)
     measured = along.values[shown], evidence.observed[shown]
     layers.append(Layer("points", *measured, colour=INK, label="Measured", weight=0.7))
@@ -97,7 +97,7 @@ def _fan(
 
 
 def _width(outcome: ModelOutcome, evidence: Evidence, fan: Fan, pair: Pair) -> Chart:
-    x, level = fan.grid.values, words.percent(pair.coverage)
+    x, level = fan.grid.values, words.level(pair.coverage)
     width = fan.forecast.quantile(pair.upper) - fan.forecast.quantile(pair.lower)
     reference = profiles.least_squares_width(evidence, pair)
     layers = [
@@ -124,7 +124,7 @@ def _curves(outcome: ModelOutcome, fan: Fan, curves: Curves, confidence: np.ndar
     for line in curves.line_crossings[:1]:
         if line.inside:
             layers.append(Layer("points", [line.x], [line.y], label="Crossing", weight=1.6))
-    named = words.listed([words.percent(levels[at]) for at in shown])
+    named = words.listed([words.level(levels[at]) for at in shown])
     return Chart(
         "curves",
         "How well the curves are known",
@@ -149,6 +149,8 @@ def _coefficients(coefficients: list[Coefficient]) -> Iterator[Chart]:
         panels, changes = [], []
         for term in shown[start : start + 2]:
             levels, values = [c.level for c in terms[term]], [c.value for c in terms[term]]
+            # What is left of an exact 0 is rounding.
+            values = [0 if abs(v) < 1e-9 * max(map(abs, values)) else v for v in values]
             low, high = np.array([c.interval for c in terms[term]]).T
             layers = [
                 Layer(

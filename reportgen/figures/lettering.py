@@ -15,7 +15,7 @@ from reportgen.figures.chart import Axis
 
 # The report's own face if it is installed. matplotlib always has the last.
 FACES = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
-LONGEST_NAME = 85
+LONGEST_NAME = 104
 DAY = 86_400
 
 

@@ -62,7 +62,7 @@ def _shares_below(points: profiles.Banded) -> Chart:
     caption = "Every level is inside its grey bar, as for a perfect forecast."
     if points.leaves_band:
         outside = levels[(points.y < points.low - 1e-9) | (points.y > points.high + 1e-9)]
-        named = words.listed([words.percent(level) for level in outside], 4)
+        named = words.listed([words.level(level) for level in outside], 4)
         caption = (
             f"A perfect forecast stays inside the grey bars; this one leaves them at {named}. "
             "A point above zero is a quantile that is too high."
@@ -82,7 +82,7 @@ def _coverage_by_region(outcome: ModelOutcome, evidence: Evidence) -> Iterator[C
     if pair is None or along is None:
         return
     held = profiles.coverage_by_region(evidence, along, pair)
-    places, level = np.arange(len(held.x)), words.percent(pair.coverage)
+    places, level = np.arange(len(held.x)), words.level(pair.coverage)
     layers = [
         Layer("bars", places, held.low, held.high, LIGHT_BLUE, weight=1.6),
         Layer("points", places, held.value, weight=1.3),
@@ -109,7 +109,7 @@ def _crossings(outcome: ModelOutcome, forecast: QuantileForecast) -> Chart:
     numbers = outcome.evaluation.metrics
     before, after = (version.crossings().sum(axis=0) for version in (forecast, forecast.sorted()))
     pairs = np.sort(np.argsort(-before, kind="stable")[: profiles.MOST_REGIONS])
-    levels, places = [words.percent(level) for level in forecast.levels], np.arange(len(pairs))
+    levels, places = [words.level(level) for level in forecast.levels], np.arange(len(pairs))
     layers = [
         Layer("bars", places, after[pairs], before[pairs], ORANGE, "As given", weight=5),
         Layer("points", places, after[pairs], colour=GREEN, label="Sorted", weight=1.4),

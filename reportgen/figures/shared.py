@@ -35,7 +35,7 @@ def local_reading(evaluation: Evaluation, along: Feature) -> str:
 
 def coverage_chart(points: profiles.Banded, colour: str) -> Chart:
     worst = int(abs(points.y - points.x).argmax())
-    gap = f"the {words.percent(points.x[worst])} intervals hold {words.percent(points.y[worst])}"
+    gap = f"the {words.level(points.x[worst])} intervals hold {words.percent(points.y[worst])}"
     caption = "Intervals of every width hold their share, within chance."
     if points.leaves_band:
         caption = f"The curve leaves the band. At its furthest, {gap}."
@@ -59,7 +59,7 @@ def parity(outcome: ModelOutcome, evidence: Evidence) -> Chart:
     shown = profiles.thinned(MOST_ERROR_BARS, observed, evidence.forecast.centre)
     forecast, observed = evidence.forecast.take(shown), observed[shown]
     lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
-    label = f"{words.percent(pair.coverage)} interval"
+    label = f"{words.level(pair.coverage)} interval"
     layers = [
         Layer("bars", observed, lower, upper, LIGHT_BLUE, label, 0.5),
         Layer("points", observed, forecast.centre, label="Prediction", weight=0.9),

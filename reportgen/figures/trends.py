@@ -49,7 +49,7 @@ def history_charts(history: History) -> Iterator[Chart]:
     )
     error = _panel(history, Axis("RMSE", includes=(0,)), ["rmse"], None)
     error = error or _panel(history, Axis("WIS", includes=(0,)), ["wis"], None)
-    held = Axis(f"Held by {words.percent(level)}", "percent", includes=(level,))
+    held = Axis(f"Held by {words.level(level)}", "percent", includes=(level,))
     calibration = [
         _panel(history, Axis("Std(z)", includes=(1,)), ["std_z", "equivalent_std_z"], 1),
         _panel(history, held, [f"coverage_{round(100 * level, 1):g}"], level),

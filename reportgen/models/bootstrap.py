@@ -14,6 +14,7 @@ REPLICATES = 200
 MOST_BUNDLES = 2000
 # Each replicate is fitted to about this many rows, plus this many for each column.
 SAMPLE_ROWS, SAMPLE_ROWS_PER_COLUMN = 220, 15
+MOST_SAMPLE_ROWS, MOVES_CHECKED = 20_000, 4
 # Replicates are solved in batches of about this many cells, which stay in cache.
 BATCH_CELLS = 16_000
 # As a share of a typical residual. A replicate's loss differs from the fit's by far more.
@@ -44,7 +45,7 @@ def bootstrap_coefficients(
         coefficients = data.in_units(solve(data.design, data.target, np.asarray(levels)))
     residuals_by_level = (y - coefficients[:, :1] - coefficients[:, 1:] @ X.T) / data.scale
     moves = [
-        _moves(data.design, residuals, level, bundles, weights, uncertainty, random)
+        _sound_moves(data.design, residuals, level, bundles, weights, uncertainty, random)
         for level, residuals in zip(levels, residuals_by_level, strict=True)
     ]
     return coefficients + _widening(count) * data.scale * np.stack(moves, axis=1) @ data.to_columns
@@ -61,6 +62,34 @@ def _widening(groups: int) -> float:
     return np.sqrt((groups + 1) / freedom) * stdtrit(freedom, 0.975) / ndtri(0.975)
 
 
+def _sound_moves(
+    design: Floats,
+    residuals: Floats,
+    level: float,
+    bundles: Ints,
+    weights: Floats,
+    uncertainty: Floats,
+    random: np.random.Generator,
+) -> Floats:
+    """Sample more rows until the largest moves, which set the band, lower the loss on all rows.
+
+    With many ties, a small sample can lack the bends that should have stopped a move.
+    """
+    size = SAMPLE_ROWS + SAMPLE_ROWS_PER_COLUMN * design.shape[1]
+    while True:
+        moves = _moves(design, residuals, level, bundles, weights, uncertainty, random, size)
+        if size >= min(len(residuals), MOST_SAMPLE_ROWS):
+            return moves
+        rises = 0
+        for largest in np.argsort(-np.linalg.norm(moves, axis=1))[:MOVES_CHECKED]:
+            moved = residuals - design @ moves[largest]
+            change = level * (moved - residuals) - np.minimum(moved, 0) + np.minimum(residuals, 0)
+            rises += weights[largest] @ np.bincount(bundles, change) > GAP
+        if rises <= MOVES_CHECKED // 2:
+            return moves
+        size *= 3
+
+
 def _moves(
     design: Floats,
     residuals: Floats,
@@ -69,6 +98,7 @@ def _moves(
     weights: Floats,
     uncertainty: Floats,
     random: np.random.Generator,
+    size: int,
 ) -> Floats:
     """How far each replicate's weights move one level's fit.
 
@@ -78,7 +108,7 @@ def _moves(
     rows, columns = design.shape
     signs = _signs(residuals, level)
     scores = np.array([np.bincount(bundles, signs * column) for column in design.T], float).T
-    chances = _chances(residuals, uncertainty, scores)
+    chances = _chances(residuals, uncertainty, scores, size)
     sample = np.flatnonzero(random.random(rows) < chances)
     # A sampled row stands for itself, and for others whose weights average 1.
     sample_weights = weights[:, bundles[sample]] + (1 / chances[sample] - 1)
@@ -111,10 +141,9 @@ def _signs(residuals: Floats, level: float) -> Floats:
     return signs
 
 
-def _chances(residuals: Floats, uncertainty: Floats, scores: Floats) -> Floats:
+def _chances(residuals: Floats, uncertainty: Floats, scores: Floats, size: int) -> Floats:
     """Each row's chance of being sampled: high if it has leverage and the line may reach it."""
     rows, columns = len(residuals), scores.shape[1]
-    size = SAMPLE_ROWS + SAMPLE_ROWS_PER_COLUMN * columns
     if rows <= size:
         return np.ones(rows)
     distances = np.abs(residuals) / uncertainty

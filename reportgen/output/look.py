@@ -24,6 +24,7 @@ FILTERS = (
     words.number,
     words.fixed,
     words.percent,
+    words.level,
     words.count,
     words.listed,
     words.rows_named,

@@ -47,3 +47,16 @@ def test_replicates_surround_the_fit_on_awkward_data(kind):
     assert (replicates.min(axis=0) - 1e-3 <= fit).all()
     assert (fit <= replicates.max(axis=0) + 1e-3).all()
     assert bootstrap_coefficients(X, y, [0.8], None, 0, fit) == pytest.approx(replicates)
+
+
+def test_bands_for_tied_counts_match_refits_to_resampled_groups():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(500, size=5000)
+    X = rng.uniform(size=(500, 3))[groups]
+    y = rng.poisson(np.exp(1.2 * X[:, 0] - 0.4 + rng.normal(0, 0.6, 500)[groups])).astype(float)
+    refits = []
+    for _ in range(60):
+        rows = np.repeat(np.arange(5000), rng.poisson(1, 500)[groups])
+        refits.append(LinearQuantiles([0.25]).fit(X[rows], y[rows]).coefficients)
+    replicates = bootstrap_coefficients(X, y, [0.25], groups, seed=0)
+    assert replicates.std(axis=0).sum() == pytest.approx(np.std(refits, axis=0).sum(), rel=0.3)

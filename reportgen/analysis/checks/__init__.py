@@ -46,4 +46,5 @@ def _finding(check: Check, outcome: Outcome | str) -> Finding:
         verdict=outcome.verdict,
         along=outcome.along,
         place=outcome.place,
+        outliers=list(outcome.outliers),
     )

@@ -24,7 +24,7 @@ def crossing(evidence: Evidence, rate: float) -> Outcome | str:
         return Outcome("pass", estimate, "Quantiles are in order in every row.")
     rows = np.unique(evidence.observations.rows[crossed]).tolist()
     pair = int(crossings.sum(axis=0).argmax())
-    lower, upper = (words.percent(level) for level in forecast.levels[pair : pair + 2])
+    lower, upper = (words.level(level) for level in forecast.levels[pair : pair + 2])
     message = (
         f"Quantiles are out of order in {words.percent(estimate.value)} of rows "
         f"({words.rows_named(rows, 5)}), most often the {lower} above the {upper}."

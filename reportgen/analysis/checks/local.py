@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.outcome import Outcome
+from reportgen.analysis.checks.overall import status_without_fault
 from reportgen.analysis.dependence import Dependence
 from reportgen.analysis.estimates import Estimate, critical_t
 from reportgen.analysis.evidence import WIDTH, Evidence
@@ -60,7 +61,7 @@ def local_spread(evidence: Evidence, rate: float) -> Outcome | str:
         f"against {words.fixed(contrast.outside)} elsewhere"
     )
     ratio = Estimate(*np.exp(np.clip(log_ratio, -30, 30)).tolist())
-    return _outcome(contrast, ratio, fired, fact)
+    return _outcome(evidence, contrast, ratio, 1, fired, fact)
 
 
 def local_bias(evidence: Evidence, rate: float) -> Outcome | str:
@@ -78,19 +79,23 @@ def local_bias(evidence: Evidence, rate: float) -> Outcome | str:
         f"measurements run {_offset(contrast.inside)} the predictions {contrast.place}, "
         f"against {_offset(contrast.outside)} elsewhere"
     )
-    return _outcome(contrast, gap, fired, fact)
+    return _outcome(evidence, contrast, gap, 0, fired, fact)
 
 
 def _offset(mean_z: float) -> str:
     return f"{words.fixed(abs(mean_z))} sigma {'above' if mean_z >= 0 else 'below'}"
 
 
-def _outcome(contrast: Contrast, estimate: Estimate, fired: bool, fact: str) -> Outcome:
+def _outcome(
+    evidence: Evidence, contrast: Contrast, estimate: Estimate, ideal: float, fired: bool, fact: str
+) -> Outcome:
     along = contrast.regions.feature.name
     if fired:
         return Outcome("warn", estimate, words.sentence(fact), "uneven", along, contrast.place)
     reason = f"No region stands out; the nearest is {contrast.place}."
-    return Outcome("pass", estimate, reason, along=along)
+    if estimate.excludes(ideal):
+        reason = f"No region stands out by enough to matter; the nearest is {contrast.place}."
+    return Outcome(status_without_fault(evidence), estimate, reason, along=along)
 
 
 def _search(
@@ -110,13 +115,19 @@ def _search(
         for regions in evidence.regions
         for contrast in _contrasts(regions, measure(regions), effect)
     ]
-    if not contrasts:
-        return f"Comparing regions needs at least {FEWEST_IN_REGION} rows in each."
+    if not contrasts or evidence.independent_rows < FEWEST_IN_REGION:
+        return "There are too few independent rows to compare regions."
     rate /= len(contrasts)
     contrasts.sort(key=lambda contrast: -contrast.score)
     dependence, least = evidence.judged.dependence, critical_t(np.inf, rate)
     suspects = [c for c in contrasts if c.score > least and abs(c.effect) > tolerance]
-    for contrast in suspects[:MOST_CONFIRMED]:
+    # Where errors are too large is more use to know than where they are too small.
+    larger = [
+        contrast
+        for contrast in suspects
+        if contrast.regions is suspects[0].regions and abs(contrast.inside) > abs(contrast.outside)
+    ]
+    for contrast in larger[:1] + suspects[:MOST_CONFIRMED]:
         estimate = _estimate(contrast, measure, dependence, rate)
         if estimate.excludes(0):
             return contrast, estimate, True

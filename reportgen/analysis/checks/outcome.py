@@ -1,5 +1,6 @@
 """What a check returns."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reportgen.analysis.estimates import Estimate
@@ -14,3 +15,4 @@ class Outcome(NamedTuple):
     """Set when the check fires."""
     along: str | None = None
     place: str | None = None
+    outliers: Sequence[int] = ()

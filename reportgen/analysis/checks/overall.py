@@ -47,8 +47,14 @@ def shape(evidence: Evidence, rate: float) -> Outcome | str:
     if isinstance(result, str):
         return result
     if result.fired:
-        return Outcome("warn", result.estimate, result.message, "non-normal")
-    return Outcome("pass", result.estimate, result.message)
+        return Outcome(
+            "warn", result.estimate, result.message, "non-normal", outliers=result.outliers
+        )
+    return Outcome(status_without_fault(evidence), result.estimate, result.message)
+
+
+def status_without_fault(evidence: Evidence) -> Status:
+    return "pass" if evidence.independent_rows >= ROWS_TO_PASS else "inconclusive"
 
 
 def _unfired(
@@ -56,7 +62,7 @@ def _unfired(
 ) -> Outcome:
     if looks_bad:
         return Outcome("inconclusive", estimate, f"{fact}, but chance could explain that.")
-    if evidence.independent_rows < ROWS_TO_PASS:
+    if status_without_fault(evidence) != "pass":
         return Outcome("inconclusive", estimate, f"{fact}; the rows are too few to be sure.")
     remark = ": too small a departure to matter" if estimate.excludes(ideal) else ""
     return Outcome("pass", estimate, f"{fact}{remark}.")
