@@ -1,6 +1,6 @@
 """Simulate how well the cores state their own uncertainty.
 
-    python benchmarks/core_calibration.py [--trials N]
+python -m benchmarks.core_calibration [--trials N]
 
 Prints Std(z) of the Gaussian process on fresh rows, with and without priors, and how often the
 bootstrap's 95% intervals hold the true quantile coefficients.

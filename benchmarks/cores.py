@@ -1,6 +1,6 @@
 """Time the two numerical cores beside their peers, on one thread, and check that they agree.
 
-    python benchmarks/cores.py [--quick]
+python -m benchmarks.cores [--quick]
 
 Times are CPU seconds. The comparison with R needs Rscript and its quantreg package.
 """

@@ -29,6 +29,11 @@ def percent(share: float) -> str:
     return f"{100 * share:z,.{int(near_an_end)}f}%".replace("-", "−")
 
 
+def percent_range(ends: tuple[float, float]) -> str:
+    low, high = map(percent, ends)
+    return high if low == high else f"{low.rstrip('%')} to {high}"
+
+
 def level(share: float) -> str:
     """Write a quantile's level or an interval's stated share, such as 2.5%, without rounding it."""
     return f"{round(100 * share, 1 if 0.01 <= share <= 0.99 else 4):g}%"

@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from reportgen.tuning import ONE_THREAD
+
+# Tests run side by side, and BLAS threads would only get in each other's way.
+os.environ.update(ONE_THREAD)
+
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import yaml
 from scipy import stats
 
 import reportgen
+from reportgen.output.pdf import PdfError, load_renderer
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "reportgen"]
@@ -27,6 +29,14 @@ def needs(available, what):
 
 def needs_module(name):
     return needs(find_spec(name), name)
+
+
+def _has_pango():
+    with suppress(PdfError):
+        return load_renderer()
+
+
+needs_pango = needs(_has_pango(), "the Pango library")
 
 
 def bell(rows, mean=0.0, std=1.0):

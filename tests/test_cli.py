@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from reportgen import cli
-from tests.support import GIVEN, ROOT, command, forecasts, wave, write_project
+from tests.support import GIVEN, ROOT, command, forecasts, needs_pango, wave, write_project
 
 
 @pytest.fixture
@@ -39,6 +39,7 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@needs_pango
 def test_the_demo_works_from_anywhere_with_a_bare_environment(tmp_path):
     environment = {"HOME": os.devnull, **{k: v for k, v in os.environ.items() if k == "SYSTEMROOT"}}
     done = command("run", ROOT / "configs" / "demo.yaml", cwd=tmp_path, env=environment)

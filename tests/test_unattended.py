@@ -10,7 +10,7 @@ import pytest
 import reportgen
 from reportgen.output.folder import OutputFolder
 from reportgen.results import Results
-from tests.support import COMMAND, ROOT, command, forecasts, wave, write_project
+from tests.support import COMMAND, ROOT, command, forecasts, needs_pango, wave, write_project
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX process limits")
 
@@ -75,6 +75,7 @@ def test_a_full_disk_leaves_the_last_report(project, largest_file):
     assert_whole(project[1], [1])
 
 
+@needs_pango
 def test_the_same_inputs_give_the_same_bytes_whatever_the_jobs(tmp_path):
     models = {"gp": {"kind": "gp"}, "lines": {"kind": "quantile", "levels": [0.1, 0.9]}}
     config = write_project(tmp_path, wave(150), models)

@@ -74,7 +74,11 @@ def rank(trials: Iterable[Trial | InputError]) -> Actions:
     return Actions(
         [trial.action for trial in made if trial.helped],
         [trial.action for trial in made if not trial.helped],
-        list(dict.fromkeys(f"Not tried: {t}" for t in trials if isinstance(t, InputError))),
+        list(
+            dict.fromkeys(
+                f"One change could not be tried. {t}" for t in trials if isinstance(t, InputError)
+            )
+        ),
     )
 
 

@@ -94,5 +94,7 @@ def _message(standings: list[Standing], contenders: list[str], recommended: str)
         lead = words.percent(1 - best.wis / second.wis)
         return f"Use {best.model}: it scores clearly best, {lead} ahead of {second.model}."
     reason = "scores best so far" if recommended == best.model else "does best in the checks"
-    tied = words.listed(contenders, 4)
+    tied = (
+        words.listed(contenders) if len(contenders) <= 3 else f"the best {len(contenders)} models"
+    )
     return f"The data cannot separate {tied}; use {recommended}, which {reason}."

@@ -38,6 +38,7 @@ SMOOTHER: dict[Kernel, Kernel] = {
     "matern52": "rbf",
     "rational_quadratic": "rbf",
 }
+NOISE_FLOORS = (0.3, 0.6)
 ROWS_FOR_BOOSTING = 500
 
 
@@ -117,9 +118,8 @@ def _process_refits(
     if "over-confident" in faults:
         if config.kernel in ROUGHER:
             yield kernel(ROUGHER[config.kernel], "a rougher kernel")
-        error = np.std(evidence.observed - evidence.forecast.centre) / evidence.observed.std()
-        floor = min(float(f"{0.9 * error:.2g}"), 0.9)
-        if floor > config.noise_floor and not config.transform:
+        # Fixed steps, since a floor read off these errors could not then be scored on them.
+        if floor := next((step for step in NOISE_FLOORS if step > config.noise_floor), None):
             text = f"Assume noise of at least {words.percent(floor)} of the target’s spread."
             yield Remedy("more-noise", text, {"noise_floor": floor}, NEW_FIT)
     if "under-confident" in faults:

@@ -62,6 +62,7 @@ ROWS_TO_SETTLE = 85
 # Quantiles say less about each row than z does.
 RANK_EFFICIENCY = 0.5
 MILD_KURTOSIS = 2
+PLENTY_OF_ROWS = 2000
 
 
 def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
@@ -75,11 +76,10 @@ def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> 
     if evidence.obstacle and not diagnosis.fired:
         return f"{parts[0]} {evidence.obstacle}"
     if main:
-        low, high = (words.percent(bound) for bound in main.interval)
-        parts.append(
-            f"Its {words.level(main.level)} intervals held {words.percent(main.held)} of "
-            f"measurements; the true share is probably {low.rstrip('%')} to {high}."
-        )
+        held = f"Its {words.level(main.level)} intervals held {words.percent(main.held)}"
+        likely = words.percent_range(main.interval)
+        doubt = f"; the true share is probably {likely}" if " to " in likely else ""
+        parts.append(f"{held} of measurements{doubt}.")
         parts += _ties(evidence)
     if diagnosis.verdict == "inconclusive":
         parts.append(_what_could_hide(diagnosis))
@@ -110,6 +110,8 @@ def advice(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
         assert finding.verdict is not None
         if finding.place:
             lines.append(f"Treat the error bars with care {finding.place}.")
+        elif finding.verdict == "over-confident" and evidence.rows >= PLENTY_OF_ROWS:
+            lines.append("Look for a source of error that the model leaves out.")
         elif finding.check == "shape":
             lines.append(_shape_advice(evidence, finding))
         else:

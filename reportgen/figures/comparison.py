@@ -11,18 +11,22 @@ MOST_MODELS = 12
 
 def comparison_charts(comparison: Comparison) -> Iterator[Chart]:
     standings = comparison.standings[:MOST_MODELS]
-    best, places = standings[0].model, list(range(len(standings)))
+    places = list(range(len(standings)))
     low, high = zip(*(entry.excess_interval or (0, 0) for entry in standings), strict=True)
     layers = [
         Layer("bars", places, low, high, LIGHT_BLUE, weight=1.6),
         Layer("points", places, [entry.excess for entry in standings], weight=1.3),
     ]
-    worse = [entry.model for entry in standings if entry.clearly_worse]
-    verdict = f"Clearly behind: {words.listed(worse, 3)}." if worse else "None is clearly behind."
+    worse = [place + 1 for place, entry in enumerate(standings) if entry.clearly_worse]
+    verdict = (
+        f"Clearly behind: {words.listed(worse, MOST_MODELS)}."
+        if worse
+        else "None is clearly behind."
+    )
     yield Chart(
         "scores",
         "Scores",
-        f"How far each model trails {best}, row for row; bars show what chance allows. {verdict}",
+        f"How far each model trails the best, row for row; bars show what chance allows. {verdict}",
         Axis("", names=[f"{place + 1}  {entry.model}" for place, entry in enumerate(standings)]),
         [Panel(Axis("WIS above the best"), layers, 0)],
         sideways=True,

@@ -24,6 +24,7 @@ from reportgen.figures.shared import (
 from reportgen.results import Evaluation
 from reportgen.study.outcomes import ModelOutcome
 
+FEWEST_FOR_A_BAR = 6
 Z_AXIS = "Error in sigmas, z"
 QQ_READINGS = {
     "over-confident": "Points steeper than the line mean errors larger than stated.",
@@ -109,16 +110,19 @@ def _z_along(outcome: ModelOutcome, z: np.ndarray, along: Feature, name: str) ->
         jitter = generator().uniform(-0.3, 0.3, len(shown))
         x = np.searchsorted(summary.x, along.values[shown]) + jitter
         places, axis = np.arange(len(summary.x), dtype=float), replace(axis, names=summary.labels)
-    layers = [
-        Layer("points", x, z[shown], colour=GREY),
-        Layer("bars", places, summary.low, summary.high, ORANGE, "Mean(z) ± Std(z)", 1.4),
-        Layer("points", places, summary.value, colour=ORANGE, weight=1.4),
-    ]
-    reading = local_reading(outcome.evaluation, along)
+    layers = [Layer("points", x, z[shown], colour=GREY)]
+    caption = "Most points should lie between −2 and 2, with no trend."
+    if (full := summary.regions.sizes[summary.shown] >= FEWEST_FOR_A_BAR).any():
+        low, high = summary.low[full], summary.high[full]
+        layers += [
+            Layer("bars", places[full], low, high, ORANGE, "Mean(z) ± Std(z)", 1.4),
+            Layer("points", places[full], summary.value[full], colour=ORANGE, weight=1.4),
+        ]
+        caption = "Each bar should reach from −1 to 1."
     return Chart(
         name,
         f"Errors by {along.name}",
-        f"Each bar should reach from −1 to 1. {reading}".strip(),
+        f"{caption} {local_reading(outcome.evaluation, along)}".strip(),
         axis,
         [Panel(Axis(Z_AXIS, includes=(-2, 2)), layers, 0)],
         sideways=bool(along.categories),

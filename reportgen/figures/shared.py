@@ -36,7 +36,7 @@ def local_reading(evaluation: Evaluation, along: Feature) -> str:
 def coverage_chart(points: profiles.Banded, colour: str) -> Chart:
     worst = int(abs(points.y - points.x).argmax())
     gap = f"the {words.level(points.x[worst])} intervals hold {words.percent(points.y[worst])}"
-    caption = "Intervals of every width hold their share, within chance."
+    caption = "The curve stays inside the grey band of a perfect model."
     if points.leaves_band:
         caption = f"The curve leaves the band. At its furthest, {gap}."
     layers = [

@@ -24,6 +24,7 @@ FILTERS = (
     words.number,
     words.fixed,
     words.percent,
+    words.percent_range,
     words.level,
     words.count,
     words.listed,

@@ -11,6 +11,9 @@ from pypdf import PdfReader
 
 from reportgen.output.pdf import PdfError, render_pdf
 from tests.output.fake_runs import NOON
+from tests.support import needs_pango
+
+pytestmark = needs_pango
 
 RESULTS = b'{"format": 1}'
 

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 import reportgen
 from reportgen.output.names import safe_names
-from tests.support import GIVEN, ROOT, config_for, forecasts, wave, write_project
+from tests.support import GIVEN, ROOT, config_for, forecasts, needs_pango, wave, write_project
 
 HOSTILE = '<script>alert("x")</script> $a_{$ {{7*7}} 収率\x07'
 
@@ -31,6 +31,7 @@ def write(config, folder, *formats):
 @pytest.mark.parametrize(
     "config", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem
 )
+@needs_pango
 def test_every_example_gives_a_clean_pdf(tmp_path, caplog, config):
     with caplog.at_level(logging.WARNING):
         report = write(config, tmp_path, "html", "pdf")
@@ -51,6 +52,7 @@ def test_every_example_gives_a_clean_pdf(tmp_path, caplog, config):
     assert html.count("<img") == len(re.findall(r'<img [^>]*alt="[^"]{40,}"', html)) > 5
 
 
+@needs_pango
 def test_one_model_stays_small_at_many_rows(tmp_path):
     write(
         config_for(forecasts(300_000, stretch=1.3), GIVEN, features=["x"]), tmp_path, "html", "pdf"
@@ -59,6 +61,7 @@ def test_one_model_stays_small_at_many_rows(tmp_path):
     assert max((tmp_path / name).stat().st_size for name in ("report.html", "report.pdf")) < 2e6
 
 
+@needs_pango
 def test_users_text_stays_text_everywhere(tmp_path):
     labels = pl.Series(["=1+1", "_low", HOSTILE] * 20)
     table = wave().rename({"x": "@x", "y": HOSTILE}).with_columns(labels.alias("$kind$"))
@@ -147,6 +150,7 @@ def test_history_says_what_changed_and_keep_prunes(tmp_path):
     assert [(out / "runs" / link).exists() for link in links] == [True, True]
 
 
+@needs_pango
 def test_a_lab_can_set_its_own_look(tmp_path):
     (tmp_path / "look").mkdir()
     (tmp_path / "look" / "report.html").write_text(
@@ -169,6 +173,7 @@ def test_a_lab_can_set_its_own_look(tmp_path):
         '<img src="file:///etc/hostname">',
     ],
 )
+@needs_pango
 def test_a_template_can_run_no_code_and_read_no_file(tmp_path, template):
     (tmp_path / "record.html").write_text(template)
     report = reportgen.run(

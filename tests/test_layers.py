@@ -1,0 +1,39 @@
+import ast
+from graphlib import TopologicalSorter
+
+from tests.support import ROOT
+
+LAYERS = """version errors words arrays tuning results report workers config forecasts data
+corrections models analysis study figures output record stages pipeline assessment terminal cli"""
+ORDER = LAYERS.split()
+
+
+def imports():
+    """Each module's imports from this package, those inside functions included."""
+    paths = [
+        path
+        for path in (ROOT / "reportgen").rglob("*.py")
+        if path.parent.name != "reportgen" or path.stem in ORDER
+    ]
+    modules = {
+        ".".join(p.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): p
+        for p in paths
+    }
+    for module, path in modules.items():
+        nodes = [
+            n for n in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(n, ast.ImportFrom)
+        ]
+        names = [
+            (f"{node.module}.{alias.name}", node.module) for node in nodes for alias in node.names
+        ]
+        yield module, {full if full in modules else base for full, base in names} & modules.keys()
+
+
+def test_imports_point_one_way():
+    graph = dict(imports())
+
+    def place(module):
+        return ORDER.index(module.split(".")[1])
+
+    assert [(a, b) for a in graph for b in graph[a] if place(b) > place(a)] == []
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph) > 50
