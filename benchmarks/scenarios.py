@@ -88,6 +88,18 @@ def fivefold(rng, rows):
     return {"observed": observed, "mean": mean, "std": std, "features": features}
 
 
+def local_offset(rng, rows):
+    """One category in three runs 0.8 sigma above the others, with no bias overall."""
+    case = normal(rng, rows, stretch=0.93)
+    offset = 0.8 * ((case["features"]["kind"] == "a") - 1 / 3)
+    return case | {"observed": case["observed"] + offset * case["std"]}
+
+
+def no_signal(rng, rows):
+    """Honest error bars around predictions that are unrelated to the target."""
+    return {"observed": rng.normal(size=rows), "mean": rng.normal(0, 0.1, rows), "std": 1.0}
+
+
 def as_quantiles(scenario, levels=LEVELS):
     def simulate(rng, rows):
         case = scenario(rng, rows)
@@ -116,6 +128,7 @@ PERFECT = {
     "replicate groups": (replicates, SIZES),
     "identical replicates": (partial(replicates, shared=1.0), SIZES),
     "Gaussian process residuals": (true_process, SIZES[:6]),
+    "Gaussian process residuals, little noise": (partial(true_process, noise=0.02), SIZES[:6]),
     "correlated along the order": (series, SIZES),
     "places and dates": (panel, SIZES[4:]),
     "quantiles": (as_quantiles(normal), SIZES[1:]),
@@ -133,6 +146,8 @@ FAULTY = {
     "Mean(z) 0.45": (partial(normal, shift=0.45), 100, "under-predicting", 0.9),
     "Spread grows fivefold": (fivefold, 300, "uneven", 0.9),
     "t(4) errors": (partial(normal, draw=student), 400, "non-normal", 0.75),
+    "One category offset by 0.8 sigma": (local_offset, 300, "uneven", 0.9),
+    "Predictions unrelated to the target": (no_signal, 200, "uninformative", 0.75),
     "Quantiles, errors 1.45 times": (
         as_quantiles(partial(normal, stretch=1.45)), 200, "over-confident", 0.9,
     ),

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from benchmarks.scenarios import FAULTY, PERFECT, SIZES
 from reportgen.analysis.evidence import Evidence
@@ -21,26 +22,30 @@ def diagnoses(scenario, rows, trials, seed=0):
         yield diagnose(Evidence(predictions_from_arrays(**scenario(rng, rows)), Thresholds()))
 
 
-def main(trials=2000):
-    print(f"| Perfect forecast | {' | '.join(f'{rows:,}' for rows in SIZES)} |")
-    by_check, runs = Counter(), 0
-    for name, (scenario, sizes) in PERFECT.items():
-        rates = {}
-        for rows in sizes:
-            fired = [diagnosis.fired for diagnosis in diagnoses(scenario, rows, trials)]
-            rates[rows] = f"{100 * np.mean([bool(findings) for findings in fired]):.1f}"
-            if name == "normal":
-                by_check.update(finding.check for findings in fired for finding in findings)
-                runs += trials
-        print(f"| {name} | {' | '.join(rates.get(rows, '') for rows in SIZES)} |", flush=True)
-    print("\nNormal forecasts, by check:", {k: f"{n / runs:.2%}" for k, n in by_check.items()})
+def false_alarms(name, trials):
+    scenario, sizes = PERFECT[name]
+    fired = {rows: [d.fired for d in diagnoses(scenario, rows, trials)] for rows in sizes}
+    rates = {rows: f"{100 * np.mean([bool(f) for f in fired[rows]]):.1f}" for rows in sizes}
+    checks = Counter(f.check for runs in fired.values() for findings in runs for f in findings)
+    by_check = {check: f"{n / trials / len(sizes):.2%}" for check, n in checks.most_common()}
+    return f"| {name} | {' | '.join(rates.get(rows, '') for rows in SIZES)} |", by_check
 
-    print("\n| Fault | Rows | Verdict | Named | Other verdicts |")
-    for name, (scenario, rows, verdict, _) in FAULTY.items():
-        named = Counter(diagnosis.verdict for diagnosis in diagnoses(scenario, rows, trials))
-        right = named.pop(verdict, 0) / trials
-        others = ", ".join(f"{other} {n / trials:.1%}" for other, n in named.most_common(2))
-        print(f"| {name} | {rows} | {verdict} | {right:.1%} | {others} |", flush=True)
+
+def power(name, trials):
+    scenario, rows, verdict, _ = FAULTY[name]
+    named = sum(diagnosis.verdict == verdict for diagnosis in diagnoses(scenario, rows, trials))
+    return f"| {name} | {rows} | {verdict} | {named / trials:.0%} |"
+
+
+def main(trials=1000):
+    lines, by_check = zip(
+        *Parallel(-1)(delayed(false_alarms)(n, trials) for n in PERFECT), strict=True
+    )
+    print(f"| Perfect forecast | {' | '.join(f'{rows:,}' for rows in SIZES)} |", *lines, sep="\n")
+    for name, rates in zip(PERFECT, by_check, strict=True):
+        print(f"By check, {name}: {rates}")
+    lines = Parallel(-1)(delayed(power)(name, trials) for name in FAULTY)
+    print("| Fault | Rows | Verdict | Named |", *lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """The commands. Each imports what it needs when called, so that --help is instant."""
 
 import inspect
+import io
 import json
 import shlex
+import sys
 from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
@@ -236,6 +238,9 @@ def _report(config: "ConfigFile", name: str, command: list[str], options: dict[s
 
 def main() -> None:
     tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A log in a narrow encoding loses a character, not the run's exit code.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="reportgen")
     except (InputError, OSError) as error:

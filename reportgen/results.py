@@ -73,7 +73,7 @@ class Finding(Result):
     place: str | None = None
     """For a local check that fired, the region in words."""
     outliers: list[int] = Field(default_factory=list)
-    """For the shape check, the rows whose errors are furthest out."""
+    """The rows whose errors are furthest out, or that missed with a sigma of 0."""
 
     @property
     def fired(self) -> bool:

@@ -74,4 +74,7 @@ def printable(text: str) -> str:
 
 
 def left_out(reasons: dict[str, str]) -> list[str]:
-    return [f"Left out {column}: {reason}." for column, reason in reasons.items()]
+    return [
+        f"Left out {listed([name for name in reasons if reasons[name] == reason], 20)}: {reason}."
+        for reason in dict.fromkeys(reasons.values())
+    ]

@@ -41,7 +41,11 @@ def snapshot(folder):
 
 @needs_pango
 def test_the_demo_works_from_anywhere_with_a_bare_environment(tmp_path):
-    environment = {"HOME": os.devnull, **{k: v for k, v in os.environ.items() if k == "SYSTEMROOT"}}
+    environment = {
+        "HOME": os.devnull,
+        "PYTHONIOENCODING": "ascii",
+        **{k: v for k, v in os.environ.items() if k == "SYSTEMROOT"},
+    }
     done = command("run", ROOT / "configs" / "demo.yaml", cwd=tmp_path, env=environment)
     assert (done.returncode, done.stderr) == (0, "")
     assert "\x1b" not in done.stdout

@@ -1,10 +1,9 @@
 """Scores tried remedies on held-out rows, and keeps those that helped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import yaml
 
 from reportgen.analysis import metrics, scores
@@ -14,7 +13,6 @@ from reportgen.analysis.remedies import Remedy
 from reportgen.analysis.verdict import Diagnosis, diagnose
 from reportgen.arrays import Floats
 from reportgen.data.dataset import Predictions
-from reportgen.errors import InputError
 from reportgen.results import Action, severity
 
 # Shares of the score. A gain this large, and beyond chance, is worth having if the fault remains.
@@ -22,6 +20,8 @@ CLEAR_GAIN = 0.02
 # What honest error bars may cost, and what they are worth when ranking.
 SMALL_LOSS = 0.01
 WORTH_OF_A_CURE = 0.03
+# Shares of rows held by the main interval.
+NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
 
 
 class Actions(NamedTuple):
@@ -49,12 +49,14 @@ def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predi
     gains = (old - new) / (old.mean() or 1.0)
     gain, main_fault = float(gains.mean()), fault.fired[0].check
     cured = not outcome.finding(main_fault).fired
-    honest = cured and (main_fault == "crossing" or _coverage_improved(*figures))
+    nearer = _coverage_error(figures[0]) - _coverage_error(figures[1]) >= NEARER
+    honest = cured and (main_fault == "crossing" or nearer)
     least_gain = -SMALL_LOSS if honest else remedy.handicap
     helped = _burden(outcome) < _burden(fault) and gain > least_gain
     if not helped and gain >= CLEAR_GAIN and before.rows > 1:
         helped = t_estimate(gain, *before.dependence.mean_error(gains), 0.1).low > 0
     helped &= severity(outcome.status) <= severity(fault.status)
+    helped &= cured or _coverage_error(figures[1]) < WIDE_OF_THE_MARK
     action = Action(
         id=remedy.id,
         text=remedy.text,
@@ -67,18 +69,11 @@ def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predi
     return Trial(action, after.rows, helped, (gain > 0, merit))
 
 
-def rank(trials: Iterable[Trial | InputError]) -> Actions:
-    """A trial that could not be made is an error, which becomes a note."""
-    trials = list(trials)
-    made = sorted((t for t in trials if isinstance(t, Trial)), key=lambda t: t.merit, reverse=True)
+def rank(trials: Sequence[Trial]) -> Actions:
+    best_first = sorted(trials, key=lambda trial: trial.merit, reverse=True)
     return Actions(
-        [trial.action for trial in made if trial.helped],
-        [trial.action for trial in made if not trial.helped],
-        list(
-            dict.fromkeys(
-                f"One change could not be tried. {t}" for t in trials if isinstance(t, InputError)
-            )
-        ),
+        [trial.action for trial in best_first if trial.helped],
+        [trial.action for trial in best_first if not trial.helped],
     )
 
 
@@ -97,10 +92,9 @@ def _burden(diagnosis: Diagnosis) -> int:
     return sum(2 if finding.status == "fail" else 1 for finding in diagnosis.fired)
 
 
-def _coverage_improved(before: dict[str, float], after: dict[str, float]) -> bool:
-    """Whether the main interval came at least two points nearer to its stated share."""
-    for key in before.keys() & after.keys():
+def _coverage_error(figures: dict[str, float]) -> float:
+    """How far the main interval is from holding its stated share."""
+    for key, held in figures.items():
         if key.startswith("coverage_"):
-            stated = float(key.removeprefix("coverage_")) / 100
-            return bool(np.abs(before[key] - stated) - np.abs(after[key] - stated) >= 0.02)
-    return False
+            return abs(held - float(key.removeprefix("coverage_")) / 100)
+    return 0.0

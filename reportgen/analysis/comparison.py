@@ -11,7 +11,8 @@ from reportgen.analysis.estimates import t_estimate
 from reportgen.analysis.skill import baseline_losses, can_have_baseline
 from reportgen.arrays import Ints
 from reportgen.data.dataset import Observations, Predictions
-from reportgen.forecasts.levels import main_pair
+from reportgen.forecasts import QuantileForecast
+from reportgen.forecasts.levels import Pair, main_pair
 from reportgen.results import Comparison, Standing, Status, severity
 
 # Below 5%, because cross-validated losses share training rows and so vary more than they show.
@@ -19,6 +20,21 @@ FALSE_WINNER_RATE = 0.03
 # A lead smaller than this share of the score is a tie, however many rows confirm it.
 SMALLEST_LEAD = 0.01
 FEWEST_ROWS = 3
+
+
+def comparable(models: dict[str, Predictions]) -> dict[str, Predictions]:
+    """The most models that share an interval, so that one odd model does not blind the ranking."""
+
+    def stating(pair: Pair) -> dict[str, Predictions]:
+        return {
+            name: p
+            for name, p in models.items()
+            if not isinstance(p.forecast, QuantileForecast) or set(pair) <= set(p.forecast.levels)
+        }
+
+    pairs = (main_pair(scores.levels_of(p.forecast)) for p in models.values())
+    most = max((stating(pair) for pair in pairs if pair), key=len, default={})
+    return most if len(most) > 1 else models
 
 
 def compare(models: dict[str, Predictions], statuses: dict[str, Status]) -> Comparison | str:

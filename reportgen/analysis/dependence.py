@@ -15,7 +15,7 @@ FEWEST_STEPS = 8
 # Longer series are summed in blocks, which keeps the variance of their mean.
 MOST_STEPS = 20_000
 # Chance alone often gives a short independent series a factor up to this.
-NOTABLE_FACTOR = 1.6
+NOTABLE_FACTOR = 2.0
 BATCH_COMPANIONS = 4
 
 
@@ -152,8 +152,8 @@ class Dependence:
 def _autocorrelations(series: Floats) -> Floats:
     """Correlations from lag 1 on, for as long as they are positive (Geyer 1992).
 
-    Short series understate them, so a first-order decay from the bias-corrected first lag is
-    used instead when it sums to more.
+    Short series understate them, so a first-order decay is used instead when it sums to more.
+    Its first lag is raised by the known bias, (1 + 3r) / n, and by 2.5 / n for luck.
     """
     steps = len(series)
     covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * steps)) ** 2)[: steps - steps % 2]
@@ -163,7 +163,7 @@ def _autocorrelations(series: Floats) -> Floats:
     positive_pairs = np.cumprod(correlations.reshape(-1, 2).sum(axis=1) > 0).sum()
     measured = correlations[1 : 2 * positive_pairs]
     # A memory longer than a third of the series cannot be told from a fault of the forecast.
-    first = np.clip(correlations[1] + (1 + 3 * correlations[1]) / steps, 0, 1 - 3 / steps)
+    first = np.clip(correlations[1] + (3.5 + 3 * correlations[1]) / steps, 0, 1 - 3 / steps)
     lags = np.arange(1, min(steps, 2000))
     decaying = first**lags * (1 - lags / steps)
     return measured if measured.sum() > decaying.sum() else decaying

@@ -1,6 +1,6 @@
 """Gathers everything that is known about one forecast into its evaluation."""
 
-from reportgen.analysis import metrics, wording
+from reportgen.analysis import advice, metrics, wording
 from reportgen.analysis.actions import Actions
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.verdict import Diagnosis
@@ -30,7 +30,6 @@ def evaluate(
     actions: Actions,
     sigma_key: str | None,
 ) -> Evaluation:
-    """`sigma_key` is "std" or "variance" when sigma is a column that the user named."""
     forecast, predictions = evidence.forecast, evidence.predictions
     coverage = [metrics.measure_coverage(evidence, pair) for pair in metrics.intervals_of(forecast)]
     pair = metrics.main_interval(forecast)
@@ -40,9 +39,9 @@ def evaluate(
         numbers["scale_factor"] = Rescaling.learn(evidence.observed, forecast, False).factor
         numbers["std_z_calibrated"] = float(calibrated.gauge.errors.std(ddof=1))
 
-    hint = wording.mixed_up_column(evidence, diagnosis, sigma_key) if sigma_key else None
-    hints, advice = [hint] if hint else [], wording.advice(evidence, diagnosis)
-    steps = [*hints, *(action.text for action in actions.helped), *advice]
+    slips = advice.suspected_slips(evidence, diagnosis, sigma_key)
+    in_words = list(dict.fromkeys([*slips, *advice.advice(evidence, diagnosis)]))
+    steps = [*slips, *(action.text for action in actions.helped), *in_words]
     return Evaluation(
         dataset=names[0],
         model=names[1],
@@ -51,7 +50,7 @@ def evaluate(
         status=diagnosis.status,
         verdict=diagnosis.verdict,
         summary=wording.summary(evidence, diagnosis, main),
-        next_step=steps[0] if steps else wording.next_step_without_fault(evidence, diagnosis),
+        next_step=steps[0] if steps else advice.next_step_without_fault(evidence, diagnosis),
         form=forecast.form,
         independent_rows=evidence.independent_rows,
         metrics=metrics.finite(numbers),
@@ -60,7 +59,7 @@ def evaluate(
         findings=diagnosis.findings,
         actions=list(actions.helped),
         rejected_actions=list(actions.rejected),
-        advice=[*hints, *advice],
+        advice=in_words,
         rule_of_thumb=wording.rule_of_thumb(numbers),
         dropped=list(predictions.dropped),
         notes=[*predictions.notes, *wording.notes(evidence), *actions.notes],

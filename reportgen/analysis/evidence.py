@@ -122,6 +122,11 @@ class Evidence:
     def skill(self) -> Skill | str:
         return measure_skill(self.predictions, self.losses, self.dependence)
 
+    @property
+    def centre_has_skill(self) -> bool:
+        """Whether the predictions alone, without their error bars, explain much of the target."""
+        return bool(np.mean((self.observed - self.forecast.centre) ** 2) < self.observed.var() / 2)
+
     @cached_property
     def _without_certain(self) -> "Evidence | None":
         if not self.certain.any():

@@ -18,7 +18,7 @@ from reportgen.forecasts import Forecast, QuantileForecast
 from reportgen.results import Learning, LearningPoint
 
 FEWEST_UNITS = 16
-FEWEST_TRAINING_ROWS = 6
+SMALLEST_STAGE = 6
 # Doubling the rows has stopped helping if it surely gains less than this share of the score.
 SMALL_GAIN = 0.05
 # Small tables hold out a second quarter in turn, for a steadier curve.
@@ -50,7 +50,7 @@ class Growth:
             del quarters[1 if len(observations) >= ROWS_FOR_ONE_QUARTER else 2 :]
             arrival = np.argsort(shuffled_units(observations, seed + 1), kind="stable")
         most = min(int(quarter.train.sum()) for quarter in quarters)
-        sizes = [most // part for part in (8, 4, 2, 1) if most // part >= FEWEST_TRAINING_ROWS]
+        sizes = [most // part for part in (8, 4, 2, 1) if most // part >= SMALLEST_STAGE]
         stages = [[_first(size, quarter, arrival) for quarter in quarters] for size in sizes]
         return cls(observations, stages, ordered) if len(stages) > 1 else None
 

@@ -57,6 +57,8 @@ def corrections_for(evidence: Evidence, diagnosis: Diagnosis) -> list[Remedy]:
         return _sorting(diagnosis)
     faults = {finding.verdict for finding in diagnosis.fired}
     miswidth = faults & {"over-confident", "under-confident"}
+    if "uninformative" in faults and evidence.centre_has_skill and not faults & BIASED:
+        miswidth.add("uninformative")
     remedies = _sorting(diagnosis)
     if faults & BIASED:
         text = _rescaling_text(evidence, with_shift=True)

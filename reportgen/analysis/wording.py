@@ -3,12 +3,11 @@
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.rank_gauge import MANY_TIES
 from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.schema import Thresholds
-from reportgen.forecasts import NormalForecast, QuantileForecast, SampleForecast
+from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import main_pair
 from reportgen.results import Coverage, Finding, Verdict
 
@@ -22,24 +21,15 @@ MEANING: dict[Verdict, str] = {
     "uneven": "{its} error bars fit some regions and not others",
     "non-normal": "{its} errors do not have the shape that it assumes",
     "crossing": "some of {its} quantiles are out of order",
-    "uninformative": "{its} predictions are no better than ignoring the features",
+    "uninformative": "{its} score is no better than ignoring the features",
 }
 # For a fault that comes with a pass on both bias and spread.
 MEANING_IF_RIGHT_OVERALL: dict[Verdict, str] = {
     "uneven": "{its} error bars are right on average, but not in every region",
     "non-normal": "{its} error bars are right on average, but its errors have another shape than "
     "it assumes",
-    "crossing": "{its} error bars hold, but some of its quantiles are out of order",
+    "crossing": "some of {its} quantiles are out of order; once sorted, its error bars hold",
     "uninformative": "{its} error bars hold, but it predicts no better than ignoring the features",
-}
-_CHECK_THE_DATA = "Check units, preprocessing, transforms and data quality for a constant offset."
-ADVICE: dict[Verdict, str] = {
-    "over-confident": "Collect more data, above all where the model misses most.",
-    "under-confident": "Wide error bars are safe, so this may be acceptable.",
-    "under-predicting": _CHECK_THE_DATA,
-    "over-predicting": _CHECK_THE_DATA,
-    "crossing": "Crossing marks thin data or a poor model form.",
-    "uninformative": "Look for features that bear on the target, or for a more flexible model.",
 }
 _OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
 OPTIMISATION: dict[Verdict, str] = {
@@ -57,17 +47,13 @@ OPTIMISATION: dict[Verdict, str] = {
     "uninformative": "An optimiser has nothing to exploit: its picks are no better than exploring "
     "at random.",
 }
-# Independent rows at which the checks' intervals fit inside the limits of a plausible estimate.
-ROWS_TO_SETTLE = 85
-# Quantiles say less about each row than z does.
-RANK_EFFICIENCY = 0.5
-MILD_KURTOSIS = 2
-PLENTY_OF_ROWS = 2000
 
 
 def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
     passed = {finding.check for finding in findings if finding.status == "pass"}
     phrases = MEANING | MEANING_IF_RIGHT_OVERALL if {"bias", "spread"} <= passed else MEANING
+    if verdict == "well-calibrated" and "spread" not in passed:
+        return words.sentence(f"{its} one quantile is in the right place")
     return words.sentence(phrases[verdict].format(its=its))
 
 
@@ -86,50 +72,6 @@ def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> 
     return " ".join(parts)
 
 
-def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
-    if diagnosis.verdict == "well-calibrated":
-        return "Nothing needs changing."
-    if evidence.obstacle:
-        return "Check the data, or add rows."
-    is_normal = isinstance(evidence.forecast, NormalForecast)
-    needed = max(
-        ROWS_TO_SETTLE / (1 if is_normal else RANK_EFFICIENCY), 2 * evidence.independent_rows
-    )
-    if evidence.independent_rows < evidence.rows:
-        return (
-            f"Collect data from new groups or times: about {needed:.0f} independent rows would "
-            f"settle it, and these count as {evidence.independent_rows}."
-        )
-    return f"Collect more data: about {needed:,.0f} rows in all would settle it."
-
-
-def advice(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
-    """What cannot be tried on the data, most urgent first."""
-    lines = []
-    for finding in diagnosis.fired:
-        assert finding.verdict is not None
-        if finding.place:
-            lines.append(f"Treat the error bars with care {finding.place}.")
-        elif finding.verdict == "over-confident" and evidence.rows >= PLENTY_OF_ROWS:
-            lines.append("Look for a source of error that the model leaves out.")
-        elif finding.check == "shape":
-            lines.append(_shape_advice(evidence, finding))
-        else:
-            lines.append(ADVICE[finding.verdict])
-    if isinstance(evidence.forecast, SampleForecast) and diagnosis.verdict == "over-confident":
-        lines.append("Members that differ only in the fit leave out measurement noise.")
-    return list(dict.fromkeys(lines))
-
-
-def _shape_advice(evidence: Evidence, finding: Finding) -> str:
-    if not isinstance(evidence.forecast, NormalForecast):
-        return "Treat the quantile that the shape check names with care."
-    if not finding.outliers:
-        return "Errors form clusters: look for a category that the model is not told about."
-    mild = " A case as mild as this is acceptable." * ((finding.estimate or 0) < MILD_KURTOSIS)
-    return f"Inspect {words.rows_named(finding.outliers)}, where the model missed most.{mild}"
-
-
 def rule_of_thumb(metrics: dict[str, float]) -> str | None:
     """The reading by fixed thresholds, for those who are used to it."""
     if "std_z" not in metrics:
@@ -137,7 +79,8 @@ def rule_of_thumb(metrics: dict[str, float]) -> str | None:
     usual, size, std = Thresholds(), abs(metrics["mean_z"]), metrics["std_z"]
     faults = ["biased"] * (size > usual.bias_fail)
     faults += ["slightly biased"] * (usual.bias_warn < size <= usual.bias_fail)
-    faults += ["over-confident"] * (std > 1.1) + ["under-confident"] * (std < 0.9)
+    faults += ["over-confident"] * (std > usual.narrow_fail)
+    faults += ["under-confident"] * (std < 2 - usual.narrow_fail)
     return (
         "The usual rule of thumb, which ignores the number of rows, would read this as "
         f"{words.listed(faults) or 'well calibrated'}."
@@ -170,21 +113,3 @@ def _what_could_hide(diagnosis: Diagnosis) -> str:
         return f"Predictions could still be {offset}."
     low, high = (words.number(bound, 2) for bound in spread)
     return f"Errors could still be {low} to {high} times their stated size, or {offset}."
-
-
-def mixed_up_column(evidence: Evidence, diagnosis: Diagnosis, key: str) -> str | None:
-    """Notice a variance given under the key `std`, or the reverse."""
-    spread, judged = diagnosis.finding("spread"), evidence.judged
-    # A slight fault says nothing: near a sigma of 1, both readings fit.
-    if not spread.fired or spread.estimate is None or 1 / 1.5 < spread.estimate < 1.5:
-        return None
-    power, kind, other = (
-        (0.5, "variance", "variance") if key == "std" else (2, "standard deviation", "std")
-    )
-    z = (judged.observed - judged.forecast.centre) / judged.forecast.scale**power
-    if not PLAUSIBLE_SPREAD[0] < z.std() < PLAUSIBLE_SPREAD[1]:
-        return None
-    return (
-        f"The column given as `{key}` looks like a {kind}: read that way, it fits the errors. "
-        f"If it is one, change the key to `{other}`."
-    )

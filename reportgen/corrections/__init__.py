@@ -49,7 +49,7 @@ def cross_correct(settings: ModelBase, predictions: Predictions, seed: int) -> P
     if count_units(observations) < 3:
         raise InputError(
             f"recalibrate: {settings.recalibrate} is learnt on some rows and judged on others, "
-            "so it needs at least 3 independent rows. Add rows or remove the key."
+            "so it needs at least 3 independent rows or groups. Add some, or remove the key."
         )
     folds = 2 if len(observations) >= ROWS_FOR_TWO_FOLDS else 10
     parts, positions = [], []

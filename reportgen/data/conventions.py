@@ -35,12 +35,17 @@ def recognise(
     names = [name for name in names if name != target]
     if models := _nixtla(names):
         return {mean: models[mean]} if mean in models else models
+    # A named mean settles the model. Other columns may belong to another one.
     entry = (
-        _quantiles(names)
-        or _interval(names, target, level)
-        or _normal(names, target, mean)
-        or _samples(names)
-        or _point(names, target, mean)
+        (_normal(names, target, mean) or _point(names, target, mean))
+        if mean
+        else (
+            _quantiles(names)
+            or _interval(names, target, level)
+            or _normal(names, target, mean)
+            or _samples(names)
+            or _point(names, target, mean)
+        )
     )
     return {MODEL_NAME: entry} if entry else {}
 

@@ -75,7 +75,8 @@ def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.D
     place = source.config_file.place
     paths = source.config_file.expand(model.path)
     if not paths:
-        shown = Path(model.path).name if Path(model.path).is_absolute() else model.path
+        path = Path(model.path)
+        shown = Path("…", *path.parts[-2:]).as_posix() if path.is_absolute() else model.path
         raise InputError(
             f"{place('models', name, 'path')}: no file matches {shown!r}. Paths are relative to "
             "the config."

@@ -1,6 +1,7 @@
 """A dataset's table together with the config that describes it."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.config.loading import ConfigFile
+from reportgen.config.names import matches
 from reportgen.config.schema import DatasetConfig, HubConfig, Reading
 from reportgen.data.assembly import Measured
 from reportgen.data.columns import feature, labels, number_feature, order_feature
@@ -110,7 +112,7 @@ class Source:
 
     def measured(self, features: Features) -> Measured:
         group, order = self.config.group, self.config.order
-        return Measured(
+        measured = Measured(
             self.table.origin.name,
             self.table.origin.rows,
             self.observed,
@@ -118,6 +120,22 @@ class Source:
             None if group is None else labels(self.column(group, "group")),
             None if order is None else order_feature(self.column(order, "order")),
         )
+        for column in filter(None, (*features, measured.group)):
+            if not matches(column.name, self.config.categories):
+                self._refuse_lookalikes(column)
+        return measured
+
+    def _refuse_lookalikes(self, column: Feature) -> None:
+        """THF and thf are one solvent, but CO and Co are two things. Only the user can tell."""
+        seen: dict[str, str] = {}
+        for label in column.categories or ():
+            plain = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+            if (first := seen.setdefault(plain, label)) != label:
+                raise InputError(
+                    f"{self.table.origin.name}, column {column.name!r}: the labels {first!r} and "
+                    f"{label!r} differ only in letter case, spacing or a full stop. If they are "
+                    "the same, spell them alike. If not, list the column under `categories`."
+                )
 
 
 def open_table(

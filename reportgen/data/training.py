@@ -1,7 +1,5 @@
 """What a dataset offers to fitted models: training rows, a test table and candidates."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -44,7 +42,6 @@ def load_training(source: Source, log: Log) -> Training:
     _check_fit_is_possible(source, observations, dropped)
     if config.features is None and len(features) > 1:
         log.notes += doubts(observations.features, source.target.name, observations.observed)
-    log.notes += _near_duplicate_labels(features)
     if config.noise is None and (noise := noise_column(source)):
         log.notes.append(f"{noise.name} was read as each row's noise variance, as in ALchemist.")
 
@@ -158,15 +155,3 @@ def _candidates(table: Table, features: Features, log: Log) -> Candidates:
         for entry in dropped
     ]
     return Candidates(rows, tuple(feature.take(keep) for feature in inputs))
-
-
-def _near_duplicate_labels(features: Features) -> Iterator[str]:
-    for feature in features:
-        categories = feature.categories or ()
-        plain = {label: folded(label).rstrip(".") for label in categories}
-        times = Counter(plain.values())
-        if alike := [repr(label) for label in categories if times[plain[label]] > 1]:
-            yield (
-                f"{feature.name} has labels that differ only in letter case or spacing, and they "
-                f"were kept apart: {listed(alike)}."
-            )

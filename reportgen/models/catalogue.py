@@ -43,10 +43,19 @@ def build_learner(config: FittedConfig, observations: Observations, corrected: b
         learner = _quantiles(config, observations)
     else:
         learner = _estimator(config, len(observations))
+    if corrected and config.recalibrate:
+        learner = Recalibrated(learner, config)
+    # Outermost, so that a correction is learnt on the logarithm and bounds stay above 0.
     if config.transform == "log":
         learner = LogTarget(learner, config.levels)
         learner.check(observations)
-    return Recalibrated(learner, config) if corrected and config.recalibrate else learner
+    return learner
+
+
+def uses_stated_noise(config: ModelConfig) -> bool:
+    if isinstance(config, EstimatorConfig):
+        return config.class_name.endswith(".GaussianProcessRegressor")
+    return isinstance(config, GaussianProcessConfig)
 
 
 def describe(config: ModelConfig) -> str:

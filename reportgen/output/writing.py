@@ -1,7 +1,8 @@
 """Writes a run's files. A format that fails is reported, and the others are still written."""
 
+import json
 from collections.abc import Callable, Collection
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import yaml
 
@@ -88,25 +89,19 @@ class RunWriter:
 
 def _shareable(config_file: ConfigFile) -> str:
     """The config's settings, with no folder of this computer and no table held in memory."""
-
-    def plain(value: object, key: object = None) -> object:
-        if key in ("path", "test", "candidates", "logo", "templates") and not isinstance(
-            value, dict
-        ):
-            if not isinstance(value, str | Path):
-                return "a table passed from Python"
-            return (
-                Path(value).name
-                if Path(value).is_absolute()
-                or ".." in Path(value).parts
-                or str(value).startswith("~")
-                else str(value)
-            )
-        if isinstance(value, dict):
-            return {name: plain(item, name) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(item) for item in value]
-        return value if isinstance(value, str | int | float | None) else repr(value)
-
     settings = config_file.config.model_dump(by_alias=True, exclude_unset=True)
-    return yaml.safe_dump(plain(settings), sort_keys=False, allow_unicode=True)
+    for section in (settings, *settings["datasets"].values(), *settings["models"].values()):
+        for key in section.keys() & {"path", "test", "candidates", "logo", "templates"}:
+            if isinstance(section[key], str):
+                section[key] = _without_folders(section[key])
+            elif section[key] is not None:
+                section[key] = "a table from Python"
+    # Through JSON, to turn the Python objects that `params` may hold into text.
+    return yaml.safe_dump(
+        json.loads(json.dumps(settings, default=repr)), sort_keys=False, allow_unicode=True
+    )
+
+
+def _without_folders(source: str) -> str:
+    path = PureWindowsPath(source)  # Reads the separators of every system.
+    return path.name if path.anchor or source.startswith(("~", "..")) else source

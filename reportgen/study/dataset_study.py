@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from reportgen import words
-from reportgen.analysis.comparison import compare
+from reportgen.analysis.comparison import comparable, compare
 from reportgen.analysis.wording import meaning
 from reportgen.config.loading import ConfigFile
 from reportgen.config.schema import FittedConfig
@@ -77,10 +77,13 @@ class DatasetStudy:
         judged = {o.evaluation.model: o.evidence.predictions for o in outcomes if o.evidence}
         evaluations = {name: self.outcomes[name].evaluation for name in judged}
         statuses = {name: evaluation.status for name, evaluation in evaluations.items()}
-        compared = compare(judged, statuses) if len(judged) > 1 else None
+        ranked = comparable(judged)
+        compared = compare(ranked, statuses) if len(ranked) > 1 else None
         comparison = compared if isinstance(compared, Comparison) else None
         fitting = next((study.fitting for study in self.studies.values() if study.fitting), None)
         notes = [*self.dataset.notes, *[compared] * isinstance(compared, str)]
+        if comparison and (unranked := [name for name in judged if name not in ranked]):
+            notes.append(f"Not ranked, for want of a shared interval: {words.listed(unranked)}.")
         if fitting and fitting.training.test is not None:
             notes += [
                 f"Not used for training, because {dropped.reason}: "
@@ -90,7 +93,7 @@ class DatasetStudy:
         return DatasetSummary(
             name=self.name,
             target=self.dataset.target,
-            summary=_advice(evaluations, comparison),
+            summary=_advice(evaluations, comparison, alone=len(outcomes) == 1),
             table_rows=self.dataset.table_rows,
             features=[f.name for f in fitting.training.observations.features] if fitting else [],
             left_out=fitting.training.left_out if fitting else {},
@@ -101,18 +104,19 @@ class DatasetStudy:
         )
 
 
-def _advice(evaluations: dict[str, Evaluation], comparison: Comparison | None) -> str:
+def _advice(evaluations: dict[str, Evaluation], comparison: Comparison | None, alone: bool) -> str:
     """Which model to use, whether its error bars can be trusted, and the first thing to do."""
     if not evaluations:
         return "No model could be judged."
+    chosen = min(evaluations.values(), key=lambda evaluation: severity(evaluation.status))
     if comparison:
         chosen, opening = evaluations[comparison.recommended], comparison.message
-    else:
-        chosen = min(evaluations.values(), key=lambda evaluation: severity(evaluation.status))
+        if chosen.verdict == "uninformative":
+            opening = f"No model is worth using yet; {chosen.model} comes nearest."
+    elif len(evaluations) > 1:
         opening = f"The scores cannot be compared; {chosen.model} does best in the checks."
+    else:
+        opening = "" if alone else f"Only {chosen.model} could be judged."
     assert chosen.verdict is not None
-    its = f"model {chosen.model}’s" if len(evaluations) == 1 else "its"
-    if len(evaluations) > 1 and chosen.verdict == "uninformative":
-        opening = f"No model is worth using yet; {chosen.model} comes nearest."
-    parts = [opening] * (len(evaluations) > 1) + [meaning(chosen.verdict, chosen.findings, its)]
-    return " ".join([*parts, chosen.next_step])
+    trust = meaning(chosen.verdict, chosen.findings, "the model’s" if alone else "its")
+    return f"{opening} {trust} {chosen.next_step}".strip()

@@ -1,8 +1,7 @@
 """One model on one dataset, in three steps so that the fits of all models can overlap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from reportgen.analysis import wording
 from reportgen.analysis.acquisition import Ranking, rank_candidates
@@ -15,7 +14,7 @@ from reportgen.config.schema import Config, FittedConfig, PredictionsConfig, Qua
 from reportgen.corrections import cross_correct
 from reportgen.data.dataset import Dataset, Predictions
 from reportgen.forecasts import Forecast
-from reportgen.models.catalogue import build_learner, describe
+from reportgen.models.catalogue import build_learner, describe, uses_stated_noise
 from reportgen.models.full_fit import FullFit, fit_all_rows
 from reportgen.models.learner import predict_split
 from reportgen.results import Learning
@@ -70,20 +69,33 @@ class ModelStudy:
 
         full_fit = self._full_fit.result() if self._full_fit else FullFit(None, None)
         ranking = self._rank(full_fit.candidates) if full_fit.candidates else None
-        details: dict[str, Any] = {
+        details = {
             "description": describe(model),
             "learning": self._learning(),
             "curves": describe_curves(full_fit.fan) if full_fit.fan else None,
+            "optimisation": self._optimisation(ranking),
+            "notes": [*evaluation.notes, *self._notes()],
         }
-        if ranking:
-            details["optimisation"] = ranking.message
-        elif self.goal or model.kind == "gp":
-            details["optimisation"] = wording.OPTIMISATION[self.diagnosis.verdict]
-        if model.recalibrate in RECALIBRATION_NOTES:
-            details["notes"] = [*evaluation.notes, RECALIBRATION_NOTES[model.recalibrate]]
         evaluation = evaluation.model_copy(update=details)
         target = self.dataset.target
         return ModelOutcome(evaluation, target, evidence, calibrated, full_fit.fan, ranking)
+
+    def _optimisation(self, ranking: Ranking | None) -> str | None:
+        if not self.goal and self.model.kind != "gp":
+            return None
+        if not self.evidence.forecast.scale.any():
+            return "Without error bars, an optimiser cannot rank experiments."
+        meaning = wording.OPTIMISATION[self.diagnosis.verdict]
+        if ranking is None:
+            return meaning
+        return f"{meaning} {ranking.message}" if self.diagnosis.fired else ranking.message
+
+    def _notes(self) -> Iterator[str]:
+        if self.model.recalibrate in RECALIBRATION_NOTES:
+            yield RECALIBRATION_NOTES[self.model.recalibrate]
+        stated = self.evidence.observations.noise_variance is not None
+        if stated and not uses_stated_noise(self.model):
+            yield "This model learns the scatter from the data, and does not use the stated noise."
 
     def _predictions(self) -> tuple[Predictions, Predictions | None]:
         """As configured, and before recalibration if those are at hand."""
@@ -120,8 +132,10 @@ class ModelStudy:
         ]
         self._learning = lambda: growth.summarise([_if_fitted(stage) for stage in stages])
 
-    def _rank(self, forecast: Forecast) -> Ranking:
+    def _rank(self, forecast: Forecast) -> Ranking | None:
         assert self.fitting is not None
+        if not forecast.scale.any():
+            return None
         training, sign = self.fitting.training, -1 if self.goal == "minimize" else 1
         assert training.candidates is not None
         best = sign * float((sign * training.observations.observed).max())

@@ -1,7 +1,8 @@
 """Tries each remedy that a model's findings call for, as if it had been pasted into the config."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from reportgen.analysis.actions import Actions, Trial, rank, score_trial
@@ -13,7 +14,6 @@ from reportgen.config.schema import FittedConfig, ModelBase, QuantileConfig
 from reportgen.corrections import cross_correct
 from reportgen.data.dataset import Predictions
 from reportgen.data.splits import sample_of
-from reportgen.errors import InputError
 from reportgen.study.fitting import Fitting
 
 # More rows than this would not change a tried correction's figures.
@@ -29,11 +29,15 @@ class Trials:
     """The held-out predictions before `recalibrate`, where they are at hand."""
     fitting: Fitting | None
     seed: int
+    notes: list[str] = field(default_factory=list, init=False)
 
     def start(self) -> Callable[[], Actions]:
         """Queue the refits. The function returned waits for them and ranks all remedies."""
-        started = [(remedy, self._start(remedy)) for remedy in self._remedies()]
-        return lambda: self._rank([self._score(remedy, wait) for remedy, wait in started])
+        started = []
+        for remedy in self._remedies():
+            with self._noting_failure(remedy):
+                started.append((remedy, self._start(remedy)))
+        return partial(self._rank, started)
 
     def _remedies(self) -> list[Remedy]:
         config, remedies = self.config, list[Remedy]()
@@ -73,6 +77,8 @@ class Trials:
             return False
         if self.fitting is None or remedy.changes["recalibrate"] == "sort":
             return True
+        if isinstance(self.config, FittedConfig) and self.config.transform:
+            return False  # The correction is learnt on the logarithm.
         # Conformal calibration takes rows from the fit, and on a small table that has a price.
         takes_rows = remedy.changes["recalibrate"] == "conformal" and not self.fitting.is_large
         return self.fitting.holdout.predicts_every_row and not takes_rows
@@ -86,11 +92,7 @@ class Trials:
             sample_of(self.uncorrected.observations, TRIAL_ROWS, self.seed)
         )
 
-    def _score(self, remedy: Remedy, wait: Callable[[], Predictions]) -> Trial | InputError:
-        try:
-            tried = wait()
-        except InputError as error:
-            return error
+    def _score(self, remedy: Remedy, tried: Predictions) -> Trial:
         before = self.evidence
         if len(tried.keys) != len(before.predictions.keys):
             shared = on_shared_rows({"before": before.predictions, "after": tried})
@@ -98,10 +100,22 @@ class Trials:
             before, tried = Evidence(shared["before"], before.thresholds), shared["after"]
         return score_trial(remedy, before, self.diagnosis, tried)
 
-    def _rank(self, trials: list[Trial | InputError]) -> Actions:
-        actions = rank(trials)
-        fewest = min((trial.rows for trial in trials if isinstance(trial, Trial)), default=0)
-        if 0 < fewest < self.evidence.rows:
-            note = f"Changes were tried on random samples of at least {fewest:,} rows."
-            return actions._replace(notes=[*actions.notes, note])
-        return actions
+    def _rank(self, started: list[tuple[Remedy, Callable[[], Predictions]]]) -> Actions:
+        trials = []
+        for remedy, wait in started:
+            with self._noting_failure(remedy):
+                trials.append(self._score(remedy, wait()))
+        fewest = min((trial.rows for trial in trials), default=self.evidence.rows)
+        if fewest < self.evidence.rows:
+            self.notes.append(f"Changes were tried on random samples of at least {fewest:,} rows.")
+        return rank(trials)._replace(notes=self.notes)
+
+    @contextmanager
+    def _noting_failure(self, remedy: Remedy) -> Iterator[None]:
+        """The user did not ask for this change, so its failure must not cost them the model."""
+        try:
+            yield
+        except ValueError as error:
+            # Without the remedy that follows, which is about keys that they never set.
+            reason = str(error).partition(". ")[0].rstrip(".")
+            self.notes.append(f"The change `{remedy.id}` could not be tried. {reason}.")

@@ -46,3 +46,11 @@ def test_models_without_a_shared_level_are_not_ranked(table):
     dataset = summary(table, right=interval(0.8), wrong=interval(0.5))
     assert dataset.comparison is None
     assert "right does best in the checks" in dataset.summary
+
+
+def test_a_model_without_an_interval_does_not_blind_the_ranking(table):
+    median = {"kind": "predictions", "quantiles": {0.5: "mean"}}
+    narrow = GIVEN | {"std": "tiny"}
+    dataset = summary(table.with_columns(tiny=0.1), narrow=narrow, good=GIVEN, median=median)
+    assert dataset.comparison.winner == "good"
+    assert "median" in dataset.notes[-1]

@@ -100,8 +100,8 @@ def test_a_lone_counter_is_a_sweep(load):
 
 
 def test_doubtful_columns_get_a_note(load):
-    dataset = load({"x": X, "score": np.exp(Y), "c": ["MeOH", "meoh"] * 10, "y": Y})
-    assert [note.split()[0] for note in dataset.notes] == ["score", "c"]
+    dataset = load({"x": X, "score": np.exp(Y), "y": Y})
+    assert [note.split()[0] for note in dataset.notes] == ["score"]
 
 
 def test_a_frames_category_type_is_kept(load):

@@ -191,3 +191,16 @@ def test_botorch_is_compared_beside_our_own_process():
     ours, theirs = (evaluation.metrics["wis"] for evaluation in report.evaluations)
     assert theirs == pytest.approx(ours, rel=0.2)
     assert "botorch" in report.results.record.versions
+
+
+def test_conformal_bounds_of_a_log_target_stay_positive(tmp_path):
+    table = wave(120).with_columns(y=(pl.col("x") + pl.col("y") - pl.col("x").sin()).exp())
+    predictions = held_out(tmp_path, table, MODELS["point"] | {"transform": "log"})
+    assert predictions["q0.05"].min() > 0
+
+
+def test_labels_that_differ_only_in_case_need_a_decision():
+    table = wave().with_columns(metal=pl.Series(["Co", "CO", "Ni"] * 20))
+    with pytest.raises(reportgen.InputError, match="'CO' and 'Co'"):
+        evaluate(table, GP)
+    assert evaluate(table, GP, FEW_FOLDS, categories=["metal"]).rows == 60

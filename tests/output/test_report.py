@@ -197,3 +197,12 @@ def test_python_writes_nothing_unless_asked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     report = reportgen.run(config_for(forecasts(), GIVEN))
     assert (report.evaluations[0].verdict, list(tmp_path.iterdir())) == ("well-calibrated", [])
+
+
+def test_the_archived_config_holds_no_table(tmp_path):
+    write(config_for(forecasts().to_dict(as_series=False), GIVEN), tmp_path, "eln")
+    with zipfile.ZipFile(tmp_path / "report.eln") as archive:
+        assert (
+            len(archive.read(next(n for n in archive.namelist() if n.endswith("config.yaml"))))
+            < 400
+        )

@@ -22,6 +22,7 @@ FEWEST_IN_REGION = 8
 # Allowing for dependence takes a pass over the rows, so only the clearest regions get it.
 MOST_CONFIRMED = 5
 TINY = 1e-6
+TOO_FEW = "There are too few independent rows to compare regions."
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,8 @@ def _search(
         for regions in evidence.regions
         for contrast in _contrasts(regions, measure(regions), effect)
     ]
-    if not contrasts or evidence.independent_rows < FEWEST_IN_REGION:
-        return "There are too few independent rows to compare regions."
+    if not contrasts:
+        return TOO_FEW
     rate /= len(contrasts)
     contrasts.sort(key=lambda contrast: -contrast.score)
     dependence, least = evidence.judged.dependence, critical_t(np.inf, rate)
@@ -131,6 +132,9 @@ def _search(
         estimate = _estimate(contrast, measure, dependence, rate)
         if estimate.excludes(0):
             return contrast, estimate, True
+    # Only now, since a strong drift itself makes the rows look few.
+    if evidence.independent_rows < FEWEST_IN_REGION:
+        return TOO_FEW
     return contrasts[0], _estimate(contrasts[0], measure, dependence, rate), False
 
 

@@ -4,13 +4,17 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.outcome import Outcome
-from reportgen.analysis.estimates import Estimate
+from reportgen.analysis.estimates import Estimate, share_estimate
 from reportgen.analysis.evidence import Evidence
+from reportgen.forecasts import QuantileForecast
 from reportgen.results import Status, Verdict
 
 # A pass needs this many independent rows, and estimates that do not look bad themselves.
 ROWS_TO_PASS = 30
 PLAUSIBLE_SPREAD = (0.8, 1.2)
+# Levels 0 and 1 promise that nothing lies beyond them. This share is forgiven.
+SHARE_BEYOND_THE_ENDS = 0.01
+MOST_NAMED = 1000
 
 
 def bias(evidence: Evidence, rate: float) -> Outcome | str:
@@ -28,7 +32,7 @@ def spread(evidence: Evidence, rate: float) -> Outcome | str:
     estimate = None if evidence.obstacle else evidence.gauge.spread(rate)
     if missed := _certain_misses(evidence):
         message = f"Sigma is exactly 0, yet the prediction missed, in {words.rows_named(missed)}."
-        return Outcome("fail", estimate, message, "over-confident")
+        return Outcome("fail", estimate, message, "over-confident", outliers=missed[:MOST_NAMED])
     if estimate is None:
         return evidence.obstacle or "A single quantile has no width."
     limits, fact = evidence.thresholds, evidence.gauge.spread_in_words()
@@ -43,6 +47,10 @@ def spread(evidence: Evidence, rate: float) -> Outcome | str:
 
 
 def shape(evidence: Evidence, rate: float) -> Outcome | str:
+    if not evidence.obstacle and (beyond := _beyond_the_ends(evidence)) > SHARE_BEYOND_THE_ENDS:
+        message = f"{words.percent(beyond)} of measurements lie beyond its 0% or 100% quantile."
+        estimate = share_estimate(beyond, evidence.independent_rows, rate)
+        return Outcome("warn", estimate, message, "non-normal")
     result = evidence.obstacle or evidence.gauge.shape(rate, evidence.thresholds)
     if isinstance(result, str):
         return result
@@ -66,6 +74,15 @@ def _unfired(
         return Outcome("inconclusive", estimate, f"{fact}; the rows are too few to be sure.")
     remark = ": too small a departure to matter" if estimate.excludes(ideal) else ""
     return Outcome("pass", estimate, f"{fact}{remark}.")
+
+
+def _beyond_the_ends(evidence: Evidence) -> float:
+    forecast, beyond = evidence.forecast, 0.0
+    if isinstance(forecast, QuantileForecast):
+        for level in {0.0, 1.0}.intersection(forecast.levels):
+            excess = (2 * level - 1) * (evidence.observed - forecast.quantile(level))
+            beyond += float(np.mean(excess > forecast.rounding))
+    return beyond
 
 
 def _certain_misses(evidence: Evidence) -> list[int]:
