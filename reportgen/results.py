@@ -255,5 +255,5 @@ class Results(Result):
     evaluations: list[Evaluation]
     datasets: list[DatasetSummary]
     problems: list[str] = Field(default_factory=list)
-    """Formats that could not be written."""
+    """Formats or figures that could not be written."""
     record: Record

@@ -58,6 +58,7 @@ class Stages:
             earlier = [stored.results for stored in run.history]
             page = Page(self.config, self.look, self.outcomes, earlier, self.gallery)
             page.queue_dataset_figures(results)
+            results = results.model_copy(update={"problems": self.gallery.problems})
             results = RunWriter(run.path, page, results, self.config_file).write(self.formats)
             files = sorted(files_in(run.path))
         html = partial(self._html, results, earlier)

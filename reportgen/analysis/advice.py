@@ -28,7 +28,7 @@ def suspected_slips(evidence: Evidence, diagnosis: Diagnosis, sigma_key: str | N
     crossing = diagnosis.finding("crossing")
     slips = []
     if spread.fired and evidence.certain.all():
-        slips.append("Sigma is 0 in every row. For intervals, add `recalibrate: conformal`.")
+        slips.append("Sigma is 0 in every row. For intervals, use `recalibrate: conformal`.")
     elif spread.fired and spread.outliers:
         slips.append(f"Find out why sigma is 0 in {words.rows_named(spread.outliers, 5)}.")
     elif spread.fired:

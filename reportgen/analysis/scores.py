@@ -8,13 +8,14 @@ from scipy.special import ndtr
 from reportgen.arrays import Floats, Mask
 from reportgen.config.schema import DEFAULT_LEVELS
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
-from reportgen.forecasts.levels import Pair
+from reportgen.forecasts.levels import Pair, inner
 
 
 def levels_of(*forecasts: Forecast) -> list[float]:
-    """The levels that all these forecasts state. Normals and ensembles can state any."""
+    """The levels that all these forecasts state. Other forms can state any but 0 and 1."""
     stated = [set(f.levels.tolist()) for f in forecasts if isinstance(f, QuantileForecast)]
-    return sorted(set.intersection(*stated)) if stated else list(DEFAULT_LEVELS)
+    shared = sorted(set.intersection(*stated)) if stated else list(DEFAULT_LEVELS)
+    return shared if len(stated) == len(forecasts) else inner(shared)
 
 
 def normal_density(z: Floats) -> Floats:

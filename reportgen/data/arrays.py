@@ -55,7 +55,7 @@ def _given(
 ) -> Given:
     spreads = {"std": std, "variance": variance, "quantiles": quantiles, "samples": samples}
     forms = [name for name, value in spreads.items() if value is not None]
-    if len(forms) > 1 or (mean is None and quantiles is None and samples is None):
+    if len(forms) != 1 or (mean is None and quantiles is None and samples is None):
         raise InputError("Give one forecast: mean with std or variance, quantiles, or samples.")
     if quantiles is not None:
         return given_quantiles(_quantile_columns(quantiles, origin))

@@ -1,5 +1,7 @@
 """Which figures a model gets."""
 
+from collections.abc import Iterator
+
 from reportgen.figures.chart import Chart
 from reportgen.figures.fans import fan_charts, fit_charts
 from reportgen.figures.normal import normal_charts
@@ -8,16 +10,16 @@ from reportgen.figures.trends import learning_charts
 from reportgen.study.outcomes import ModelOutcome
 
 
-def model_charts(outcome: ModelOutcome) -> list[Chart]:
-    evidence, charts = outcome.evidence, list[Chart]()
+def model_charts(outcome: ModelOutcome) -> Iterator[Chart]:
+    evidence = outcome.evidence
     if evidence is None or evidence.obstacle:
-        return charts
+        return
     if evidence.forecast.form == "normal":
-        charts += normal_charts(outcome, evidence)
+        yield from normal_charts(outcome, evidence)
     else:
         if evidence.forecast.form == "quantiles":
-            charts += fan_charts(outcome, evidence)
-        charts += [*rank_charts(outcome, evidence), *fit_charts(outcome)]
+            yield from fan_charts(outcome, evidence)
+        yield from rank_charts(outcome, evidence)
+        yield from fit_charts(outcome)
     if outcome.evaluation.learning:
-        charts += learning_charts(outcome.evaluation.learning)
-    return charts
+        yield from learning_charts(outcome.evaluation.learning)

@@ -28,8 +28,8 @@ def learning_charts(learning: Learning) -> Iterator[Chart]:
         yield Chart(
             "crossings-by-size",
             "Crossings by training size",
-            f"On a fixed held-out set, quantiles crossed in {words.percent(crossed[0])} "
-            f"with {rows[0]:,} training rows, and in {words.percent(crossed[-1])} with {rows[-1]:,}.",
+            f"On one fixed set of held-out rows, {words.percent(crossed[0])} crossed with "
+            f"{rows[0]:,} training rows, and {words.percent(crossed[-1])} with {rows[-1]:,}.",
             x,
             [Panel(Axis("Rows out of order", "percent", includes=(0,)), _series(rows, crossed))],
         )

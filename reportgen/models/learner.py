@@ -10,7 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.config.schema import ModelBase
 from reportgen.corrections.conformal import rows_needed
 from reportgen.data.dataset import Features, Observations
-from reportgen.data.splits import Split, k_fold, shuffled_units
+from reportgen.data.splits import Split, count_units, k_fold, shuffled_units
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
 
@@ -55,6 +55,8 @@ class LogTarget:
         logged = replace(observations, observed=np.log(observed), noise_variance=relative_noise)
         predictor = self.learner.fit(logged, seed)
 
+        # A wild extrapolation overflows. It is then refused, as a forecast that is not finite.
+        @np.errstate(over="ignore", divide="ignore")
         def predict(features: Features, noise_variance: Floats | None) -> Forecast:
             forecast = predictor(features, None)
             if noise_variance is not None:
@@ -78,6 +80,11 @@ class Recalibrated:
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
         correction: corrections.Correction = corrections.Sorting()
+        if self.settings.recalibrate != "sort" and count_units(observations) < 2:
+            raise InputError(
+                "A correction is learnt on other groups than it corrects, and a fold has only one "
+                "to train on. Add groups, or remove `recalibrate`."
+            )
         if self.settings.recalibrate == "conformal":
             train, reserved = map(observations.take, self._reserve(observations, seed))
             predictor = self.learner.fit(train, seed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config.schema import DEFAULT_LEVELS
+from reportgen.config.values import checked_level
 from reportgen.errors import InputError
 from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import tidy
@@ -77,7 +78,6 @@ def _read_levels(levels: Iterable[float]) -> Floats:
     if not ordered:
         raise InputError(f"levels must be a list of numbers like [0.1, 0.5, 0.9], not {levels!r}.")
     for level in ordered:
-        if not 0 < level < 1:
-            hint = f" Did you mean {level / 100:g}?" if 1 < level < 100 else ""
-            raise InputError(f"A level must be between 0 and 1, not {level:g}.{hint}")
+        if checked_level(level) in (0, 1):
+            raise InputError(f"A fitted level must be strictly between 0 and 1, not {level:g}.")
     return np.array(ordered)

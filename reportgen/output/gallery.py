@@ -1,6 +1,6 @@
 """The figures of one run, drawn by the workers while other work goes on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,16 +28,19 @@ class Gallery:
     def __init__(self, workers: Workers, for_report: bool, for_export: bool) -> None:
         self.workers, self._uses = workers, (for_report, for_export)
         self.pictures: dict[tuple[str, str | None], list[Picture]] = {}
+        self.problems: list[str] = []
 
     def add_model(self, outcome: ModelOutcome) -> None:
-        if any(self._uses):
-            self.add(outcome.evaluation.dataset, outcome.evaluation.model, model_charts(outcome))
+        self.add(outcome.evaluation.dataset, outcome.evaluation.model, model_charts(outcome))
 
-    def add(self, dataset: str, model: str | None, charts: Iterable[Chart]) -> None:
-        if any(self._uses):
-            self.pictures.setdefault((dataset, model), []).extend(
-                Picture(chart, self.workers.submit(render, chart, *self._uses)) for chart in charts
-            )
+    def add(self, dataset: str, model: str | None, charts: Iterator[Chart]) -> None:
+        """Charts are worked out only if they are wanted, and no verdict is lost if one fails."""
+        pictures = self.pictures.setdefault((dataset, model), [])
+        try:
+            for chart in charts if any(self._uses) else ():
+                pictures.append(Picture(chart, self.workers.submit(render, chart, *self._uses)))
+        except Exception as error:
+            self.problems.append(f"Figures of {model or dataset} are missing: {error!r}")
 
     def export(self, folder: Path, stems: dict[tuple[str, str | None], str]) -> None:
         drawn = {

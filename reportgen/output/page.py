@@ -94,6 +94,8 @@ def evaluation_html(outcome: ModelOutcome) -> str:
     """One model's part of the report, as a page of its own."""
     gallery = Gallery(Workers(), for_report=True, for_export=False)
     gallery.add_model(outcome)
+    if gallery.problems:
+        raise RuntimeError(*gallery.problems)
     section = _section("model", outcome, gallery, None)
     return Look().render("evaluation.html", model=section, most_rows=MOST_TABLE_ROWS)
 

@@ -54,3 +54,8 @@ def test_a_model_without_an_interval_does_not_blind_the_ranking(table):
     dataset = summary(table.with_columns(tiny=0.1), narrow=narrow, good=GIVEN, median=median)
     assert dataset.comparison.winner == "good"
     assert "median" in dataset.notes[-1]
+
+
+def test_levels_0_and_1_are_not_asked_of_a_normal_forecast(table):
+    ends = {"kind": "predictions", "quantiles": {0: "low", 0.5: "mean", 1: "high"}}
+    assert summary(table, normal=GIVEN, ends=ends).comparison.levels == [0.5]

@@ -1,6 +1,4 @@
-import os
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -8,11 +6,9 @@ import pytest
 from reportgen import GaussianProcess, InputError
 from reportgen.models.botorch_process import BotorchProcess, require_botorch
 from reportgen.models.kernels import KERNELS
+from tests.support import needs_module
 
-needs_botorch = pytest.mark.skipif(
-    find_spec("botorch") is None and not os.environ.get("REPORTGEN_ALL_TESTS"),
-    reason="BoTorch is not installed",
-)
+needs_botorch = needs_module("botorch")
 
 
 @pytest.fixture

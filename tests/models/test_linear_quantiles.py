@@ -74,7 +74,7 @@ def test_without_columns_the_fit_is_the_sample_quantile():
 
 @pytest.mark.parametrize(
     ("levels", "message"),
-    [([90], "Did you mean 0.9"), ([0], "between"), ([], "list"), (0.5, "list")],
+    [([90], "write 0.9"), ([0], "between"), ([], "list"), (0.5, "list")],
 )
 def test_bad_levels_are_refused(levels, message):
     with pytest.raises(InputError, match=message):

@@ -9,9 +9,10 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
+import reportgen
 from reportgen.output.pdf import PdfError, render_pdf
 from tests.output.fake_runs import NOON
-from tests.support import needs_pango
+from tests.support import GIVEN, config_for, forecasts, needs, needs_pango
 
 pytestmark = needs_pango
 
@@ -54,10 +55,10 @@ def test_the_structure_is_one_that_notebooks_can_merge(pdf):
     assert b"\nxref\n" in pdf and b"/ObjStm" not in pdf
 
 
-def test_verapdf_accepts_it_as_pdf_a_3b(pdf, tmp_path):
-    if not shutil.which("verapdf") and not os.environ.get("REPORTGEN_ALL_TESTS"):
-        pytest.skip("veraPDF is not installed")
-    (tmp_path / "report.pdf").write_bytes(pdf)
+@needs(shutil.which("verapdf"), "veraPDF")
+def test_verapdf_accepts_a_whole_report_as_pdf_a_3b(tmp_path):
+    config = config_for(forecasts(stretch=2), GIVEN) | {"title": "収率 Ausbeute µ"}
+    reportgen.run(config, tmp_path, ["pdf"], jobs=1)
     command = ["verapdf", "--flavour", "3b", tmp_path / "report.pdf"]
     report = subprocess.run(command, capture_output=True, text=True).stdout
     assert 'isCompliant="true"' in report, report

@@ -206,3 +206,10 @@ def test_the_archived_config_holds_no_table(tmp_path):
             len(archive.read(next(n for n in archive.namelist() if n.endswith("config.yaml"))))
             < 400
         )
+
+
+def test_a_figure_that_fails_loses_no_verdict(tmp_path, monkeypatch):
+    monkeypatch.setattr("reportgen.figures.normal.parity", lambda *_: 1 / 0)
+    report = reportgen.run(config_for(forecasts(), GIVEN), tmp_path, ["html"], jobs=1)
+    assert report.status == "pass"
+    assert "Figures of m are missing" in page_of(tmp_path)
