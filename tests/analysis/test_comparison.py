@@ -59,3 +59,10 @@ def test_a_model_without_an_interval_does_not_blind_the_ranking(table):
 def test_levels_0_and_1_are_not_asked_of_a_normal_forecast(table):
     ends = {"kind": "predictions", "quantiles": {0: "low", 0.5: "mean", 1: "high"}}
     assert summary(table, normal=GIVEN, ends=ends).comparison.levels == [0.5]
+
+
+def test_a_certain_but_tiny_lead_is_a_tie():
+    table = forecasts(50_000).with_columns(off=pl.col("mean") + 0.08)
+    comparison = summary(table, right=GIVEN, nearly=GIVEN | {"mean": "off"}).comparison
+    assert comparison.standings[1].excess_interval[0] > 0
+    assert comparison.winner is None

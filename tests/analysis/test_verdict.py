@@ -250,3 +250,17 @@ def test_awkward_input_always_gives_a_finite_displayable_evaluation(seed):
     assert np.isfinite(list(evaluation.metrics.values())).all()
     if seed % 5 == 0:
         assert evaluation.status in evaluation._repr_html_()
+
+
+def test_many_features_share_the_local_budget():
+    rng = np.random.default_rng(0)
+    runs = [judge_z(rng.normal(size=150), features=rng.uniform(size=(150, 80))) for _ in range(15)]
+    assert sum(evaluation.verdict == "uneven" for evaluation in runs) <= 1
+
+
+def test_a_poor_skill_on_few_rows_is_not_yet_uninformative():
+    skill = finding(
+        reportgen.assess(bell(10), mean=np.random.default_rng(1).normal(size=10), std=1), "skill"
+    )
+    assert skill.estimate < 0
+    assert skill.status == "inconclusive"

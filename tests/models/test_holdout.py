@@ -204,3 +204,11 @@ def test_labels_that_differ_only_in_case_need_a_decision():
     with pytest.raises(reportgen.InputError, match="'CO' and 'Co'"):
         evaluate(table, GP)
     assert evaluate(table, GP, FEW_FOLDS, categories=["metal"]).rows == 60
+
+
+def test_stated_noise_becomes_relative_under_a_log_target():
+    table = wave(150, noise=0.1).with_columns(y=1000 * pl.col("y").exp())
+    table = table.with_columns(sd=100 * pl.col("x").sin().exp())
+    metrics = evaluate(table, MODELS["gp log"], FEW_FOLDS, noise={"std": "sd"}).metrics
+    assert metrics["equivalent_std_z"] == pytest.approx(1, abs=0.2)
+    assert metrics["skill"] > 0.75
