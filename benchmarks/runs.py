@@ -1,11 +1,10 @@
 """Whole runs to HTML and PDF, beside the same job scripted from public libraries.
 
-python -m benchmarks.runs [REPEATS]
+python -m benchmarks.runs
 """
 
 import json
 import shutil
-import sys
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -39,6 +38,8 @@ WORK = {
         1e-9,
     ),
 }
+# More where timing noise could change the conclusion.
+REPEATS = (7, 1, 1, 3)
 
 
 def compare(folder, repeats, job, simulate, models, score, tolerance):
@@ -57,9 +58,9 @@ def compare(folder, repeats, job, simulate, models, score, tolerance):
     return median(ours), median(theirs), f"{score} within {gap:.2%}"
 
 
-def main(repeats=3):
+def main():
     print("| Work | reportgen | Peer | Ratio | Agreement |")
-    for name, work in WORK.items():
+    for (name, work), repeats in zip(WORK.items(), REPEATS, strict=True):
         with TemporaryDirectory() as folder:
             ours, theirs, agreement = compare(Path(folder), repeats, *work)
         print(
@@ -69,4 +70,4 @@ def main(repeats=3):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

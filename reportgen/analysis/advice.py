@@ -75,8 +75,13 @@ def _for_finding(evidence: Evidence, finding: Finding) -> str:
             return "Wide error bars are safe, so this may be acceptable."
         case "uneven" if order and finding.along == order.name:
             return f"The errors drift along {order.name}: look for what changed."
+        case "uneven" if finding.check == "local-bias":
+            side = "low" if (finding.estimate or 0) > 0 else "high"
+            return f"Expect predictions to run {side} {finding.place}."
+        case "uneven" if (finding.estimate or 0) < 1:
+            return f"Expect the error bars to be most cautious {finding.place}."
         case "uneven":
-            return f"Treat the error bars with care {finding.place}."
+            return f"Trust the error bars least {finding.place}."
         case "non-normal":
             return _for_shape(evidence, finding)
         case "crossing":

@@ -118,6 +118,17 @@ def most_telling(evidence: Evidence, findings: list[Finding]) -> Feature | None:
     return next((features[name] for name in [*names, *features] if name in features), None)
 
 
+def most_uneven_input(evidence: Evidence) -> Feature | None:
+    """The user's own feature along which the size of the errors changes most clearly."""
+
+    def clearness(regions: Regions) -> float:
+        regional = evidence.gauge.local_spread(regions)
+        return float(np.max(regional.gap**2 / np.maximum(regional.gap_variance, 1e-300)))
+
+    inputs = [r for r in evidence.regions if r.feature.name not in (BY_PREDICTION, WIDTH)]
+    return max(inputs, key=clearness).feature if inputs else None
+
+
 def z_by_region(z: Floats, along: Feature) -> ByRegion:
     """Mean(z), give or take Std(z)."""
     regions = Regions.along(along)

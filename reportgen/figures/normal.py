@@ -58,7 +58,7 @@ def normal_charts(outcome: ModelOutcome, evidence: Evidence) -> Iterator[Chart]:
     along = {BY_PREDICTION: Feature(BY_PREDICTION, judged.forecast.centre)}
     order, telling = judged.observations.order, profiles.most_telling(evidence, evaluation.findings)
     if telling is None or telling.name == BY_PREDICTION:
-        telling = next(iter(judged.observations.features), None)
+        telling = profiles.most_uneven_input(evidence)
     along |= {feature.name: feature for feature in (telling, order) if feature}
     for place, feature in enumerate(f for f in along.values() if np.ptp(f.values) > 0):
         yield _z_along(outcome, z, feature, f"errors-{place + 1}")
