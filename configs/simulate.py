@@ -55,7 +55,7 @@ def demand(rng, days=240):
         "upper": expected + 42,
         **{f"m{member}": expected + rng.normal(0, 40, days) for member in range(1, 9)},
     }
-    dates = np.datetime64("2026-01-01") + day
+    dates = np.datetime64("2026-01-01") + day.astype("timedelta64[D]")
     return {"Date": dates, **{name: values.round(1) for name, values in numbers.items()}}
 
 

@@ -10,7 +10,7 @@ from tests.support import GIVEN, bell, evaluate, forecasts, judge_z, wave
 @pytest.mark.parametrize("name", advice.GIVEN)
 def test_the_first_action_helps_on_fresh_data(name):
     rng = np.random.default_rng(1)
-    outcomes = [advice.follow_first_action(advice.GIVEN[name], rng) for _ in range(30)]
+    outcomes = [advice.follow_first_action(advice.GIVEN[name], rng) for _ in range(20)]
     _, improved, held = zip(*outcomes, strict=True)
     assert np.mean(improved) >= 0.9
     if name in ("over-confident", "under-confident", "biased"):

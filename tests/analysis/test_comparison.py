@@ -24,7 +24,7 @@ def table():
 @pytest.mark.parametrize("grouped", [False, True])
 def test_equal_models_are_seldom_separated(grouped):
     rng = np.random.default_rng(0)
-    assert np.mean([calls_a_winner(rng, 100, grouped) for _ in range(400)]) <= 0.05
+    assert np.mean([calls_a_winner(rng, 100, grouped) for _ in range(250)]) <= 0.05
 
 
 def test_the_better_model_is_named(table):

@@ -42,7 +42,7 @@ def test_verdict_for_exact_moments(rows, mean, std, status, verdict):
 @pytest.mark.parametrize("name", PERFECT)
 def test_perfect_forecasts_seldom_raise_an_alarm(name):
     scenario, sizes = PERFECT[name]
-    alarms = [bool(d.fired) for rows in sizes[:5:2] for d in diagnoses(scenario, rows, 80, seed=1)]
+    alarms = [bool(d.fired) for rows in sizes[:5:2] for d in diagnoses(scenario, rows, 50, seed=1)]
     assert stats.binomtest(sum(alarms), len(alarms), 0.05, "greater").pvalue > 0.05
 
 

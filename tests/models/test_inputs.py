@@ -47,7 +47,7 @@ def test_text_is_categorical_and_frames_match_by_name(model, frame):
 
 
 def test_dates_are_numbers(model):
-    dates = np.datetime64("2024-01-01") + np.arange(7)
+    dates = np.arange("2024-01-01", "2024-01-08", dtype="datetime64[D]")
     assert centre(model, dates) == pytest.approx(centre(model, HEAT))
 
 
