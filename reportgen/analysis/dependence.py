@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.dataset import Observations
 from reportgen.data.splits import unit_codes
 
@@ -88,7 +88,7 @@ class Dependence:
             steps = Clusters(codes // (codes.max() // MOST_STEPS + 1))
         return cls(rows, groups, steps)
 
-    def inflation(self, values: Floats, detrended: Floats | None = None) -> Inflation:
+    def inflation(self, values: Floats | Mask, detrended: Floats | None = None) -> Inflation:
         """`detrended` stands in along the order, so that a tested drift cannot hide itself."""
         if self.groups is None and self.steps is None:
             return Inflation()

@@ -1,5 +1,7 @@
 """The numbers that describe a forecast. One that does not apply is left out."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -41,8 +43,8 @@ def coverage_key(coverage: float) -> str:
 def measure_coverage(evidence: Evidence, pair: Pair) -> Coverage:
     observed, forecast, dependence = evidence.observed, evidence.forecast, evidence.dependence
     inside = scores.covered(observed, forecast, pair)
-    factor = dependence.inflation(inside.astype(float)).factor
-    held = float(inside.mean())
+    factor = dependence.inflation(inside).factor
+    held = np.count_nonzero(inside) / len(inside)
     # When all rows agree, they cannot show how alike they are.
     rows = 0 if held in (0, 1) else min(len(inside) / factor, evidence.rows)
     lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
@@ -51,7 +53,9 @@ def measure_coverage(evidence: Evidence, pair: Pair) -> Coverage:
         held=held,
         interval=share_estimate(held, max(rows, evidence.independent_rows), 0.05).interval,
         mean_width=float(upper.mean() - lower.mean()),
-        interval_score=float(scores.interval_score(observed, lower, upper, pair).mean()),
+        interval_score=scores.mean_of(
+            partial(scores.interval_score, pair=pair), observed, lower, upper
+        ),
     )
 
 
@@ -66,7 +70,7 @@ def score_levels(evidence: Evidence) -> list[LevelScore]:
                 level=level,
                 below=np.count_nonzero(observed < quantile - slack) / len(observed),
                 at_or_below=np.count_nonzero(observed <= quantile + slack) / len(observed),
-                pinball=float(scores.pinball(observed, quantile, level).mean()),
+                pinball=scores.mean_of(partial(scores.pinball, level=level), observed, quantile),
             )
         )
     return results

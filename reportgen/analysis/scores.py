@@ -1,6 +1,6 @@
 """Scoring rules. Each gives one loss for each row, in the target's units unless it says not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import ndtr
@@ -9,6 +9,9 @@ from reportgen.arrays import Floats, Mask
 from reportgen.config.schema import DEFAULT_LEVELS
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
 from reportgen.forecasts.levels import Pair, inner
+
+# Arithmetic on this many rows stays in the processor's cache, and is several times faster.
+BLOCK_ROWS = 16_384
 
 
 def levels_of(*forecasts: Forecast) -> list[float]:
@@ -33,9 +36,17 @@ def wis(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> Floats
     """The weighted interval score: twice the mean pinball loss (Bracher et al. 2021)."""
     total = np.zeros(len(observed))
     for level in levels:
-        total += pinball(observed, forecast.quantile(level), level)
+        quantile = np.broadcast_to(forecast.quantile(level), observed.shape)
+        for block in _blocks(len(observed)):
+            total[block] += pinball(observed[block], quantile[block], level)
     total *= 2 / len(levels)
     return total
+
+
+def mean_of(score: Callable[..., Floats], *columns: Floats) -> float:
+    """The mean of a score of these columns, without holding it for all rows at once."""
+    rows = len(columns[0])
+    return float(sum(score(*(c[block] for c in columns)).sum() for block in _blocks(rows)) / rows)
 
 
 def wis_parts(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> tuple[float, float]:
@@ -88,3 +99,7 @@ def sample_crps(observed: Floats, forecast: SampleForecast) -> Floats:
     errors = forecast.ordered - observed[:, None]
     weights = (2 * np.arange(1, members + 1) - members - 1) / members**2
     return np.abs(errors).mean(axis=1) - errors @ weights
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))

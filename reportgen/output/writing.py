@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 
 import yaml
@@ -30,8 +31,10 @@ class RunWriter:
     def write(self, formats: Collection[str]) -> Results:
         """Returns the results, with any format that failed among their problems."""
         self._attempt("figures", self._figures, formats)
-        self._tables()
-        self._attempt("pdf", self._pdf, formats)
+        with ThreadPoolExecutor(1) as background:
+            tables = background.submit(self._tables)
+            self._attempt("pdf", self._pdf, formats)
+            tables.result()
         # After the PDF, so that the page can say why there is none, even if it was not asked for.
         self._attempt("html", self._page, ["html"] if self.results.problems else formats)
         self._attempt("eln", self._eln, formats)
