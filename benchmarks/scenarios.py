@@ -79,6 +79,10 @@ def true_process(rng, rows, noise=0.2):
     return {"observed": observed, "mean": mean, "std": std, "features": x}
 
 
+def without_features(scenario):
+    return lambda rng, rows: scenario(rng, rows) | {"features": None}
+
+
 def fivefold(rng, rows):
     """A constant sigma, right on average, for noise that grows fivefold along x."""
     features, mean, _ = setting(rng, rows)
@@ -129,6 +133,10 @@ PERFECT = {
     "identical replicates": (partial(replicates, shared=1.0), SIZES),
     "Gaussian process residuals": (true_process, SIZES[:6]),
     "Gaussian process residuals, little noise": (partial(true_process, noise=0.02), SIZES[:6]),
+    "The same, features not given": (
+        without_features(partial(true_process, noise=0.02)),
+        SIZES[:6],
+    ),
     "correlated along the order": (series, SIZES),
     "places and dates": (panel, SIZES[4:]),
     "quantiles": (as_quantiles(normal), SIZES[1:]),
@@ -142,6 +150,9 @@ PERFECT = {
 # Name: scenario, rows, the right verdict, and how often it must be named.
 FAULTY = {
     "Std(z) 1.45": (partial(normal, stretch=1.45), 50, "over-confident", 0.85),
+    "Std(z) 1.45, features not given": (
+        without_features(partial(normal, stretch=1.45)), 50, "over-confident", 0.85,
+    ),
     "Std(z) 0.72": (partial(normal, stretch=0.72), 100, "under-confident", 0.9),
     "Mean(z) 0.45": (partial(normal, shift=0.45), 100, "under-predicting", 0.9),
     "Spread grows fivefold": (fivefold, 300, "uneven", 0.9),

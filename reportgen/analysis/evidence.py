@@ -82,7 +82,7 @@ class Evidence:
         forecast = judged.forecast
         if isinstance(forecast, NormalForecast):
             z = (judged.observed - forecast.mean) / forecast.std
-            return ZGauge(z, judged.observations, judged.dependence)
+            return ZGauge(z, forecast, judged.observations, judged.dependence)
         ranked = forecast.by_rank() if isinstance(forecast, SampleForecast) else forecast
         assert isinstance(ranked, QuantileForecast)
         return RankGauge(judged.observed, ranked, judged.dependence)

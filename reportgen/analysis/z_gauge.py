@@ -7,14 +7,15 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.dependence import Dependence
+from reportgen.analysis.echo import echo_factor
 from reportgen.analysis.estimates import Estimate, std_bound, t_estimate
 from reportgen.analysis.gauge import Regional, Shape
-from reportgen.analysis.neighbours import echo_factor
 from reportgen.analysis.normality import Moments, judge_normality
 from reportgen.arrays import Floats
 from reportgen.config.schema import Thresholds
 from reportgen.data.dataset import Observations
 from reportgen.data.regions import Regions
+from reportgen.forecasts import NormalForecast
 
 # Small normal samples often show this much excess kurtosis.
 CHANCE_KURTOSIS = 0.5
@@ -23,12 +24,13 @@ CHANCE_KURTOSIS = 0.5
 @dataclass(frozen=True)
 class ZGauge:
     errors: Floats
+    forecast: NormalForecast
     observations: Observations
     dependence: Dependence
 
     @cached_property
     def _echo(self) -> float:
-        return echo_factor(self.observations, self.errors)
+        return echo_factor(self.observations, self.forecast, self.errors)
 
     @cached_property
     def moments(self) -> Moments:
