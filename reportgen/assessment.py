@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from reportgen.analysis.evaluation import calibrate, evaluate
+from reportgen.analysis.calibrated import Calibration
+from reportgen.analysis.evaluation import evaluate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.verdict import diagnose
 from reportgen.config.schema import ModelBase, Thresholds
@@ -47,10 +48,12 @@ def assess(
     evidence = Evidence(predictions, Thresholds())
     diagnosis = diagnose(evidence)
     actions = Trials(ModelBase(), evidence, diagnosis, predictions, fitting=None, seed=0).start()()
-    calibrated = calibrate(evidence, seed=0)
+    calibration = Calibration(evidence, actions.rescaling)
     sigma_key = "std" if std is not None else "variance" if variance is not None else None
-    evaluation = evaluate(("data", "forecast"), evidence, diagnosis, calibrated, actions, sigma_key)
-    outcome = ModelOutcome(evaluation, "value", evidence, calibrated)
+    evaluation = evaluate(
+        ("data", "forecast"), evidence, diagnosis, calibration, actions, sigma_key
+    )
+    outcome = ModelOutcome(evaluation, "value", evidence, calibration)
     return ShownEvaluation.of(evaluation, partial(_page, outcome))
 
 

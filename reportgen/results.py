@@ -70,8 +70,8 @@ class Finding(Result):
     """The name of the fault, if the check fired."""
     along: str | None = None
     """For a local check, the feature along which the departure is clearest."""
-    place: str | None = None
-    """For a local check that fired, the region in words."""
+    pattern: str | None = None
+    """Where a local check or crossing fired or came close, such as "too wide where x is 3"."""
     outliers: list[int] = Field(default_factory=list)
     """The rows whose errors are furthest out, or that missed with a sigma of 0."""
 
@@ -191,6 +191,8 @@ class Evaluation(Result):
     curves: Curves | None = None
     optimisation: str | None = None
     """What the verdict means for choosing the next experiment."""
+    next_experiment: str | None = None
+    """The best candidate, if there are candidates."""
     dropped: list[DroppedRows] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 
@@ -219,6 +221,7 @@ class Comparison(Result):
     """Null when the data cannot separate the best models."""
     recommended: str
     message: str
+    caveat: str | None = None
 
 
 class DatasetSummary(Result):

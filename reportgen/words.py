@@ -35,8 +35,10 @@ def percent_range(ends: tuple[float, float]) -> str:
 
 
 def level(share: float) -> str:
-    """Write a quantile's level or an interval's stated share, such as 2.5%, without rounding it."""
-    return f"{round(100 * share, 1 if 0.01 <= share <= 0.99 else 4):g}%"
+    """Write a quantile's level or an interval's stated share, such as 2.5%."""
+    # An ensemble's ranks give odd levels such as 90.1%, whose last digit tells nobody anything.
+    is_odd = 0.03 < share < 0.97 and round(200 * share, 6) % 1
+    return f"{round(100 * share, 0 if is_odd else 1 if 0.01 <= share <= 0.99 else 4):g}%"
 
 
 def count(amount: int, noun: str) -> str:
@@ -54,6 +56,10 @@ def listed(items: Sequence[object], most: int = 8, total: int | None = None) -> 
 
 def rows_named(rows: Sequence[int], most: int = 8, total: int | None = None) -> str:
     return f"{'row' if (total or len(rows)) == 1 else 'rows'} {listed(rows, most, total)}"
+
+
+def shortened(text: str, most: int = 110) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def sentence(clause: str) -> str:

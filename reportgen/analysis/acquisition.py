@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr, ndtr
 
 from reportgen import words
-from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.scores import normal_density
 from reportgen.arrays import Floats, Ints
-from reportgen.corrections.rescaling import Rescaling
-from reportgen.data.dataset import Candidates
+from reportgen.data.dataset import Candidates, Feature, Features
+from reportgen.data.regions import value_in_words
 from reportgen.forecasts import Forecast, NormalForecast
 
 RULES = {
@@ -19,6 +19,9 @@ RULES = {
     "pi": "probability of improvement",
 }
 BOUND_SIGMAS = 2
+SETTINGS_NAMED = 5
+# A share of the measured range.
+JUST_BEYOND = 0.1
 GRID = (np.arange(400) + 0.5) / 400
 
 
@@ -26,20 +29,18 @@ GRID = (np.arange(400) + 0.5) / 400
 class Ranking:
     candidates: Candidates
     forecast: Forecast
+    calibrated: Forecast
     columns: dict[str, Floats | Ints]
     """Each rule's value and rank, raw and calibrated."""
     message: str
 
 
 def rank_candidates(
-    candidates: Candidates, forecast: Forecast, held_out: Evidence, best: float, sign: int
+    candidates: Candidates, forecast: Forecast, calibration: Calibration, best: float, sign: int
 ) -> Ranking:
     """`sign` is 1 to maximise and -1 to minimise; `best` is the best measurement so far."""
-    rescaling = Rescaling.learn(held_out.observed, held_out.forecast, with_shift=False)
-    calibrated = rescaling.apply(forecast, ())
-    columns: dict[str, Floats | Ints] = {}
-    if isinstance(calibrated, NormalForecast):
-        columns["std_calibrated"] = calibrated.std
+    calibrated = calibration.apply(forecast, candidates.features)
+    columns: dict[str, Floats | Ints] = {**calibration.columns(calibrated)}
     picks = {}
     for suffix, version in (("", forecast), ("_calibrated", calibrated)):
         for rule, (values, merit) in acquisitions(version, best, sign).items():
@@ -47,7 +48,29 @@ def rank_candidates(
             columns[rule + suffix] = values
             columns[f"{rule}{suffix}_rank"] = np.argsort(order) + 1
             picks[rule + suffix] = int(candidates.rows[order[0]])
-    return Ranking(candidates, forecast, columns, _message(picks, rescaling.factor))
+    return Ranking(candidates, forecast, calibrated, columns, _message(picks, calibration))
+
+
+def next_experiment(ranking: Ranking, measured: Features) -> str:
+    """The best candidate, with a warning if the verdict does not reach that far."""
+    at = int(ranking.columns["ei_calibrated_rank"].argmin())
+    pick = [(f, f.values[at]) for f in ranking.candidates.features]
+    settings = [f"{feature.name} {value_in_words(feature, value)}" for feature, value in pick]
+    step = (
+        f"Next experiment: {words.listed(settings, SETTINGS_NAMED)} "
+        f"(candidate row {ranking.candidates.rows[at]})."
+    )
+    if new := [f.name for f, (_, value) in zip(measured, pick, strict=True) if _beyond(value, f)]:
+        step += f" It lies beyond the data in {words.listed(new, 3)}, where nothing was checked."
+    return step
+
+
+def _beyond(value: float, measured: Feature) -> bool:
+    seen = measured.values
+    if measured.categories is not None:
+        return value not in seen
+    margin = JUST_BEYOND * np.ptp(seen)
+    return not seen.min() - margin <= value <= seen.max() + margin
 
 
 def acquisitions(forecast: Forecast, best: float, sign: int) -> dict[str, tuple[Floats, Floats]]:
@@ -76,17 +99,17 @@ def _log_unit_improvement(z: Floats) -> Floats:
     return np.where(z > -1, np.log(near * ndtr(near) + normal_density(near)), tail)
 
 
-def _message(picks: dict[str, int], factor: float) -> str:
-    calibration = f"Calibration (error bars × {words.number(factor)})"
+def _message(picks: dict[str, int], calibration: Calibration) -> str:
+    subject = f"Calibration ({calibration.in_words()})"
     raw, calibrated = picks["ei"], picks["ei_calibrated"]
     if raw == calibrated:
         message = (
-            f"{calibration} does not change the next experiment: expected improvement picks "
+            f"{subject} does not change the next experiment: expected improvement picks "
             f"candidate row {raw} either way."
         )
     else:
         message = (
-            f"{calibration} changes the next experiment: expected improvement picks candidate "
+            f"{subject} changes the next experiment: expected improvement picks candidate "
             f"row {calibrated} instead of row {raw}."
         )
     if len(set(picks.values())) == 1:

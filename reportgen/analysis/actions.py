@@ -12,6 +12,7 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.remedies import Remedy
 from reportgen.analysis.verdict import Diagnosis, diagnose
 from reportgen.arrays import Floats
+from reportgen.config.schema import ModelBase
 from reportgen.data.dataset import Predictions
 from reportgen.results import Action, severity
 
@@ -29,10 +30,13 @@ class Actions(NamedTuple):
     """Best first."""
     rejected: Sequence[Action] = ()
     notes: Sequence[str] = ()
+    rescaling: ModelBase | None = None
+    """The best of those that helped and only move or stretch the predictions."""
 
 
 @dataclass(frozen=True)
 class Trial:
+    remedy: Remedy
     action: Action
     rows: int
     helped: bool
@@ -49,14 +53,15 @@ def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predi
     gains = (old - new) / (old.mean() or 1.0)
     gain, main_fault = float(gains.mean()), fault.fired[0].check
     cured = not outcome.finding(main_fault).fired
-    nearer = _coverage_error(figures[0]) - _coverage_error(figures[1]) >= NEARER
-    honest = cured and (main_fault == "crossing" or nearer)
+    approach = _coverage_error(figures[0]) - _coverage_error(figures[1])
+    honest = cured and (main_fault == "crossing" or approach >= NEARER)
     least_gain = -SMALL_LOSS if honest else remedy.handicap
     helped = _burden(outcome) < _burden(fault) and gain > least_gain
     if not helped and gain >= CLEAR_GAIN and before.rows > 1:
         helped = t_estimate(gain, *before.dependence.mean_error(gains), 0.1).low > 0
     helped &= severity(outcome.status) <= severity(fault.status)
     helped &= cured or _coverage_error(figures[1]) < WIDE_OF_THE_MARK
+    helped &= cured or main_fault != "spread" or approach > -NEARER
     action = Action(
         id=remedy.id,
         text=remedy.text,
@@ -66,14 +71,21 @@ def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predi
         verdict_after=outcome.verdict,
     )
     merit = gain - remedy.handicap + WORTH_OF_A_CURE * (cured + (not outcome.fired))
-    return Trial(action, after.rows, helped, (gain > 0, merit))
+    return Trial(remedy, action, after.rows, helped, (gain > 0, merit))
 
 
 def rank(trials: Sequence[Trial]) -> Actions:
     best_first = sorted(trials, key=lambda trial: trial.merit, reverse=True)
+    helped = [trial for trial in best_first if trial.helped]
+    rescalings = (
+        ModelBase(**trial.remedy.changes)
+        for trial in helped
+        if trial.remedy.changes.get("recalibrate") in ("scale", "shift-scale")
+    )
     return Actions(
-        [trial.action for trial in best_first if trial.helped],
+        [trial.action for trial in helped],
         [trial.action for trial in best_first if not trial.helped],
+        rescaling=next(rescalings, None),
     )
 
 

@@ -3,9 +3,11 @@
 import numpy as np
 
 from reportgen import words
+from reportgen.analysis.actions import Actions
 from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
-from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.evidence import Evidence, subject_in_words
 from reportgen.analysis.verdict import Diagnosis
+from reportgen.analysis.wording import pattern_in_words
 from reportgen.forecasts import NormalForecast, SampleForecast
 from reportgen.results import Finding
 
@@ -15,6 +17,7 @@ ROWS_TO_SETTLE = 85
 RANK_EFFICIENCY = 0.5
 PLENTY_OF_ROWS = 2000
 MILD_KURTOSIS = 2
+FEW_CROSSINGS = 0.02
 # An offset of this many sigmas is a slip in the data more often than a fault of the model.
 IMPLAUSIBLE_BIAS = 5
 
@@ -44,12 +47,25 @@ def suspected_slips(evidence: Evidence, diagnosis: Diagnosis, sigma_key: str | N
 
 def advice(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
     """For each finding that fired, most urgent first."""
-    return [_for_finding(evidence, finding) for finding in diagnosis.fired]
+    return [_for_finding(evidence, finding, diagnosis.fired[0]) for finding in diagnosis.fired]
+
+
+def tried_steps(diagnosis: Diagnosis, actions: Actions, in_words: list[str]) -> list[str]:
+    """What to do, best first, with no promise of a cure that the trials did not bear out."""
+    if not actions.helped:
+        opening = "No change that was tried helps. " * bool(actions.rejected)
+        return [opening + step for step in in_words]
+    return [
+        action.text + " That helps, but is no cure." * (action.verdict_after == diagnosis.verdict)
+        for action in actions.helped
+    ]
 
 
 def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
     if diagnosis.verdict == "well-calibrated":
-        return "Nothing needs changing."
+        doubts = [pattern_in_words(f, "the") for f in diagnosis.findings if f.pattern]
+        watch = f" Watch whether {doubts[0]}." if doubts else ""
+        return f"Nothing needs changing.{watch}"
     if evidence.obstacle:
         return "Check the data, or add rows."
     efficiency = 1 if isinstance(evidence.forecast, NormalForecast) else RANK_EFFICIENCY
@@ -57,12 +73,12 @@ def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
     if evidence.independent_rows < evidence.rows:
         return (
             f"Collect data from new groups or times: about {needed:,.0f} independent rows would "
-            f"settle it, and these count as {evidence.independent_rows:,}."
+            f"settle it, and these {evidence.rows:,} are worth {evidence.independent_rows:,}."
         )
     return f"Collect more data: about {needed:,.0f} rows in all would settle it."
 
 
-def _for_finding(evidence: Evidence, finding: Finding) -> str:
+def _for_finding(evidence: Evidence, finding: Finding, main: Finding) -> str:
     order = evidence.observations.order
     match finding.verdict:
         case "over-confident" if isinstance(evidence.forecast, SampleForecast):
@@ -75,15 +91,16 @@ def _for_finding(evidence: Evidence, finding: Finding) -> str:
             return "Wide error bars are safe, so this may be acceptable."
         case "uneven" if order and finding.along == order.name:
             return f"The errors drift along {order.name}: look for what changed."
-        case "uneven" if finding.check == "local-bias":
-            side = "low" if (finding.estimate or 0) > 0 else "high"
-            return f"Expect predictions to run {side} {finding.place}."
-        case "uneven" if (finding.estimate or 0) < 1:
-            return f"Expect the error bars to be most cautious {finding.place}."
+        # The verdict's own sentence has already said where.
+        case "uneven" if finding.pattern and finding is not main:
+            return words.sentence(pattern_in_words(finding, "the"))
         case "uneven":
-            return f"Trust the error bars least {finding.place}."
+            along = subject_in_words(finding.along or "")
+            return f"Look for a cause of error that changes with {along}."
         case "non-normal":
             return _for_shape(evidence, finding)
+        case "crossing" if (finding.estimate or 0) < FEW_CROSSINGS:
+            return "So few crossings are harmless once sorted."
         case "crossing":
             return "Crossing marks thin data or a poor model form."
         case "uninformative" if evidence.centre_has_skill:
@@ -100,7 +117,7 @@ def _for_shape(evidence: Evidence, finding: Finding) -> str:
         return "Treat the levels that the shape check names with care."
     if not finding.outliers:
         return "Errors form clusters: look for a category that the model is not told about."
-    mild = " A case as mild as this is acceptable." * ((finding.estimate or 0) < MILD_KURTOSIS)
+    mild = " Tails this mild are acceptable." * ((finding.estimate or 0) < MILD_KURTOSIS)
     return f"Inspect {words.rows_named(finding.outliers)}, where the model missed most.{mild}"
 
 

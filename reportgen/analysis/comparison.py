@@ -6,11 +6,14 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis import scores
+from reportgen.analysis.checks.overall import ROWS_TO_PASS
 from reportgen.analysis.dependence import Dependence
 from reportgen.analysis.estimates import t_estimate
+from reportgen.analysis.evidence import place_in_words
 from reportgen.analysis.skill import baseline_losses, can_have_baseline
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.data.dataset import Observations, Predictions
+from reportgen.data.regions import Regions
 from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import Pair, main_pair
 from reportgen.results import Comparison, Standing, Status, severity
@@ -20,12 +23,35 @@ FALSE_WINNER_RATE = 0.03
 # A lead smaller than this share of the score is a tie, however many rows confirm it.
 SMALLEST_LEAD = 0.01
 FEWEST_ROWS = 3
+# A model with under this share of another's rows would leave too few for them all.
+SHARE_OF_ROWS = 0.5
+# Shares of the score and of the rows, for one category to be said to decide the ranking.
+DOMINANT_SCORE, DOMINANT_ROWS = 0.85, 0.5
+
+Models = dict[str, Predictions]
 
 
-def comparable(models: dict[str, Predictions]) -> dict[str, Predictions]:
-    """The most models that share an interval, so that one odd model does not blind the ranking."""
+def comparable(models: Models) -> tuple[Models, list[tuple[str, list[str]]]]:
+    """The models to rank, and the rest by reason. One odd model must not blind the ranking."""
+    unranked = []
+    for reason, choose in (
+        ("for want of a shared interval", _sharing_an_interval),
+        ("for predicting too few of the rows", _with_enough_rows),
+    ):
+        if 1 < len(kept := choose(models)) < len(models):
+            unranked.append((reason, [name for name in models if name not in kept]))
+            models = kept
+    return models, unranked
 
-    def stating(pair: Pair) -> dict[str, Predictions]:
+
+def _with_enough_rows(models: Models) -> Models:
+    rows = {name: len(p.keys) / p.repeats for name, p in models.items()}
+    least = SHARE_OF_ROWS * max(rows.values(), default=0)
+    return {name: p for name, p in models.items() if rows[name] >= least}
+
+
+def _sharing_an_interval(models: Models) -> Models:
+    def stating(pair: Pair) -> Models:
         return {
             name: p
             for name, p in models.items()
@@ -33,11 +59,10 @@ def comparable(models: dict[str, Predictions]) -> dict[str, Predictions]:
         }
 
     pairs = (main_pair(scores.levels_of(p.forecast)) for p in models.values())
-    most = max((stating(pair) for pair in pairs if pair), key=len, default={})
-    return most if len(most) > 1 else models
+    return max((stating(pair) for pair in pairs if pair), key=len, default={})
 
 
-def compare(models: dict[str, Predictions], statuses: dict[str, Status]) -> Comparison | str:
+def compare(models: Models, statuses: dict[str, Status]) -> Comparison | str:
     """The comparison, or the reason why there is none."""
     levels = scores.levels_of(*(predictions.forecast for predictions in models.values()))
     if not levels:
@@ -71,18 +96,20 @@ def compare(models: dict[str, Predictions], statuses: dict[str, Status]) -> Comp
     standings = [standing(name) for name in ranked]
     contenders = [entry.model for entry in standings if not entry.clearly_worse]
     recommended = min(contenders, key=lambda name: severity(statuses[name]))
+    shared_rows = len(rows) // min(predictions.repeats for predictions in models.values())
     return Comparison(
-        rows=len(rows) // min(predictions.repeats for predictions in models.values()),
+        rows=shared_rows,
         levels=levels,
         coverage_level=pair.coverage if pair else None,
         standings=standings,
         winner=ranked[0] if len(contenders) == 1 else None,
         recommended=recommended,
-        message=_message(standings, contenders, recommended),
+        message=_message(standings, contenders, recommended, shared_rows),
+        caveat=_caveat(rows, losses[ranked[0]]),
     )
 
 
-def on_shared_rows(models: dict[str, Predictions]) -> dict[str, Predictions] | None:
+def on_shared_rows(models: Models) -> Models | None:
     first, *others = models.values()
     if not all(np.array_equal(first.keys, other.keys) for other in others):
         keys = np.sort(
@@ -99,18 +126,40 @@ def _positions(keys: Ints, wanted: Ints) -> Ints:
     return order[np.searchsorted(keys, wanted, sorter=order)]
 
 
-def _with_all_groups(models: dict[str, Predictions]) -> Observations:
+def _with_all_groups(models: Models) -> Observations:
     """Only fitted models know about replicates, which make every model's rows dependent."""
     return max((p.observations for p in models.values()), key=lambda rows: rows.groups is not None)
 
 
-def _message(standings: list[Standing], contenders: list[str], recommended: str) -> str:
-    best, second = standings[:2]
+def _message(standings: list[Standing], contenders: list[str], recommended: str, rows: int) -> str:
+    best = standings[0]
+    second = next((s for s in standings[1:] if not s.clearly_worse), standings[1])
+    lead = 1 - best.wis / second.wis if second.wis else 0.0
+    # On a small table, another split into folds can change the outcome.
+    few = f" on these {rows} rows" if rows < ROWS_TO_PASS else ""
     if len(contenders) == 1:
-        lead = words.percent(1 - best.wis / second.wis)
-        return f"Use {best.model}: it scores clearly best, {lead} ahead of {second.model}."
-    reason = "scores best so far" if recommended == best.model else "does best in the checks"
+        return (
+            f"Use {best.model}: it scores {'best' + few if few else 'clearly best'}, "
+            f"{words.percent(lead)} ahead of {second.model}."
+        )
+    reason = "does best in the checks"
+    if recommended == best.model:
+        margin = f"{words.percent(lead)} better" if lead > 2 * SMALLEST_LEAD else "best"
+        reason = f"scores {margin} so far"
     tied = (
         words.listed(contenders) if len(contenders) <= 3 else f"the best {len(contenders)} models"
     )
-    return f"The data cannot separate {tied}; use {recommended}, which {reason}."
+    return f"The data cannot separate {tied}{few}; use {recommended}, which {reason}."
+
+
+def _caveat(rows: Observations, losses: Floats) -> str | None:
+    """Scores are in the target's units, so one large place or product can swamp the others."""
+    for regions in (Regions.along(f) for f in rows.features if f.categories and losses.any()):
+        shares = regions.sums(losses) / losses.sum()
+        top = int(shares.argmax())
+        if shares[top] > DOMINANT_SCORE and regions.sizes[top] <= DOMINANT_ROWS * len(rows):
+            return (
+                f"Rows {place_in_words(regions, top, top)} make up {words.percent(shares[top])} "
+                "of the best score, so they decide the ranking."
+            )
+    return None

@@ -2,31 +2,17 @@
 
 from reportgen.analysis import advice, metrics, wording
 from reportgen.analysis.actions import Actions
+from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.verdict import Diagnosis
-from reportgen.config.schema import ModelBase
-from reportgen.corrections import cross_correct
-from reportgen.corrections.rescaling import Rescaling
-from reportgen.data.splits import count_units
-from reportgen.forecasts import NormalForecast
 from reportgen.results import Evaluation
-
-
-def calibrate(evidence: Evidence, seed: int) -> Evidence | None:
-    """A normal forecast with each row's sigma scaled by a factor that other rows set."""
-    if not isinstance(evidence.forecast, NormalForecast) or evidence.obstacle:
-        return None
-    if count_units(evidence.observations) < 3:
-        return None
-    scaled = cross_correct(ModelBase(recalibrate="scale"), evidence.predictions, seed)
-    return Evidence(scaled, evidence.thresholds)
 
 
 def evaluate(
     names: tuple[str, str],
     evidence: Evidence,
     diagnosis: Diagnosis,
-    calibrated: Evidence | None,
+    calibration: Calibration,
     actions: Actions,
     sigma_key: str | None,
 ) -> Evaluation:
@@ -35,13 +21,13 @@ def evaluate(
     pair = metrics.main_interval(forecast)
     main = next((c for c in coverage if pair and c.level == pair.coverage), None)
     numbers = metrics.measure(evidence, coverage)
-    if calibrated:
-        numbers["scale_factor"] = Rescaling.learn(evidence.observed, forecast, False).factor
+    if calibrated := calibration.held_out:
+        numbers["scale_factor"] = calibration.factor
         numbers["std_z_calibrated"] = float(calibrated.gauge.errors.std(ddof=1))
 
     slips = advice.suspected_slips(evidence, diagnosis, sigma_key)
     in_words = list(dict.fromkeys([*slips, *advice.advice(evidence, diagnosis)]))
-    steps = [*slips, *(action.text for action in actions.helped), *in_words]
+    steps = [*slips, *advice.tried_steps(diagnosis, actions, in_words)]
     return Evaluation(
         dataset=names[0],
         model=names[1],

@@ -26,6 +26,17 @@ FLAT_CENTRE = 0.25
 FLAT_WIDTH = 0.1
 
 
+def subject_in_words(name: str) -> str:
+    """A column by its name, and what is derived from the forecast with an article."""
+    return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
+
+
+def place_in_words(regions: Regions, first: int, last: int, again: bool = False) -> str:
+    """Such as "where x is above 5". `again` is for a feature that the sentence has named."""
+    subject = "it" if again else subject_in_words(regions.feature.name)
+    return f"where {subject} is {regions.condition(first, last)}"
+
+
 @dataclass(frozen=True)
 class Evidence:
     predictions: Predictions

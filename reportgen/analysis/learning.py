@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from reportgen.analysis import metrics, scores
 from reportgen.analysis.dependence import Dependence
 from reportgen.analysis.estimates import t_estimate
 from reportgen.analysis.evidence import Evidence
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.config.schema import Thresholds
 from reportgen.data.dataset import Observations, Predictions
-from reportgen.data.splits import Split, count_units, k_fold, shuffled_units
+from reportgen.data.splits import count_units, k_fold, shuffled_units
 from reportgen.forecasts import Forecast, QuantileForecast
 from reportgen.results import Learning, LearningPoint
 
@@ -21,8 +22,13 @@ FEWEST_UNITS = 16
 SMALLEST_STAGE = 6
 # Doubling the rows has stopped helping if it surely gains less than this share of the score.
 SMALL_GAIN = 0.05
-# Small tables hold out a second quarter in turn, for a steadier curve.
-ROWS_FOR_ONE_QUARTER = 200
+# A smaller step than this would say little about what more rows do.
+LEAST_GROWTH = 1.25
+
+
+class Fit(NamedTuple):
+    train: Observations
+    test: Observations
 
 
 @dataclass(frozen=True)
@@ -32,79 +38,96 @@ class Growth:
     Each is half the next, so together they cost little more than the largest.
     """
 
-    observations: Observations
-    stages: list[list[Split]]
-    """Smallest first. A stage has one split for each held-out quarter."""
-    ordered: bool
+    judged: Observations
+    stages: list[list[Fit]]
+    """Smallest first."""
+    places: list[Ints]
+    """Where in `judged` each of a stage's fits predicts."""
+    final_rows: int | None
+    """The training rows of the run's own held-out predictions, if those end the curve."""
+    ordered: bool = False
 
     @classmethod
-    def plan(cls, observations: Observations, seed: int) -> "Growth | None":
-        if count_units(observations) < FEWEST_UNITS:
+    def plan(
+        cls, rows: Observations, test: Observations | None, final_rows: int | None, seed: int
+    ) -> "Growth | None":
+        """Along the order if there is one; otherwise at random, up to the run's own figures."""
+        if count_units(rows) < FEWEST_UNITS:
             return None
-        quarters = _last_quarter(observations)
-        ordered = bool(quarters)
-        if observations.order and ordered:
-            arrival = np.argsort(observations.order.values, kind="stable")
-        else:
-            quarters = list(k_fold(observations, 4, seed))
-            del quarters[1 if len(observations) >= ROWS_FOR_ONE_QUARTER else 2 :]
-            arrival = np.argsort(shuffled_units(observations, seed + 1), kind="stable")
-        most = min(int(quarter.train.sum()) for quarter in quarters)
-        sizes = [most // part for part in (8, 4, 2, 1) if most // part >= SMALLEST_STAGE]
-        stages = [[_first(size, quarter, arrival) for quarter in quarters] for size in sizes]
-        return cls(observations, stages, ordered) if len(stages) > 1 else None
+        if rows.order:
+            late = rows.order.values >= np.quantile(rows.order.values, 0.75, method="higher")
+            # Unless the steps are too coarse to leave enough rows before the latest.
+            if late.mean() <= 0.6:
+                arrival = np.argsort(rows.order.values, kind="stable")[: np.sum(~late)]
+                return cls._towards(rows, arrival, rows.take(late), None, ordered=True)
+        arrival = np.argsort(shuffled_units(rows, seed + 1), kind="stable")
+        if test is not None:
+            return cls._towards(rows, arrival[: len(rows) // 2], test, final_rows, ordered=False)
+        halves = list(k_fold(rows, 2, seed))
+        fits = [(arrival[half.train[arrival]], rows.take(half.test)) for half in halves]
+        sizes = _sizes(min(len(train) for train, _ in fits))
+        stages = [[Fit(rows.take(train[:n]), other) for train, other in fits] for n in sizes[-3:]]
+        return cls(rows, stages, [np.flatnonzero(half.test) for half in halves], final_rows)
 
-    def summarise(self, forecasts: Sequence[list[Forecast] | None]) -> Learning | None:
+    @classmethod
+    def _towards(
+        cls, rows: Observations, arrival: Ints, test: Observations, final: int | None, ordered: bool
+    ) -> "Growth":
+        stages = [[Fit(rows.take(np.sort(arrival[:n])), test)] for n in _sizes(len(arrival))]
+        return cls(test, stages, [np.arange(len(test))], final, ordered)
+
+    def summarise(
+        self, forecasts: Sequence[list[Forecast] | None], own: Predictions
+    ) -> Learning | None:
         """`forecasts` has None for a stage whose rows could not be fitted."""
-        tested = np.concatenate([np.flatnonzero(split.test) for split in self.stages[0]])
-        rows = self.observations.take(tested)
-        points, losses = [], []
-        for stage, parts in zip(self.stages, forecasts, strict=True):
-            if parts is None:
-                continue
-            ends = np.cumsum([len(part) for part in parts])
-            forecast = parts[0].assembled(parts, np.split(np.arange(len(rows)), ends[:-1]))
-            evidence = Evidence(Predictions(rows, forecast, rows.rows), Thresholds())
-            points.append(_point(int(stage[0].train.sum()), evidence))
-            losses.append(scores.wis(rows.observed, forecast, scores.levels_of(forecast)))
-        if len(points) < 2 or not losses[-2].any():
+        by_size = {
+            len(stage[0].train): parts[0].assembled(parts, self.places)
+            for stage, parts in zip(self.stages, forecasts, strict=True)
+            if parts
+        }
+        if self.final_rows:
+            by_size = {n: f for n, f in by_size.items() if n * LEAST_GROWTH <= self.final_rows}
+            by_size[self.final_rows] = own.forecast.take(slice(len(self.judged)))
+        if len(by_size) < 2:
             return None
-        gains = (losses[-2] - losses[-1]) / losses[-2].mean()
-        gain = t_estimate(gains.mean(), *Dependence.of(rows).mean_error(gains), 0.1)
-        helps = False if gain.high < SMALL_GAIN else True if gain.low > 0 else None
+        points = [_point(size, self.judged, forecast) for size, forecast in by_size.items()]
+        before, after = (
+            scores.wis(self.judged.observed, forecast, scores.levels_of(forecast))
+            for forecast in list(by_size.values())[-2:]
+        )
+        return self._reading(points, (before - after) / before.mean()) if before.any() else None
+
+    def _reading(self, points: list[LearningPoint], gains: Floats) -> Learning:
+        before, after = points[-2:]
+        gain = t_estimate(gains.mean(), *Dependence.of(self.judged).mean_error(gains), 0.1)
+        small = SMALL_GAIN * np.log2(after.rows / before.rows)
+        helps = False if gain.high < small else True if gain.low > 0 else None
         answer = {
             True: "More data still helps",
             False: "More data of the same kind has stopped helping",
             None: "It is unclear whether more data still helps",
         }[helps]
-        effect = f"improved the score by {words.percent(abs(gain.value))}"
-        if gain.value < 0.005:
-            effect = "did not improve the score"
-        message = f"{answer}: going from {points[-2].rows:,} to {points[-1].rows:,} rows {effect}."
+        effect = f"improved the score by {'only ' * (helps is False)}{words.percent(gain.value)}"
+        message = (
+            f"{answer}: going from {before.rows:,} to {after.rows:,} rows took the RMSE from "
+            f"{words.number(before.rmse)} to {words.number(after.rmse)}, and "
+            f"{effect if gain.value >= 0.005 else 'did not improve the score'}."
+        )
+        if self.ordered:
+            message += f" Every size is judged on the latest {len(self.judged):,} rows alone."
         return Learning(ordered=self.ordered, points=points, more_data_helps=helps, message=message)
 
 
-def _last_quarter(observations: Observations) -> list[Split]:
-    """The latest steps of the order, unless they are too coarse to leave enough before them."""
-    if observations.order is None:
-        return []
-    order = observations.order.values
-    late = order >= np.quantile(order, 0.75, method="higher")
-    return [Split(~late, late)] if late.mean() <= 0.6 else []
+def _sizes(most: int) -> list[int]:
+    return [most // part for part in (8, 4, 2, 1) if most // part >= SMALLEST_STAGE]
 
 
-def _first(size: int, quarter: Split, arrival: Ints) -> Split:
-    train = np.zeros_like(quarter.train)
-    train[arrival[quarter.train[arrival]][:size]] = True
-    return Split(train, quarter.test)
-
-
-def _point(rows: int, evidence: Evidence) -> LearningPoint:
-    forecast, measured = evidence.forecast, metrics.calibration(evidence)
+def _point(size: int, rows: Observations, forecast: Forecast) -> LearningPoint:
+    measured = metrics.calibration(Evidence(Predictions(rows, forecast, rows.rows), Thresholds()))
     crossed = forecast.crossings().any(axis=1) if isinstance(forecast, QuantileForecast) else None
     return LearningPoint(
-        rows=rows,
-        rmse=float(np.sqrt(np.mean((evidence.observed - forecast.centre) ** 2))),
+        rows=size,
+        rmse=float(np.sqrt(np.mean((rows.observed - forecast.centre) ** 2))),
         std_z=measured.get("std_z", measured.get("equivalent_std_z")),
         crossed_share=None if crossed is None else float(crossed.mean()),
     )

@@ -80,7 +80,7 @@ def judge_normality(
     if heavy:
         low = kurtosis * (1 - critical / tails_score)
         estimate = estimate._replace(low=max(estimate.low, low))
-    measures = f"excess kurtosis {words.fixed(kurtosis)}, skew {words.fixed(skew)}"
+    measures = f"skew {words.fixed(skew)}"
     if (flat or skewed) and _has_valley(standard):
         return Shape(estimate, True, f"Errors fall into separate clusters ({measures}).")
     if not (heavy or skewed):

@@ -19,7 +19,7 @@ from reportgen.models.design import Design
 from reportgen.results import Finding
 
 COVERAGE_LEVELS = np.append(np.arange(1, 20) / 20, 0.99)
-MOST_REGIONS = 10
+MOST_REGIONS = 12
 # Enough rows to place a summary line to within its own thickness.
 ROWS_FOR_A_LINE = 100_000
 
@@ -50,7 +50,7 @@ class ByRegion(NamedTuple):
 
     @property
     def labels(self) -> list[str]:
-        return [self.regions.label(region) for region in self.shown]
+        return [self.regions.label(region, region) for region in self.shown]
 
 
 def effective_rows(evidence: Evidence) -> int:
@@ -150,11 +150,14 @@ def coverage_by_region(evidence: Evidence, along: Feature, pair: Pair) -> ByRegi
     )
 
 
-def quantiles_along(along: Floats, forecast: QuantileForecast) -> tuple[Floats, QuantileForecast]:
+def quantiles_along(along: Feature, forecast: QuantileForecast) -> tuple[Floats, QuantileForecast]:
     """Each row's quantiles in order along a feature; for many rows, means over narrow ranges."""
-    regions = Regions.along(Feature("", along), parts=120 if len(along) <= 120 else 40)
+    # Rows with nearly the same prediction can differ in everything else, and would make a saw.
+    rows_in_part = 5 if along.name == BY_PREDICTION else 1
+    parts = len(forecast) // rows_in_part
+    regions = Regions.along(along, max(parts, 4) if parts * rows_in_part <= 120 else min(parts, 40))
     means = np.array([regions.means(column) for column in forecast.values.T]).T
-    return regions.means(along), QuantileForecast(forecast.levels, means)
+    return regions.means(along.values), QuantileForecast(forecast.levels, means)
 
 
 def least_squares_width(evidence: Evidence, pair: Pair) -> float:

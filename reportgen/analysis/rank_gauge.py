@@ -103,13 +103,13 @@ class RankGauge:
             share.excludes(level) and share.excludes(ndtr(line))
             for share, level, line in zip(shares, self.levels, fitted, strict=True)
         ]
-        at = int(np.argmax(np.where(wrong, errors, 0) if wrong.any() else errors))
+        at = int(np.argmax(np.where(wrong, errors, 0) if wrong.any() else np.abs(seen - cuts)))
         fact = (
             f"{words.percent(self.shares[at])} of measurements lie below the "
             f"{words.level(self.levels[at])} quantile"
         )
         if not wrong.any():
-            return Shape(shares[at], False, f"No level is clearly out of line. Furthest: {fact}.")
+            return Shape(shares[at], False, f"No clear fault of shape. Furthest off: {fact}.")
         return Shape(shares[at], True, f"{self._shape_fault(seen - fitted)}: {fact}.")
 
     def local_bias(self, regions: Regions) -> Regional:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.checks.overall import ROWS_TO_PASS
+from reportgen.analysis.evidence import Evidence, subject_in_words
 from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.schema import (
     BY_PREDICTION,
@@ -17,6 +18,7 @@ from reportgen.config.schema import (
     QuantileConfig,
 )
 from reportgen.corrections.rescaling import LocalRescaling, Rescaling
+from reportgen.data.regions import value_in_words
 from reportgen.forecasts import NormalForecast
 from reportgen.models.catalogue import KERNEL_NAMES, METHOD_NAMES
 from reportgen.results import Verdict
@@ -145,7 +147,10 @@ def _sorting(diagnosis: Diagnosis) -> list[Remedy]:
 
 def _rescaling_text(evidence: Evidence, with_shift: bool) -> str:
     rescaling = Rescaling.learn(evidence.observed, evidence.forecast, with_shift)
-    scaling = f"{_widths(evidence)} by {words.number(rescaling.factor)}"
+    factor = words.number(rescaling.factor)
+    if evidence.independent_rows < ROWS_TO_PASS:
+        factor = f"about {words.number(rescaling.factor, 2)}"
+    scaling = f"{_widths(evidence)} by {factor}"
     if not with_shift:
         return f"Multiply {scaling}."
     direction = "Raise" if rescaling.shift > 0 else "Lower"
@@ -157,11 +162,20 @@ def _rescaling_text(evidence: Evidence, with_shift: bool) -> str:
 def _local_text(evidence: Evidence, name: str, with_shift: bool) -> str:
     local = LocalRescaling.learn(evidence.observations, evidence.forecast, with_shift, name)
     values = local.shifts if with_shift else np.exp(local.log_factors)
-    span = f"{words.number(values.min(), 2)} to {words.number(values.max(), 2)}"
-    along = "the predicted value" if name == BY_PREDICTION else name
+    along = next(regions.feature for regions in evidence.regions if regions.feature.name == name)
+    (first, start), (last, end) = (
+        (
+            "+" * bool(with_shift and values[at] > 0) + words.number(values[at], 2),
+            value_in_words(along, local.knots[at]),
+        )
+        for at in sorted([values.argmin(), values.argmax()])
+    )
+    span = f"{first} where {subject_in_words(name)} is near {start}, changing to {last} near {end}"
+    if along.categories is not None:
+        span = f"an amount for each {name}, from {first} for {start} to {last} for {end}"
     if with_shift:
-        return f"Move predictions by {span}, depending on {along}, and rescale {_widths(evidence)}."
-    return f"Multiply {_widths(evidence)} by {span}, depending on {along}."
+        return f"Move predictions by {span}, and rescale {_widths(evidence)}."
+    return f"Multiply {_widths(evidence)} by {span}."
 
 
 def _widths(evidence: Evidence) -> str:

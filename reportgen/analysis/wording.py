@@ -3,6 +3,8 @@
 import numpy as np
 
 from reportgen import words
+from reportgen.analysis import metrics
+from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.rank_gauge import MANY_TIES
 from reportgen.analysis.verdict import Diagnosis
@@ -20,7 +22,7 @@ MEANING: dict[Verdict, str] = {
     "over-predicting": "{its} predictions run too high",
     "uneven": "{its} error bars fit some regions and not others",
     "non-normal": "{its} errors do not have the shape that it assumes",
-    "crossing": "some of {its} quantiles are out of order",
+    "crossing": "{its} quantiles are out of order {pattern}",
     "uninformative": "{its} score is no better than ignoring the features",
 }
 # For a fault that comes with a pass on both bias and spread.
@@ -28,9 +30,13 @@ MEANING_IF_RIGHT_OVERALL: dict[Verdict, str] = {
     "uneven": "{its} error bars are right on average, but not in every region",
     "non-normal": "{its} error bars are right on average, but its errors have another shape than "
     "it assumes",
-    "crossing": "some of {its} quantiles are out of order; once sorted, its error bars hold",
+    "crossing": "{its} error bars hold, but its quantiles are out of order {pattern}",
     "uninformative": "{its} error bars hold, but it predicts no better than ignoring the features",
 }
+SUBJECT_OF_PATTERN = {"local-spread": "error bars are", "local-bias": "predictions run"}
+# Quantiles cannot show how large an offset beyond this is.
+LARGEST_SEEN_OFFSET = 3
+OFTEN_IMPOSSIBLE = 0.2
 _OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
 OPTIMISATION: dict[Verdict, str] = {
     "well-calibrated": "An optimiser can weigh exploring against exploiting on these error bars.",
@@ -39,8 +45,7 @@ OPTIMISATION: dict[Verdict, str] = {
     "under-confident": "An optimiser will explore too much and spend experiments on it.",
     "under-predicting": f"An optimiser will expect too little. {_OFF_TARGET}",
     "over-predicting": f"An optimiser will expect too much. {_OFF_TARGET}",
-    "uneven": "An optimiser will explore too little where error bars are too narrow, and too "
-    "much where they are too wide.",
+    "uneven": "An optimiser will favour some regions, and neglect others, for the wrong reason.",
     "non-normal": "An optimiser will misjudge the chance of rare large gains, and so how much to "
     "explore.",
     "crossing": "Sort the quantiles before an optimiser uses them to explore.",
@@ -52,15 +57,29 @@ OPTIMISATION: dict[Verdict, str] = {
 def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
     passed = {finding.check for finding in findings if finding.status == "pass"}
     phrases = MEANING | MEANING_IF_RIGHT_OVERALL if {"bias", "spread"} <= passed else MEANING
+    cause = next((finding for finding in findings if finding.verdict == verdict), None)
     if verdict == "well-calibrated" and "spread" not in passed:
         return words.sentence(f"{its} one quantile is in the right place")
-    return words.sentence(phrases[verdict].format(its=its))
+    if verdict == "uneven" and cause and cause.pattern:
+        return words.sentence(pattern_in_words(cause, its))
+    if verdict == "inconclusive" and (look := _look(findings)):
+        return words.sentence(f"{its} {look}, but the data cannot yet prove it")
+    return words.sentence(phrases[verdict].format(its=its, pattern=cause and cause.pattern))
+
+
+def pattern_in_words(finding: Finding, its: str = "its") -> str:
+    return f"{its} {SUBJECT_OF_PATTERN[finding.check]} {finding.pattern}"
 
 
 def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> str:
     parts = [meaning(diagnosis.verdict, diagnosis.findings)]
     if evidence.obstacle and not diagnosis.fired:
         return f"{parts[0]} {evidence.obstacle}"
+    cause = diagnosis.fired[0] if diagnosis.fired else None
+    # One interval's coverage is weaker evidence than the check, and may not show the fault.
+    unseen = main and main.interval[0] <= main.level <= main.interval[1]
+    if cause and (cause.check == "bias" or (cause.check == "spread" and unseen)):
+        parts.append(cause.message)
     if main:
         held = f"Its {words.level(main.level)} intervals held {words.percent(main.held)}"
         likely = words.percent_range(main.interval)
@@ -72,18 +91,18 @@ def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> 
     return " ".join(parts)
 
 
-def rule_of_thumb(metrics: dict[str, float]) -> str | None:
+def rule_of_thumb(numbers: dict[str, float]) -> str | None:
     """The reading by fixed thresholds, for those who are used to it."""
-    if "std_z" not in metrics:
+    if "std_z" not in numbers:
         return None
-    usual, size, std = Thresholds(), abs(metrics["mean_z"]), metrics["std_z"]
+    usual, size, std = Thresholds(), abs(numbers["mean_z"]), numbers["std_z"]
     faults = ["biased"] * (size > usual.bias_fail)
     faults += ["slightly biased"] * (usual.bias_warn < size <= usual.bias_fail)
     faults += ["over-confident"] * (std > usual.narrow_fail)
     faults += ["under-confident"] * (std < 2 - usual.narrow_fail)
     return (
-        "The usual rule of thumb, which ignores the number of rows, would read this as "
-        f"{words.listed(faults) or 'well calibrated'}."
+        "The usual rule of thumb, which looks only at averages and not at the number of rows, "
+        f"would read this as {words.listed(faults) or 'well calibrated'}."
     )
 
 
@@ -91,7 +110,24 @@ def notes(evidence: Evidence) -> list[str]:
     found = []
     if rows := np.unique(evidence.observations.rows[evidence.certain]).tolist():
         found.append(f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z.")
+    if pair := metrics.main_interval(evidence.forecast):
+        impossible = float(np.mean(evidence.forecast.quantile(pair.lower) < 0))
+        if evidence.observed.min() >= 0 and impossible > OFTEN_IMPOSSIBLE:
+            found.append(
+                f"No measurement is below 0, yet {words.percent(impossible)} of the "
+                f"{words.level(pair.coverage)} intervals reach there."
+            )
     return found
+
+
+def _look(findings: list[Finding]) -> str | None:
+    """What the estimates suggest, where they are far off but chance could explain them."""
+    bias, spread = (next(f.estimate for f in findings if f.check == c) for c in ("bias", "spread"))
+    if spread is not None and not PLAUSIBLE_SPREAD[0] <= spread <= PLAUSIBLE_SPREAD[1]:
+        return f"error bars look too {'narrow' if spread > 1 else 'wide'}"
+    if bias is not None and abs(bias) > Thresholds().bias_fail:
+        return f"predictions look too {'low' if bias > 0 else 'high'}"
+    return None
 
 
 def _ties(evidence: Evidence) -> list[str]:
@@ -108,7 +144,8 @@ def _ties(evidence: Evidence) -> list[str]:
 def _what_could_hide(diagnosis: Diagnosis) -> str:
     bias, spread = diagnosis.finding("bias").interval, diagnosis.finding("spread").interval
     assert bias is not None
-    offset = f"offset by up to {max(map(abs, bias)):.1f} sigma"
+    reach = max(map(abs, bias))
+    offset = f"offset by {'several' if reach > LARGEST_SEEN_OFFSET else f'up to {reach:.1f}'} sigma"
     if spread is None:
         return f"Predictions could still be {offset}."
     low, high = (words.number(bound, 2) for bound in spread)

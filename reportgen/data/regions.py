@@ -67,21 +67,24 @@ class Regions:
     def means(self, values: Floats) -> Floats:
         return self.sums(values) / self.sides[0]
 
-    def label(self, region: int) -> str:
-        """The category, or the range as "20 to 35"."""
+    def label(self, first: int, last: int) -> str:
+        """The category, or the ranges from the first to the last as "20 to 35"."""
         if self.feature.categories is not None:
-            return self.feature.categories[region]
-        inside = np.compress(self.codes == region, self.feature.values)
+            return self.feature.categories[first]
+        inside = np.compress((self.codes >= first) & (self.codes <= last), self.feature.values)
         ends = (value_in_words(self.feature, value) for value in (inside.min(), inside.max()))
         return " to ".join(dict.fromkeys(ends))
 
-    def condition(self, region: int) -> str:
-        """The label, but open-ended for the first and last range: "20 or less"."""
-        low, _, high = (label := self.label(region)).partition(" to ")
-        if self.feature.categories is not None or not high or 0 < region < len(self) - 1:
+    def condition(self, first: int, last: int) -> str:
+        """The label, but open-ended at either end of the feature: "20 or less"."""
+        _, _, high = (label := self.label(first, last)).partition(" to ")
+        in_the_middle = first > 0 and last < len(self) - 1
+        if self.feature.categories is not None or not high or in_the_middle:
             return label
-        less, more = ("earlier", "later") if self.feature.is_date else ("less", "more")
-        return f"{high} or {less}" if region == 0 else f"{low} or {more}"
+        less, above = ("earlier", "after") if self.feature.is_date else ("less", "above")
+        if first == 0:
+            return f"{high} or {less}"
+        return f"{above} {value_in_words(self.feature, self.edges[first - 1])}"
 
 
 def value_in_words(feature: Feature, value: float) -> str:

@@ -50,6 +50,8 @@ class Panel:
     layers: Sequence[Layer]
     ideal: float | Literal["diagonal"] | None = None
     """Where a perfect forecast would lie, drawn as a dashed line."""
+    guides: Sequence[float] = ()
+    """Further values to mark, with dotted lines."""
 
 
 @dataclass(frozen=True)
@@ -66,3 +68,5 @@ class Chart:
     sideways: bool = False
     """Swap the axes, to leave room for long names."""
     view: Literal["raw", "calibrated"] | None = None
+    on_paper: bool = True
+    """False for a view that is worth a click on screen, but not the space on a page."""

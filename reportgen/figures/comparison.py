@@ -17,18 +17,14 @@ def comparison_charts(comparison: Comparison) -> Iterator[Chart]:
         Layer("bars", places, low, high, LIGHT_BLUE, weight=1.6),
         Layer("points", places, [entry.excess for entry in standings], weight=1.3),
     ]
-    worse = [place + 1 for place, entry in enumerate(standings) if entry.clearly_worse]
-    verdict = (
-        f"Clearly behind: {words.listed(worse, MOST_MODELS)}."
-        if worse
-        else "None is clearly behind."
-    )
+    worse = [entry.model for entry in standings if entry.clearly_worse]
+    verdict = f"Clearly behind: {words.listed(worse, 4)}." if worse else "None is clearly behind."
     yield Chart(
         "scores",
         "Scores",
         f"How far each model trails the best, row for row; bars show what chance allows. {verdict}",
         Axis("", names=[f"{place + 1}  {entry.model}" for place, entry in enumerate(standings)]),
-        [Panel(Axis("WIS above the best"), layers, 0)],
+        [Panel(Axis("Behind the best, in WIS"), layers, 0)],
         sideways=True,
     )
     if (level := comparison.coverage_level) is None:

@@ -126,10 +126,14 @@ def _draw_layer(plot: Axes, layer: Layer, sideways: bool) -> Any:
 
 def _draw_ideal(plot: Axes, panel: Panel, sideways: bool) -> None:
     style: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": "--", "zorder": 1.8}
+    rule = plot.axvline if sideways else plot.axhline
     if panel.ideal == "diagonal":
         plot.plot(plot.get_xlim(), plot.get_xlim(), **style)
     elif panel.ideal is not None:
-        (plot.axvline if sideways else plot.axhline)(panel.ideal, **style)
+        rule(panel.ideal, **style)
+    style["linestyle"] = ":"
+    for guide in panel.guides:
+        rule(guide, **style)
 
 
 def _scale(plot: Axes, which: str, axis: Axis, room: float, labelled: bool = True) -> Sequence[str]:

@@ -48,7 +48,7 @@ def fan_charts(outcome: ModelOutcome, evidence: Evidence) -> Iterator[Chart]:
         along = _natural_axis(evidence)
         if np.ptp(along.values) == 0:
             return
-        x, means = profiles.quantiles_along(along.values, forecast)
+        x, means = profiles.quantiles_along(along, forecast)
         fan = Fan(replace(along, values=x), means, others_held=False)
         caption = "Shaded bands should hold the measurements."
         if len(x) < len(forecast):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from reportgen import words
 from reportgen.analysis import profiles
-from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.calibrated import Calibration
+from reportgen.analysis.evidence import Evidence, place_in_words
 from reportgen.arrays import generator
 from reportgen.config.schema import BY_PREDICTION
 from reportgen.data.dataset import Feature
@@ -25,6 +25,7 @@ from reportgen.results import Evaluation
 from reportgen.study.outcomes import ModelOutcome
 
 FEWEST_FOR_A_BAR = 6
+SLIGHT_SCALING = 0.1
 Z_AXIS = "Error in sigmas, z"
 QQ_READINGS = {
     "over-confident": "Points steeper than the line mean errors larger than stated.",
@@ -39,19 +40,20 @@ def normal_charts(outcome: ModelOutcome, evidence: Evidence) -> Iterator[Chart]:
     evaluation, z = outcome.evaluation, evidence.gauge.errors
     rows = profiles.effective_rows(evidence)
     reach = float(z.min()), float(z.max())
-    raw_qq = _quantile_quantile(z, rows, evaluation, "raw", reach)
+    raw_qq = _quantile_quantile(z, rows, evaluation, None, reach)
     raw_coverage = coverage_chart(profiles.normal_coverage(z, rows), BLUE)
-    if outcome.calibrated is None:
-        yield from (replace(raw_qq, view=None), raw_coverage)
+    calibration = outcome.calibration
+    if calibration is None or calibration.held_out is None:
+        yield from (raw_qq, raw_coverage)
     else:
-        scaled = outcome.calibrated.gauge.errors
-        yield raw_qq
-        yield _quantile_quantile(scaled, rows, evaluation, "calibrated", reach)
-        yield replace(raw_coverage, view="raw")
+        scaled = calibration.held_out.gauge.errors
+        qq = _quantile_quantile(scaled, rows, evaluation, calibration, reach)
         coverage = coverage_chart(profiles.normal_coverage(scaled, rows), GREEN)
-        yield replace(
-            coverage, name="coverage-calibrated", title="Coverage, calibrated", view="calibrated"
-        )
+        matters = bool(calibration.recommended) or abs(calibration.factor - 1) > SLIGHT_SCALING
+        for raw, calibrated in ((raw_qq, qq), (raw_coverage, coverage)):
+            yield replace(raw, view="raw")
+            name, title = f"{raw.name}-calibrated", f"{raw.title}, calibrated"
+            yield replace(calibrated, name=name, title=title, view="calibrated", on_paper=matters)
     yield parity(outcome, evidence)
 
     judged = evidence.judged
@@ -68,36 +70,32 @@ def _quantile_quantile(
     z: np.ndarray,
     rows: int,
     evaluation: Evaluation,
-    view: Literal["raw", "calibrated"],
+    calibration: Calibration | None,
     reach: tuple[float, float],
 ) -> Chart:
     points, numbers = profiles.quantile_quantile(z, rows), evaluation.metrics
     # Both views share a scale, unless that would flatten the calibrated one to a line.
     axis = Axis(Z_AXIS, includes=reach if np.ptp(reach) < 4 * np.ptp(z) else ())
     stays = "leave" if points.leaves_band else "stay inside"
-    if view == "raw":
+    if calibration is None:
         mean, std = words.fixed(numbers["mean_z"]), words.fixed(numbers["std_z"])
         heading = f"Mean(z) {mean} · Std(z) {std} · {evaluation.verdict}"
         reading = QQ_READINGS.get(evaluation.verdict or "", "")
         caption = f"Sorted errors {stays} the grey band of a perfect model. {reading}".strip()
     else:
         heading = f"Std(z) {words.fixed(numbers['std_z_calibrated'])}"
-        caption = (
-            f"With sigma multiplied by about {words.number(numbers['scale_factor'])}, a factor "
-            f"learnt on other rows, they {stays} the band."
-        )
+        caption = f"With {calibration.in_words()}, as learnt on other rows, they {stays} the band."
     layers = [
         band(points),
-        Layer("points", points.x, points.y, colour=BLUE if view == "raw" else GREEN),
+        Layer("points", points.x, points.y, colour=GREEN if calibration else BLUE),
     ]
     return Chart(
-        "qq" if view == "raw" else "qq-calibrated",
-        "Q-Q plot" if view == "raw" else "Q-Q plot, calibrated",
+        "qq",
+        "Q-Q plot",
         caption,
         Axis("z expected of a perfect model"),
         [Panel(axis, layers, "diagonal")],
         heading,
-        view=view,
     )
 
 
@@ -118,12 +116,17 @@ def _z_along(outcome: ModelOutcome, z: np.ndarray, along: Feature, name: str) ->
             Layer("bars", places[full], low, high, ORANGE, "Mean(z) ± Std(z)", 1.4),
             Layer("points", places[full], summary.value[full], colour=ORANGE, weight=1.4),
         ]
-        caption = "Each bar should reach from −1 to 1."
+        widest = int(summary.shown[full][np.argmax(high - low)])
+        place = place_in_words(summary.regions, widest, widest)
+        caption = (
+            "Each bar should span the dotted lines. Std(z) is largest, at "
+            f"{words.fixed(np.max(high - low) / 2)}, {words.shortened(place)}."
+        )
     return Chart(
         name,
         f"Errors by {along.name}",
-        f"{caption} {local_reading(outcome.evaluation, along)}".strip(),
+        caption + local_reading(outcome.evaluation, summary),
         axis,
-        [Panel(Axis(Z_AXIS, includes=(-2, 2)), layers, 0)],
+        [Panel(Axis(Z_AXIS, includes=(-2, 2)), layers, 0, guides=(-1, 1))],
         sideways=bool(along.categories),
     )

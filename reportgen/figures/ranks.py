@@ -48,7 +48,7 @@ def _rank_histogram(outcome: ModelOutcome, bars: profiles.Banded) -> Chart:
         "ranks",
         "Rank histogram",
         f"{stays} the grey band of a perfect ensemble. {reading}".strip(),
-        Axis("Place of the measurement among the members", "count"),
+        Axis("Place among the members, in steps from lowest to highest", "count"),
         [Panel(Axis("Rows, relative to expected", includes=(0,)), layers, 1)],
     )
 
@@ -88,11 +88,11 @@ def _coverage_by_region(outcome: ModelOutcome, evidence: Evidence) -> Iterator[C
         Layer("points", places, held.value, weight=1.3),
     ]
     span = f"{words.percent(held.value.min())} to {words.percent(held.value.max())}"
-    reading = local_reading(outcome.evaluation, along)
+    reading = local_reading(outcome.evaluation, held)
     yield Chart(
         "regions",
         f"Coverage by {along.name}",
-        f"The {level} intervals held {span}; bars show 95% confidence. {reading}".strip(),
+        f"The {level} intervals held {span}; bars show 95% confidence.{reading}",
         replace(along_axis(along, outcome.target), names=held.labels),
         [
             Panel(

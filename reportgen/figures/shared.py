@@ -1,5 +1,7 @@
 """Figures and parts of figures that several forms of forecast use."""
 
+import numpy as np
+
 from reportgen import words
 from reportgen.analysis import metrics, profiles
 from reportgen.analysis.evidence import WIDTH, Evidence
@@ -11,6 +13,7 @@ from reportgen.study.outcomes import ModelOutcome
 
 MOST_POINTS = 1500
 MOST_ERROR_BARS = 250
+CHANGING = {"local-spread": "size", "local-bias": "offset"}
 
 
 def band(points: profiles.Banded) -> Layer:
@@ -22,15 +25,20 @@ def along_axis(feature: Feature, target: str) -> Axis:
     return Axis(labels[feature.name]) if feature.name in labels else Axis.of(feature)
 
 
-def local_reading(evaluation: Evaluation, along: Feature) -> str:
-    """What the local checks say about this feature."""
+def local_reading(evaluation: Evaluation, summary: profiles.ByRegion) -> str:
+    """What the local checks say about this feature, and what the figure leaves out."""
     local = [finding for finding in evaluation.findings if finding.along]
-    for finding in local:
-        if finding.fired and finding.along == along.name:
-            return f"The errors stand out {finding.place}."
-    if local and not any(finding.fired for finding in local):
-        return "No region stands out from the rest."
-    return ""
+    here = [finding for finding in local if finding.along == summary.regions.feature.name]
+    reading = ""
+    if fired := [CHANGING[finding.check] for finding in here if finding.fired]:
+        reading = f" Errors change in {words.listed(fired)} by more than chance allows."
+    elif suspected := [CHANGING[finding.check] for finding in here if finding.pattern]:
+        reading = f" Errors may change in {words.listed(suspected)}, but that is not proven."
+    elif local and not any(finding.fired for finding in local):
+        reading = " No difference is clear enough for a warning."
+    if (filled := np.count_nonzero(summary.regions.sizes)) > len(summary.shown):
+        reading += f" The {len(summary.shown)} oddest of {filled:,} are shown."
+    return reading
 
 
 def coverage_chart(points: profiles.Banded, colour: str) -> Chart:

@@ -28,7 +28,7 @@ def learning_charts(learning: Learning) -> Iterator[Chart]:
         yield Chart(
             "crossings-by-size",
             "Crossings by training size",
-            f"On one fixed set of held-out rows, {words.percent(crossed[0])} crossed with "
+            f"Of the held-out rows, {words.percent(crossed[0])} crossed with "
             f"{rows[0]:,} training rows, and {words.percent(crossed[-1])} with {rows[-1]:,}.",
             x,
             [Panel(Axis("Rows out of order", "percent", includes=(0,)), _series(rows, crossed))],

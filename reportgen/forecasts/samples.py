@@ -52,8 +52,10 @@ class SampleForecast(Forecast):
         if self.members <= MOST_RANKS:
             ranks = np.arange(1, slots)
         else:
-            lower = np.round(slots * np.arange(1, (MOST_RANKS + 3) // 2) / (MOST_RANKS + 1))
-            ranks = np.union1d(lower, slots - lower).astype(int)
+            lower = np.round(slots * np.arange(1, (MOST_RANKS + 1) // 2) / (MOST_RANKS + 1))
+            # The two middle members of an even number would leave a sliver of a slot between them.
+            middle = [] if slots % 2 else [slots // 2]
+            ranks = np.unique([*lower, *middle, *(slots - lower)]).astype(int)
         return QuantileForecast(ranks / slots, self.ordered[:, ranks - 1])
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "SampleForecast":

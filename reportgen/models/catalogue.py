@@ -34,7 +34,7 @@ METHOD_NAMES = {
 }
 
 
-def build_learner(config: FittedConfig, observations: Observations, corrected: bool) -> Learner:
+def build_learner(config: FittedConfig, observations: Observations) -> Learner:
     """Checks that the model can run on these rows, without fitting it."""
     learner: Learner
     if isinstance(config, GaussianProcessConfig):
@@ -43,7 +43,7 @@ def build_learner(config: FittedConfig, observations: Observations, corrected: b
         learner = _quantiles(config, observations)
     else:
         learner = _estimator(config, len(observations))
-    if corrected and config.recalibrate:
+    if config.recalibrate:
         learner = Recalibrated(learner, config)
     # Outermost, so that a correction is learnt on the logarithm and bounds stay above 0.
     if config.transform == "log":

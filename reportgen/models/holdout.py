@@ -19,7 +19,7 @@ from reportgen.data.splits import (
 )
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
-from reportgen.models.learner import Learner, predict_split
+from reportgen.models.learner import Learner, predict_rows, predict_split
 from reportgen.workers import Workers
 
 GROUPS_FOR_FIVE_FOLDS = 200
@@ -58,10 +58,19 @@ class Holdout:
     def predicts_every_row(self) -> bool:
         return bool(self.rounds) and bool(np.any([s.test for s in self.rounds[0]], axis=0).all())
 
+    @property
+    def training_rows(self) -> int | None:
+        """About how many rows each prediction is made from, unless that varies along the order."""
+        if self.test is not None:
+            return len(self.observations)
+        if not self.predicts_every_row:
+            return None
+        return round(len(self.observations) * (1 - 1 / len(self.rounds[0])))
+
     def start(self, learner: Learner, workers: Workers) -> Callable[[], Predictions]:
         """Queue the fits. The function returned waits for them."""
         if (test := self.test) is not None:
-            task = workers.submit(_predict_test, learner, self.observations, test, self.seed)
+            task = workers.submit(predict_rows, learner, self.observations, test, self.seed)
             # Negative, so that they match no row of the training table.
             return lambda: _checked(Predictions(test, task.result(), -test.rows))
         tasks = [
@@ -87,10 +96,6 @@ class Holdout:
         repeat, row = np.divmod(predicted, len(rows))
         keys = rows.rows[row] + repeat * (int(rows.rows.max()) + 1) * 2**20
         return Predictions(rows.take(row), forecast, keys, repeats=repeats)
-
-
-def _predict_test(learner: Learner, train: Observations, test: Observations, seed: int) -> Forecast:
-    return learner.fit(train, seed)(test.features, test.noise_variance)
 
 
 def _checked(predictions: Predictions) -> Predictions:

@@ -27,12 +27,12 @@ class Learner(Protocol):
         """Learn everything, scaling and encoding included, from these rows alone."""
 
 
-def predict_split(
-    learner: Learner, observations: Observations, split: Split, seed: int
-) -> Forecast:
-    held_out = observations.take(split.test)
-    predictor = learner.fit(observations.take(split.train), seed)
-    return predictor(held_out.features, held_out.noise_variance)
+def predict_rows(learner: Learner, train: Observations, test: Observations, seed: int) -> Forecast:
+    return learner.fit(train, seed)(test.features, test.noise_variance)
+
+
+def predict_split(learner: Learner, rows: Observations, split: Split, seed: int) -> Forecast:
+    return predict_rows(learner, rows.take(split.train), rows.take(split.test), seed)
 
 
 @dataclass(frozen=True)

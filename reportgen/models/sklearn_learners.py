@@ -35,6 +35,12 @@ def gives_spread(estimator: Any) -> bool:
     return isinstance(estimator, BAGGED) or gives_std(estimator)
 
 
+def _needs_positive_target(estimator: Any) -> bool:
+    # The tag does not follow a loss that is chosen by a parameter.
+    losses = {str(estimator.get_params().get(key)) for key in ("loss", "criterion")}
+    return get_tags(estimator).target_tags.positive_only or bool(losses & {"gamma", "poisson"})
+
+
 @dataclass(frozen=True)
 class EstimatorLearner:
     """Features and target are standardised first, so that their units do not matter."""
@@ -46,7 +52,7 @@ class EstimatorLearner:
         scaler = StandardScaler()
         matrix = scaler.fit_transform(design.matrix(observations.features))
         estimator = clone(self.estimator)
-        centre = 0.0 if get_tags(estimator).target_tags.positive_only else observed.mean()
+        centre = 0.0 if _needs_positive_target(estimator) else observed.mean()
         unit = observed.std() or 1.0
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=seed)

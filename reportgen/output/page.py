@@ -12,6 +12,7 @@ from reportgen.config.schema import Config
 from reportgen.data.regions import value_in_words
 from reportgen.figures.comparison import comparison_charts
 from reportgen.figures.trends import history_charts
+from reportgen.forecasts.levels import Pair
 from reportgen.output import changes
 from reportgen.output.gallery import Gallery, Picture
 from reportgen.output.look import Look
@@ -42,9 +43,16 @@ class DatasetSection:
     pictures: list[Picture]
 
     @property
+    def judged(self) -> list[ModelSection]:
+        """The models that have a verdict, with the recommended one first."""
+        recommended = self.summary.comparison and self.summary.comparison.recommended
+        judged = [model for model in self.models if model.evaluation.verdict]
+        return sorted(judged, key=lambda model: model.evaluation.model != recommended)
+
+    @property
     def dropped(self) -> list[tuple[DroppedRows, list[str]]]:
         """Each set of dropped rows, with the models that it concerns unless that is all."""
-        judged = [model.evaluation for model in self.models if model.evaluation.verdict]
+        judged = [model.evaluation for model in self.judged]
         distinct = {d.model_dump_json(): d for evaluation in judged for d in evaluation.dropped}
         concerned = [(d, [e.model for e in judged if d in e.dropped]) for d in distinct.values()]
         return [(d, names if len(names) < len(judged) else []) for d, names in concerned]
@@ -119,11 +127,13 @@ def _section(
 
 def _best_candidates(ranking: Ranking) -> list[dict[str, Any]]:
     columns, features = ranking.columns, ranking.candidates.features[:INPUTS_SHOWN]
+    interval = [ranking.calibrated.quantile(level) for level in Pair.central(0.9)]
     return [
         {
             "row": int(ranking.candidates.rows[at]),
             "inputs": {f.name: value_in_words(f, f.values[at]) for f in features},
-            "predicted": float(ranking.forecast.centre[at]),
+            "predicted": float(ranking.calibrated.centre[at]),
+            "interval": [float(ends[at]) for ends in interval],
             "gain": float(columns["ei_calibrated"][at]),
             "chance": float(columns["pi_calibrated"][at]),
             "raw_rank": int(columns["ei_rank"][at]),

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.analysis.acquisition import Ranking
-from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.calibrated import Calibration
 from reportgen.data.dataset import Feature
 from reportgen.study.outcomes import ModelOutcome
 
@@ -30,8 +30,8 @@ def write_tables(folder: Path, stem: str, outcome: ModelOutcome) -> None:
 
 def _tables(outcome: ModelOutcome) -> Iterator[tuple[str, pl.DataFrame]]:
     evaluation = outcome.evaluation
-    if outcome.evidence:
-        yield "predictions", _predictions(outcome.evidence, outcome.calibrated)
+    if outcome.calibration:
+        yield "predictions", _predictions(outcome.calibration)
     if outcome.ranking:
         yield "candidates", candidate_table(outcome.ranking)
     if len(evaluation.levels) > MOST_TABLE_ROWS:
@@ -56,12 +56,12 @@ def candidate_table(ranking: Ranking) -> pl.DataFrame:
     return table.sort("ei_calibrated_rank")
 
 
-def _predictions(evidence: Evidence, calibrated: Evidence | None) -> pl.DataFrame:
-    observations = evidence.observations
+def _predictions(calibration: Calibration) -> pl.DataFrame:
+    evidence, observations = calibration.raw, calibration.raw.observations
     columns: dict[str, Any] = {"row": observations.rows, "observed": observations.observed}
     columns |= evidence.forecast.columns()
-    if calibrated:
-        columns["std_calibrated"] = calibrated.forecast.scale
+    if calibrated := calibration.held_out:
+        columns |= calibration.columns(calibrated.forecast)
     if evidence.predictions.repeats > 1:
         columns["repeat"] = np.arange(len(observations)) // evidence.rows + 1
     elif observations.order and (np.diff(observations.rows) <= 0).any():

@@ -77,13 +77,13 @@ class DatasetStudy:
         judged = {o.evaluation.model: o.evidence.predictions for o in outcomes if o.evidence}
         evaluations = {name: self.outcomes[name].evaluation for name in judged}
         statuses = {name: evaluation.status for name, evaluation in evaluations.items()}
-        ranked = comparable(judged)
+        ranked, unranked = comparable(judged)
         compared = compare(ranked, statuses) if len(ranked) > 1 else None
         comparison = compared if isinstance(compared, Comparison) else None
         fitting = next((study.fitting for study in self.studies.values() if study.fitting), None)
         notes = [*self.dataset.notes, *[compared] * isinstance(compared, str)]
-        if comparison and (unranked := [name for name in judged if name not in ranked]):
-            notes.append(f"Not ranked, for want of a shared interval: {words.listed(unranked)}.")
+        if comparison:
+            notes += [f"Not ranked, {why}: {words.listed(names)}." for why, names in unranked]
         if fitting and fitting.training.test is not None:
             notes += [
                 f"Not used for training, because {dropped.reason}: "
@@ -119,4 +119,4 @@ def _advice(evaluations: dict[str, Evaluation], comparison: Comparison | None, a
         opening = "" if alone else f"Only {chosen.model} could be judged."
     assert chosen.verdict is not None
     trust = meaning(chosen.verdict, chosen.findings, "the model’s" if alone else "its")
-    return f"{opening} {trust} {chosen.next_step}".strip()
+    return f"{opening} {trust} {chosen.next_step} {chosen.next_experiment or ''}".strip()

@@ -26,7 +26,7 @@ class Fitting:
     def start(self, config: FittedConfig) -> Callable[[], Predictions]:
         key = repr(config.model_copy(update={"datasets": None}))
         if key not in self._started:
-            learner = build_learner(config, self.holdout.observations, corrected=True)
+            learner = build_learner(config, self.holdout.observations)
             self._started[key] = cache(self.holdout.start(learner, self.workers))
         return self._started[key]
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from reportgen.analysis import wording
-from reportgen.analysis.acquisition import Ranking, rank_candidates
+from reportgen.analysis.acquisition import Ranking, next_experiment, rank_candidates
+from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.curves import describe_curves
-from reportgen.analysis.evaluation import calibrate, evaluate
+from reportgen.analysis.evaluation import evaluate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.learning import Growth
 from reportgen.analysis.verdict import diagnose
@@ -16,7 +17,7 @@ from reportgen.data.dataset import Dataset, Predictions
 from reportgen.forecasts import Forecast
 from reportgen.models.catalogue import build_learner, describe, uses_stated_noise
 from reportgen.models.full_fit import FullFit, fit_all_rows
-from reportgen.models.learner import predict_split
+from reportgen.models.learner import predict_rows
 from reportgen.results import Learning
 from reportgen.study.fitting import Fitting
 from reportgen.study.outcomes import ModelOutcome
@@ -57,28 +58,27 @@ class ModelStudy:
         self._actions = trials.start()
 
     def conclude(self) -> ModelOutcome:
-        evidence, model = self.evidence, self.model
-        calibrated = calibrate(evidence, self.seed)
+        evidence, model, actions = self.evidence, self.model, self._actions()
+        calibration = Calibration(evidence, actions.rescaling, self.seed)
         sigma_key = None
         if isinstance(model, PredictionsConfig) and not model.recalibrate:
             sigma_key = "std" if model.std else "variance" if model.variance else None
         names = self.dataset.name, self.name
-        evaluation = evaluate(
-            names, evidence, self.diagnosis, calibrated, self._actions(), sigma_key
-        )
+        evaluation = evaluate(names, evidence, self.diagnosis, calibration, actions, sigma_key)
 
         full_fit = self._full_fit.result() if self._full_fit else FullFit(None, None)
-        ranking = self._rank(full_fit.candidates) if full_fit.candidates else None
+        ranking = self._rank(full_fit.candidates, calibration) if full_fit.candidates else None
         details = {
             "description": describe(model),
             "learning": self._learning(),
             "curves": describe_curves(full_fit.fan) if full_fit.fan else None,
             "optimisation": self._optimisation(ranking),
+            "next_experiment": self._next_experiment(ranking),
             "notes": [*evaluation.notes, *self._notes()],
         }
         evaluation = evaluation.model_copy(update=details)
         target = self.dataset.target
-        return ModelOutcome(evaluation, target, evidence, calibrated, full_fit.fan, ranking)
+        return ModelOutcome(evaluation, target, evidence, calibration, full_fit.fan, ranking)
 
     def _optimisation(self, ranking: Ranking | None) -> str | None:
         if not self.goal and self.model.kind != "gp":
@@ -89,6 +89,11 @@ class ModelStudy:
         if ranking is None:
             return meaning
         return f"{meaning} {ranking.message}" if self.diagnosis.fired else ranking.message
+
+    def _next_experiment(self, ranking: Ranking | None) -> str | None:
+        if ranking is None or self.fitting is None:
+            return None
+        return next_experiment(ranking, self.fitting.training.observations.features)
 
     def _notes(self) -> Iterator[str]:
         if self.model.recalibrate in RECALIBRATION_NOTES:
@@ -112,7 +117,7 @@ class ModelStudy:
         rows, candidates = fitting.holdout.observations, fitting.training.candidates
         with_fan = isinstance(model, QuantileConfig)
         if with_fan or candidates:
-            learner = build_learner(model, rows, corrected=True)
+            learner = build_learner(model, rows)
             features = candidates.features if candidates else None
             self._full_fit = fitting.workers.submit(
                 fit_all_rows, learner, rows, with_fan, features, self.seed
@@ -120,26 +125,26 @@ class ModelStudy:
 
     def _start_learning(self, model: FittedConfig, fitting: Fitting) -> None:
         rows = fitting.holdout.observations
-        if (growth := Growth.plan(rows, self.seed)) is None:
+        holdout = fitting.holdout
+        if (growth := Growth.plan(rows, holdout.test, holdout.training_rows, self.seed)) is None:
             return
-        learner = build_learner(model, rows, corrected=False)
+        learner = build_learner(model, rows)
         stages = [
-            [
-                fitting.workers.submit(predict_split, learner, rows, split, self.seed)
-                for split in stage
-            ]
+            [fitting.workers.submit(predict_rows, learner, *fit, self.seed) for fit in stage]
             for stage in growth.stages
         ]
-        self._learning = lambda: growth.summarise([_if_fitted(stage) for stage in stages])
+        self._learning = lambda: growth.summarise(
+            [_if_fitted(stage) for stage in stages], self.evidence.predictions
+        )
 
-    def _rank(self, forecast: Forecast) -> Ranking | None:
+    def _rank(self, forecast: Forecast, calibration: Calibration) -> Ranking | None:
         assert self.fitting is not None
         if not forecast.scale.any():
             return None
         training, sign = self.fitting.training, -1 if self.goal == "minimize" else 1
         assert training.candidates is not None
         best = sign * float((sign * training.observations.observed).max())
-        return rank_candidates(training.candidates, forecast, self.evidence, best, sign)
+        return rank_candidates(training.candidates, forecast, calibration, best, sign)
 
 
 def _if_fitted(stage: list[Task[Forecast]]) -> list[Forecast] | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.analysis.acquisition import Ranking
+from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.evidence import Evidence
 from reportgen.errors import InputError
 from reportgen.models.full_fit import Fan
@@ -15,7 +16,7 @@ class ModelOutcome:
     target: str
     evidence: Evidence | None = None
     """None when the model failed."""
-    calibrated: Evidence | None = None
+    calibration: Calibration | None = None
     fan: Fan | None = None
     ranking: Ranking | None = None
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from reportgen.analysis.actions import Actions, Trial, rank, score_trial
+from reportgen.analysis.actions import CLEAR_GAIN, Actions, Trial, rank, score_trial
 from reportgen.analysis.comparison import on_shared_rows
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.remedies import Remedy, corrections_for, refits_for
@@ -52,8 +52,11 @@ class Trials:
         if self.config.recalibrate is None:
             return remedy
         cleared = {"recalibrate_by": None} if self.config.recalibrate_by else {}
-        text = f"Change the recalibration from {self.config.recalibrate} to the one shown."
-        return replace(remedy, text=text, changes=cleared | remedy.changes)
+        changes = cleared | remedy.changes
+        along = f" by {name}" if (name := changes.get("recalibrate_by")) else ""
+        text = f"Change the recalibration to {changes['recalibrate']}{along}."
+        # Swapping one correction for another as good would only send the user round in circles.
+        return replace(remedy, text=text, changes=changes, handicap=CLEAR_GAIN)
 
     def _changed(self, remedy: Remedy) -> ModelBase:
         if "kind" in remedy.changes:
@@ -108,7 +111,9 @@ class Trials:
         fewest = min((trial.rows for trial in trials), default=self.evidence.rows)
         if fewest < self.evidence.rows:
             self.notes.append(f"Changes were tried on random samples of at least {fewest:,} rows.")
-        return rank(trials)._replace(notes=self.notes)
+        actions = rank(trials)._replace(notes=self.notes)
+        # A rescaling in place of the model's own does not apply to the predictions as they are.
+        return actions._replace(rescaling=None) if self.config.recalibrate else actions
 
     @contextmanager
     def _noting_failure(self, remedy: Remedy) -> Iterator[None]:

@@ -5,6 +5,7 @@ from scipy import stats
 
 import reportgen
 from reportgen.analysis.acquisition import acquisitions, rank_candidates
+from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.evidence import Evidence
 from reportgen.config.schema import Thresholds
 from reportgen.data.arrays import predictions_from_arrays
@@ -56,6 +57,8 @@ def test_calibration_can_change_the_next_experiment():
     # A safe small gain, or a long shot that pays only if the error bars are three times too narrow.
     held_out = Evidence(predictions_from_arrays(bell(100, std=3), mean=0, std=1), Thresholds())
     forecast = NormalForecast(np.array([0.2, -1.0]), np.array([0.01, 1.0]))
-    ranking = rank_candidates(Candidates(np.array([2, 3]), ()), forecast, held_out, 0.0, 1)
+    ranking = rank_candidates(
+        Candidates(np.array([2, 3]), ()), forecast, Calibration(held_out), 0.0, 1
+    )
     assert "changes the next experiment" in ranking.message
     assert "row 3 instead of row 2" in ranking.message

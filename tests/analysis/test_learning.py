@@ -1,9 +1,10 @@
 import numpy as np
 import polars as pl
+import pytest
 
 from reportgen.analysis.learning import Growth
 from reportgen.data.arrays import predictions_from_arrays
-from tests.support import evaluate, forecasts
+from tests.support import evaluate, forecasts, wave
 
 
 def test_more_data_helps_a_starved_model():
@@ -22,8 +23,26 @@ def test_more_data_does_not_help_a_settled_model():
 def test_a_campaign_grows_along_its_order_at_the_cost_of_about_one_fit():
     order = np.random.default_rng(0).permutation(400)
     rows = predictions_from_arrays(order, mean=0, std=1, order=order).observations
-    splits = [split for stage in Growth.plan(rows, seed=0).stages for split in stage]
-    for train, test in splits:
-        assert sorted(order[train]) == list(range(train.sum()))
-        assert order[test].min() == 300
-    assert sum(train.sum() for train, _ in splits) < 1.5 * 400
+    fits = [fit for stage in Growth.plan(rows, None, 320, seed=0).stages for fit in stage]
+    for train, test in fits:
+        assert sorted(train.observed) == list(range(len(train)))
+        assert test.observed.min() == 300
+    assert sum(len(train) for train, _ in fits) < 1.5 * 400
+
+
+@pytest.mark.parametrize("keys", [{}, {"test": wave(30, seed=1)}])
+def test_without_an_order_the_curve_ends_at_the_evaluations_own_figures(keys):
+    evaluation = evaluate(wave(100), {"kind": "gp"}, **keys)
+    *earlier, last = evaluation.learning.points
+    assert last.rows == (100 if keys else 90) > earlier[-1].rows == 50
+    assert (last.rmse, last.std_z) == pytest.approx(
+        (evaluation.metrics["rmse"], evaluation.metrics["std_z"])
+    )
+
+
+def test_no_stage_trains_on_a_row_or_group_that_it_predicts():
+    rows = predictions_from_arrays(np.arange(90), mean=0, std=1, groups=np.arange(90) // 3)
+    growth = Growth.plan(rows.observations, None, 81, seed=0)
+    for stage in growth.stages:
+        assert sorted(row for _, test in stage for row in test.rows) == list(range(90))
+        assert not any(np.isin(train.groups, test.groups).any() for train, test in stage)

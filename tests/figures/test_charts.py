@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import reportgen
-from reportgen.analysis.evaluation import calibrate
+from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.evidence import Evidence
 from reportgen.config.schema import Thresholds
 from reportgen.data.arrays import predictions_from_arrays
@@ -20,7 +20,7 @@ X = np.linspace(1, 10, 400)
 def charts(observed, **forecast):
     evidence = Evidence(predictions_from_arrays(observed, **forecast), Thresholds())
     outcome = ModelOutcome(
-        reportgen.assess(observed, **forecast), "y", evidence, calibrate(evidence, 0)
+        reportgen.assess(observed, **forecast), "y", evidence, Calibration(evidence)
     )
     return {chart.name: chart for chart in model_charts(outcome)}
 

@@ -212,3 +212,15 @@ def test_stated_noise_becomes_relative_under_a_log_target():
     metrics = evaluate(table, MODELS["gp log"], FEW_FOLDS, noise={"std": "sd"}).metrics
     assert metrics["equivalent_std_z"] == pytest.approx(1, abs=0.2)
     assert metrics["skill"] > 0.75
+
+
+def test_an_estimator_whose_loss_needs_a_positive_target_gets_one():
+    model = {
+        "kind": "estimator",
+        "class": "sklearn.ensemble.HistGradientBoostingRegressor",
+        "params": {"loss": "gamma", "max_iter": 20, "min_samples_leaf": 5},
+        "recalibrate": "conformal",
+    }
+    table = wave(150)
+    evaluation = evaluate(table.with_columns(table["y"] + 3), model, {"folds": 2})
+    assert evaluation.metrics["r2"] > 0.5

@@ -45,6 +45,6 @@ def _finding(check: Check, outcome: Outcome | str) -> Finding:
         message=outcome.message,
         verdict=outcome.verdict,
         along=outcome.along,
-        place=outcome.place,
+        pattern=outcome.pattern,
         outliers=list(outcome.outliers),
     )

@@ -25,12 +25,13 @@ def crossing(evidence: Evidence, rate: float) -> Outcome | str:
     rows = np.unique(evidence.observations.rows[crossed]).tolist()
     pair = int(crossings.sum(axis=0).argmax())
     lower, upper = (words.level(level) for level in forecast.levels[pair : pair + 2])
+    extent = f"in {words.percent(estimate.value)} of rows" if len(rows) > 1 else "in one row"
     message = (
-        f"Quantiles are out of order in {words.percent(estimate.value)} of rows "
-        f"({words.rows_named(rows, 5)}), most often the {lower} above the {upper}."
+        f"Quantiles are out of order {extent} ({words.rows_named(rows, 5)}), "
+        f"{'most often' if crossings.sum() > 1 else 'with'} the {lower} above the {upper}."
     )
     if estimate.value > evidence.thresholds.crossing:
-        return Outcome("warn", estimate, message, "crossing")
+        return Outcome("warn", estimate, message, "crossing", pattern=extent)
     return Outcome("pass", estimate, message)
 
 

@@ -14,5 +14,5 @@ class Outcome(NamedTuple):
     verdict: Verdict | None = None
     """Set when the check fires."""
     along: str | None = None
-    place: str | None = None
+    pattern: str | None = None
     outliers: Sequence[int] = ()
