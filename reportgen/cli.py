@@ -3,6 +3,7 @@
 import inspect
 import io
 import json
+import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -45,7 +46,10 @@ Target = Annotated[str, _text("The column of measured values.")]
 
 def _output_options(
     out: Annotated[Path | None, _text("Folder to write to. [default: reports/NAME]", "DIR")] = None,
-    format: Annotated[str, typer.Option(help="Any of html, pdf, eln, figures, json.")] = "html,pdf",
+    format: Annotated[
+        list[str] | None,
+        _text("Any of html, pdf, eln, figures, json. [default: html,pdf]", "NAME,..."),
+    ] = None,
     fail_on: Annotated[
         Literal["never", "warn", "fail"], typer.Option(help="Exit with 1 at this status or worse.")
     ] = "never",
@@ -66,17 +70,21 @@ def _column_options(
     lower: Annotated[str | None, _text("An interval's lower end.")] = None,
     upper: Annotated[str | None, _text("An interval's upper end.")] = None,
     level: Annotated[float | None, _text("The share it should hold, such as 0.9.", "SHARE")] = None,
-    quantiles: Annotated[str | None, _text("Such as 0.1=low,0.9=high.", "LEVEL=COLUMN,...")] = None,
-    samples: Annotated[str | None, _text("Ensemble members.", "COLUMN,...")] = None,
-    features: Annotated[str | None, _text("Inputs.", "COLUMN,...")] = None,
-    categories: Annotated[str | None, _text("Labels that look like numbers.", "COLUMN,...")] = None,
+    quantiles: Annotated[
+        list[str] | None, _text("Such as 0.1=low,0.9=high.", "LEVEL=COLUMN,...")
+    ] = None,
+    samples: Annotated[list[str] | None, _text("Ensemble members.", "COLUMN,...")] = None,
+    features: Annotated[list[str] | None, _text("Inputs.", "COLUMN,...")] = None,
+    categories: Annotated[
+        list[str] | None, _text("Labels that look like numbers.", "COLUMN,...")
+    ] = None,
     group: Annotated[str | None, _text("Marks rows that are not independent.")] = None,
     order: Annotated[str | None, _text("Time or campaign order.")] = None,
     truth: Annotated[
         Path | None, _text("The measurements for a forecast-hub file.", "FILE")
     ] = None,
     where: Annotated[
-        str | None, _text("Keep only these hub forecasts.", "COLUMN=VALUE,...")
+        list[str] | None, _text("Keep only these hub forecasts.", "COLUMN=VALUE,...")
     ] = None,
     sheet: Annotated[str | None, _text("A workbook's sheet.", "NAME")] = None,
     encoding: Annotated[str | None, _text("Such as cp1252. [default: UTF-8]", "NAME")] = None,
@@ -128,6 +136,7 @@ def run(config: Config, **options: Any) -> None:
 @_command(_column_options, _output_options)
 def check(file: Table, target: Target, **options: Any) -> None:
     """Judge the predictions in a table, or if it has none, a model fitted to it."""
+    from reportgen import terminal
     from reportgen.config.loading import load_config
     from reportgen.data.starter import suggest_config
 
@@ -135,7 +144,10 @@ def check(file: Table, target: Target, **options: Any) -> None:
     config = suggest_config(file, target, **_parsed(given))
     command = ["check", file.name, "--target", target]
     for name, value in given.items():
-        command += [f"--{name}", value.name if isinstance(value, Path) else str(value)]
+        for one in value if isinstance(value, list) else [value]:
+            command += [f"--{name}", one.name if isinstance(one, Path) else str(one)]
+    if "notes" in config and not options["quiet"]:
+        terminal.say((config["notes"], "bold"))
     _report(
         load_config({"title": f"Calibration of {file.stem}", **config}), file.stem, command, options
     )
@@ -156,7 +168,13 @@ def init(
     if path.exists():
         raise InputError(f"{path} exists and will not be replaced. Name another file with --out.")
     text = starter_text(file, target, path.parent, **_parsed(_given_columns(options)))
-    path.write_text(text, encoding="utf-8")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Name another file with --out."
+        ) from None
     terminal.say(f"Wrote {path}. Look it over, then: reportgen run {shlex.quote(str(path))}")
 
 
@@ -196,21 +214,32 @@ def _given_columns(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in names if options[name] is not None}
 
 
+def _items(uses: list[str], separator: str = ",") -> list[str]:
+    """What an option lists, over all the times that it was given."""
+    return [item.strip() for use in uses for item in re.split(separator, use)]
+
+
+def _pairs(name: str, uses: list[str], key_type: type, example: str) -> dict[Any, list[str]]:
+    pairs: dict[Any, list[str]] = {}
+    try:
+        # A comma that starts no new pair belongs to the value.
+        for key, value in (item.split("=", 1) for item in _items(uses, ",(?=[^,]*=)")):
+            pairs.setdefault(key_type(key.strip()), []).append(value.strip())
+    except ValueError:
+        raise InputError(f"Write --{name} as in {example}.") from None
+    return pairs
+
+
 def _parsed(given: dict[str, Any]) -> dict[str, Any]:
     parsed = dict(given)
-    for name in {"samples", "features", "categories", "quantiles", "where"} & given.keys():
-        parsed[name] = [item.strip() for item in given[name].split(",")]
-    for name, key_type, example in (
-        ("quantiles", float, "0.1=low,0.9=high"),
-        ("where", str, "horizon=1"),
-    ):
-        if name in given:
-            try:
-                pairs = [item.split("=", 1) for item in parsed[name]]
-                parsed[name] = {key_type(key): value.strip() for key, value in pairs}
-            except ValueError:
-                raise InputError(f"Write --{name} as in {example}.") from None
-    return parsed
+    for name in {"samples", "features", "categories"} & given.keys():
+        parsed[name] = _items(given[name])
+    where = _pairs("where", given.get("where", []), str, "horizon=1")
+    parsed["where"] = {key: values if values[1:] else values[0] for key, values in where.items()}
+    quantiles = _pairs("quantiles", given.get("quantiles", []), float, "0.1=low,0.9=high")
+    if repeated := [level for level, columns in quantiles.items() if columns[1:]]:
+        raise InputError(f"--quantiles gives the level {repeated[0]:g} twice. Keep one column.")
+    return parsed | {"quantiles": {level: column for level, [column] in quantiles.items()}}
 
 
 def _report(config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]) -> None:
@@ -221,7 +250,7 @@ def _report(config: "ConfigFile", name: str, command: list[str], options: dict[s
         report = pipeline.run(
             config,
             options["out"] or Path("reports", name),
-            options["format"].split(","),
+            _items(options["format"] or ["html", "pdf"]),
             jobs=options["jobs"],
             cluster=options["cluster"],
             if_changed=options["if_changed"],

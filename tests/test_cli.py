@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import yaml
 
-from reportgen import cli
+from reportgen import InputError, cli
 from tests.support import GIVEN, ROOT, command, forecasts, needs_pango, wave, write_project
 
 
@@ -207,3 +207,30 @@ def test_the_schemas_describe_real_files(call, tmp_path):
 def test_names_are_not_terminal_markup(call, tmp_path):
     config = write_project(tmp_path, forecasts(), {"[bold]a[/x]": GIVEN})
     assert "[bold]a[/x]" in call("run", config, "--format", "json")[1]
+
+
+def test_check_says_when_it_fits_a_model_itself(call, tmp_path):
+    wave(30).write_csv("t.csv")
+    output = call("check", "t.csv", "--target", "y", "--format", "html", "--format", "json")[1]
+    page = (tmp_path / "reports" / "t" / "report.html").read_text("utf-8")
+    assert all("No predictions were found in t.csv" in text for text in (output, page))
+
+
+@pytest.mark.parametrize(
+    "options", [["--features", "x", "--features", "2,6-lutidine"], ["--features", "x,2,6-lutidine"]]
+)
+def test_lists_add_up_and_names_keep_their_commas(call, tmp_path, options):
+    wave(30).with_columns((pl.col("x") ** 2).alias("2,6-lutidine")).write_csv("t.csv")
+    assert call("init", "t.csv", "--target", "y", *options, "--out", "new/t.yaml")[0] == 0
+    config = yaml.safe_load((tmp_path / "new" / "t.yaml").read_text("utf-8"))
+    assert config["datasets"]["t"]["features"] == ["x", "2,6-lutidine"]
+
+
+def test_pairs_add_up():
+    parsed = cli._parsed({"where": ["h=1,place=Washington, DC", "h=2"], "quantiles": ["0.1=a"]})
+    assert parsed == {
+        "where": {"h": ["1", "2"], "place": "Washington, DC"},
+        "quantiles": {0.1: "a"},
+    }
+    with pytest.raises(InputError, match=r"0\.1 twice"):
+        cli._parsed({"quantiles": ["0.1=a", ".1=b"]})

@@ -107,6 +107,8 @@ def _recalibration(model: ModelBase) -> Faults:
     if model.recalibrate_by is not None and model.recalibrate not in ("scale", "shift-scale"):
         yield "recalibrate_by", "this needs `recalibrate: scale` or `recalibrate: shift-scale`."
     given_quantiles = isinstance(model, PredictionsConfig) and (model.quantiles or model.interval)
+    if given_quantiles and "levels" in model.model_fields_set:
+        yield "levels", "given quantiles and intervals keep their own levels. Remove this key."
     may_cross = given_quantiles or isinstance(model, QuantileConfig | HubConfig)
     if model.recalibrate == "sort" and not may_cross:
         yield "recalibrate", "`sort` repairs quantiles that cross, and this model gives none."

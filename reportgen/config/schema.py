@@ -10,6 +10,7 @@ from reportgen.config.values import (
     InnerLevel,
     Levels,
     Name,
+    OneOrMore,
     QuantileColumns,
     TableSource,
 )
@@ -153,8 +154,8 @@ class HubConfig(ModelBase):
     kind: Literal["hub"]
     path: FilePath
     """Forecast files, with * for any part of a name."""
-    where: dict[str, str] = Field(default_factory=dict)
-    """Keep only rows with these values."""
+    where: dict[str, OneOrMore] = Field(default_factory=dict)
+    """Keep only rows with this value, or one of these values, in each column."""
     join: dict[str, str] = Field(min_length=1)
     """Forecast column: dataset column."""
 

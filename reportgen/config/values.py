@@ -93,3 +93,11 @@ QuantileColumns = Annotated[
 FilePath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_usable_path)]
 TableSource = Annotated[Any, AfterValidator(_table_source), WithJsonSchema({"type": "string"})]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+OneOrMore = Annotated[
+    list[str],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda value: value if isinstance(value, list | tuple) else [value],
+        json_schema_input_type=str | float | list[str | float],
+    ),
+]

@@ -43,6 +43,10 @@ class Measured:
             *(role and role.take(rows) for role in (self.group, self.order, self.noise_variance)),
         )
 
+    def columns(self, also: Sequence[Feature] = ()) -> list[Feature]:
+        roles = [self.target, *also, *self.features, self.group, self.order, self.noise_variance]
+        return [role for role in roles if role]
+
     def complete(self, also: Sequence[Feature] = ()) -> tuple[Observations, Selection, Dropped]:
         """The rows that have a value in every column, `also` included, and which those are."""
         for feature in self.features:
@@ -52,8 +56,7 @@ class Measured:
                     f"{MOST_CATEGORIES} categories. Merge the rare ones, use the column as "
                     "`group`, or leave it out of `features`."
                 )
-        roles = [self.target, *also, *self.features, self.group, self.order, self.noise_variance]
-        keep, dropped = complete_rows([role for role in roles if role], self.rows)
+        keep, dropped = complete_rows(self.columns(also), self.rows)
         kept = self.take(keep)
         if not len(kept.rows):
             raise InputError(f"{self.source} has no complete row: {reasons(dropped)}.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 import polars as pl
 
@@ -43,29 +43,45 @@ def open_text(path: Path, reading: Reading) -> TextIO:
     return path.open(encoding=next(marked, reading.encoding or "utf-8"), newline="")
 
 
+class Top(NamedTuple):
+    """The start of a file."""
+
+    lines: list[str]
+    separator: str
+    head: Head
+    sample: Grid
+    """The first rows of data."""
+    skipped_lines: int
+
+
+def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
+    with open_text(path, reading) as file:
+        lines = list(islice(file, TOP_ROWS))
+    if lines and "\0" in lines[0]:  # UTF-16 without a mark, or not text at all.
+        raise UnicodeError
+    separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate, wanted))
+    top, ends = _top(lines, separator)
+    head = read_head(top, wanted)
+    check_size(path.name, len(top), len(head.names))
+    return Top(
+        lines, separator, head, top[head.first_data :], ends[head.first_data - 1] if top else 0
+    )
+
+
 def read_delimited(
     path: Path, reading: Reading, wanted: Sequence[str], as_text: Sequence[str] | None
 ) -> Table:
+    lines, separator, head, sample, skipped_lines = read_top(path, reading, wanted)
+    cells = pl.Series([cell.strip() for row in sample for cell in row], dtype=pl.String)
+    decimal = reading.decimal or decimal_mark(cells)
+    if decimal is None and separator != ";":
+        decimal = "."
     with open_text(path, reading) as file:
-        lines = list(islice(file, TOP_ROWS))
-        if lines and "\0" in lines[0]:  # UTF-16 without a mark, or not text at all.
-            raise UnicodeError
-        separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate, wanted))
-        top, ends = _top(lines, separator)
-        head = read_head(top, wanted)
-        check_size(path.name, len(top), len(head.names))
-        sample = top[head.first_data :]
-        cells = pl.Series([cell.strip() for row in sample for cell in row], dtype=pl.String)
-        decimal = reading.decimal or decimal_mark(cells)
-        if decimal is None and separator != ";":
-            decimal = "."
-        skipped_lines = ends[head.first_data - 1] if top else 0
         body = None
         if len(lines) == TOP_ROWS and _suits_polars(file.encoding, lines, separator):
             typed = _plain_numbers(head, sample, as_text) if decimal == "." else set()
             body = _read_quickly(path, separator, skipped_lines, len(head.names), typed)
         if body is None:
-            file.seek(0)
             body = _read_carefully(path.name, islice(file, skipped_lines, None), separator, head)
     rows = row_numbers(head.first_data + 1, body.height)
     return table_below(head, body, Origin(path.name, rows, reading, decimal))

@@ -1,8 +1,9 @@
 """Any supported file in, a table out."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import polars as pl
 
 from reportgen.config.names import suggestion
 from reportgen.config.schema import Reading
-from reportgen.data.delimited import read_delimited
+from reportgen.data.delimited import read_delimited, read_top
 from reportgen.data.frames import frame_table
 from reportgen.data.records import read_json
 from reportgen.data.table import Table, check_size
@@ -35,12 +36,29 @@ def read_table(
 
     Columns in `as_text` keep their spelling, so that 01 stays apart from 1. None means all.
     """
-    try:
-        _check_file(path)
+    with _explained(path, reading):
         with ThreadPoolExecutor(1) as pool:
             digest = pool.submit(_sha256, path)
             table = _read(path, reading, wanted, as_text)
         return replace(table, file=SourceFile(name=path.name, sha256=digest.result()))
+
+
+def column_names(path: Path, reading: Reading, wanted: Sequence[str]) -> list[str]:
+    """As `read_table` gives them, without reading all of a format that may be large."""
+    suffix = path.suffix.lower()
+    with _explained(path, reading):
+        if suffix in PARQUET:
+            return _read_parquet(path, reading, rows=1).names
+        if suffix in WORKBOOKS + JSON:
+            return _read(path, reading, wanted, None).names
+        return read_top(path, reading, wanted).head.names
+
+
+@contextmanager
+def _explained(path: Path, reading: Reading) -> Iterator[None]:
+    try:
+        _check_file(path)
+        yield
     except OSError as error:
         raise InputError(f"Cannot read {path.name}: {error.strerror or 'it is damaged'}.") from None
     except UnicodeError:
@@ -92,9 +110,9 @@ def _read(
     return read_delimited(path, reading, wanted, as_text)
 
 
-def _read_parquet(path: Path, reading: Reading) -> Table:
+def _read_parquet(path: Path, reading: Reading, rows: int | None = None) -> Table:
     try:
-        scan = pl.scan_parquet(path, glob=False)
+        scan = pl.scan_parquet(path, glob=False, n_rows=rows)
         check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return frame_table(path.name, scan.collect(), reading)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):

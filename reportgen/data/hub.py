@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.config.names import folded
 from reportgen.config.schema import HubConfig
 from reportgen.data.assembly import Measured, dropped_rows, with_series
@@ -15,22 +15,23 @@ from reportgen.data.hub_files import (
     FILE,
     HORIZON_PREFIX,
     ID,
+    MODEL_COLUMNS,
     ROW,
     TYPE,
     VALUE,
     comparable,
     forecast_rows,
-    holds,
-    key_text,
 )
+from reportgen.data.hub_truth import truth_positions
 from reportgen.data.source import Log, Source
 from reportgen.data.table import Column, Origin
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
+from reportgen.results import DroppedRows
 from reportgen.words import count, listed
 
-_TASK, _TRUTH = " task", " truth"
-_MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
+_TASK = " task"
+_MOST_FILES_NAMED = 5
 
 
 def hub_predictions(source: Source, name: str, model: HubConfig, log: Log) -> Predictions:
@@ -45,16 +46,17 @@ def hub_predictions(source: Source, name: str, model: HubConfig, log: Log) -> Pr
     tasks = rows.unique(_TASK, keep="first").sort(_TASK)
     forecast, gaps, notes = _forecast(rows, tasks.height)
 
-    truth_at = _truth_positions(source, name, model, tasks)
-    found = truth_at >= 0
-    dropped = dropped_rows(
-        f"the forecast (numbered as in its own file) has no match in {source.table.origin.name}",
-        tasks[ROW].to_numpy(),
-        ~found,
-    )
-    tasks = tasks.filter(found)
+    truth_at = truth_positions(source, name, model, tasks.select(keys), rows[TYPE][0])
+    found, truth_name = truth_at >= 0, source.table.origin.name
+    dropped = _dropped(tasks, ~found, f"has no match in {truth_name}")
+    tasks, gaps = tasks.filter(found), gaps.take(found)
     measured = _measured(source, model, tasks.select(keys), truth_at[found])
-    observations, keep, incomplete = measured.complete([gaps.take(found)])
+    observations, keep, _ = measured.complete([gaps])
+    lacking = np.zeros(tasks.height, dtype=bool)
+    for column in measured.columns([gaps]):
+        fault = f"lacks {gaps.name}" if column is gaps else f"has no {column.name} in {truth_name}"
+        dropped += _dropped(tasks, np.isnan(column.values) & ~lacking, fault)
+        lacking |= np.isnan(column.values)
     forecasts = count(len(observations), f"{rows[TYPE][0]} forecast")
     notes.append(
         f"Joined {forecasts} from {count(rows[FILE].n_unique(), 'file')} to {measured.source}. "
@@ -62,12 +64,12 @@ def hub_predictions(source: Source, name: str, model: HubConfig, log: Log) -> Pr
     )
     shared = _shared_keys(tasks.select(keys))[keep]
     return Predictions(
-        observations, forecast.take(found).take(keep), shared, (*dropped, *incomplete), tuple(notes)
+        observations, forecast.take(found).take(keep), shared, tuple(dropped), tuple(notes)
     )
 
 
 def _check_one_model_and_target(rows: pl.DataFrame, model: HubConfig, place: str) -> None:
-    for key in ("target", *_MODEL_COLUMNS):
+    for key in ("target", *MODEL_COLUMNS):
         if key in rows.columns and key not in model.join:
             values = rows[key].drop_nulls().str.replace(HORIZON_PREFIX, "").unique().sort()
             if len(values) > 1:
@@ -111,39 +113,19 @@ def _forecast(rows: pl.DataFrame, tasks: int) -> tuple[Forecast, Feature, list[s
     return SampleForecast(values), gaps, notes
 
 
-def _truth_positions(source: Source, name: str, model: HubConfig, tasks: pl.DataFrame) -> Ints:
-    """For each task, the position of its row in the truth, or -1."""
-    columns = {
-        key: source.model_column(named, name, "join", key) for key, named in model.join.items()
-    }
-    on, truth_name = list(columns), source.table.origin.name
-    truth = pl.DataFrame({key: key_text(column) for key, column in columns.items()})
-    truth = truth.with_columns(pl.Series(VALUE, source.observed.values))
-    wanted = np.ones(truth.height, dtype=bool)
-    for key, value in {**model.where, "output_type": tasks[TYPE][0]}.items():
-        # The truth may hold several targets and output types too, or call them something else.
-        if (column := source.table.find(key)) and (same := holds(column, value)).any():
-            wanted &= same.to_numpy()
-    spelt = [comparable(pl.col(key)) for key in on]
-    asked = tasks.select(spelt)
-    usable = truth.with_row_index(_TRUTH).filter(wanted).with_columns(spelt)
-    usable = usable.join(asked, on=on, how="semi", maintain_order="left")
-    usable = usable.unique([*on, VALUE], keep="first", maintain_order=True)
-    place = source.config_file.place("models", name, "join")
-    if usable.is_empty():
-        raise InputError(
-            f"{place}: no forecast matches a row of {truth_name}. The first forecast has "
-            f"{tasks.select(on).row(0)}, and the first row has {truth.select(on).row(0)}."
-        )
-    clashes = usable.filter(pl.struct(on).is_duplicated()).sort(on, maintain_order=True)
-    if clashes.height:
-        first, second = source.table.origin.rows[clashes[_TRUTH].head(2).to_numpy()]
-        raise InputError(
-            f"{place}: rows {first} and {second} of {truth_name} give different values for the "
-            "same forecast. Add the column that tells them apart to `join`, or remove one."
-        )
-    joined = asked.join(usable, on=on, how="left", maintain_order="left")
-    return joined[_TRUTH].cast(pl.Int64).fill_null(-1).to_numpy()
+def _dropped(tasks: pl.DataFrame, which: Mask, fault: str) -> list[DroppedRows]:
+    """Forecasts are named by their first row in their own file."""
+    files = tasks.filter(which).sort(FILE, ROW).partition_by(FILE)
+    dropped = []
+    for file in files[:_MOST_FILES_NAMED]:
+        reason = f"the forecast in {file[FILE][0]} {fault}"
+        dropped += dropped_rows(reason, file[ROW].to_numpy(), np.ones(file.height, dtype=bool))
+    if rest := files[_MOST_FILES_NAMED:]:
+        last = files[_MOST_FILES_NAMED - 1][FILE][0]
+        reason = f"the forecast in {last} or {count(len(rest), 'later file')} {fault}"
+        total = dropped[-1].count + sum(file.height for file in rest)
+        dropped[-1] = dropped[-1].model_copy(update={"reason": reason, "count": total})
+    return dropped
 
 
 def _measured(source: Source, model: HubConfig, tasks: pl.DataFrame, truth_at: Ints) -> Measured:
@@ -174,7 +156,7 @@ def _is_numeric(cells: pl.Series) -> bool:
 
 def _shared_keys(tasks: pl.DataFrame) -> Ints:
     """The same number for the same task in any model's files."""
-    tasks = tasks.drop(_MODEL_COLUMNS, strict=False).select(comparable(pl.all()))
+    tasks = tasks.drop(MODEL_COLUMNS, strict=False).select(comparable(pl.all()))
     # In older hubs, teams sent the same week's forecasts on different days.
     undated = tasks.drop("forecast_date", strict=False)
     if undated.width and not undated.is_duplicated().any():

@@ -1,16 +1,19 @@
 """Reading forecast-hub files into one long frame."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from reportgen.config.names import suggestion
+from reportgen.config.names import folded, suggestion
 from reportgen.config.schema import HubConfig
 from reportgen.config.values import LEVEL_DECIMALS
 from reportgen.data.columns import kind_of, label_text
 from reportgen.data.dates import seconds
 from reportgen.data.files import read_table
+from reportgen.data.headings import ROW_INDEX
 from reportgen.data.numbers import numbers
 from reportgen.data.source import Log, Source
 from reportgen.data.table import Column, Table
@@ -21,6 +24,14 @@ from reportgen.words import listed
 TYPE, ID, VALUE, FILE, ROW = " type", " id", " value", " file", " row"
 
 LAYOUTS = (("output_type", "output_type_id", "value"), ("type", "quantile", "value"))
+ONE_TYPE_LAYOUTS = {
+    "quantile": ("quantile_level", "predicted"),
+    "sample": ("sample_id", "predicted"),
+}
+"""Those of scoringutils."""
+VALUE_NAMES = ("value", "predicted")
+TARGET_DATES = ("target_end_date", "target_date")
+MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
 HORIZON_PREFIX = r"^-?\d+ (wk|day)s? ahead "
 """Older hubs put the horizon in the target: "2 wk ahead inc death"."""
 FORMS = ("quantile", "sample")
@@ -33,7 +44,24 @@ def hub_columns(table: Table) -> list[Column] | None:
         found = [column for name in layout if (column := table.find(name))]
         if len(found) == len(layout):
             return found
+    for form, names in ONE_TYPE_LAYOUTS.items():
+        member, value = map(table.find, names)
+        if member and value:
+            types = pl.select(pl.when(label_text(member.cells) != "NA").then(pl.lit(form)))
+            return [Column("", types.to_series(), table.origin), member, value]
     return None
+
+
+def task_names(table: Table, target: str) -> list[str]:
+    """The columns that say what is forecast."""
+    own = {column.name for column in [*(hub_columns(table) or []), table.find(target)] if column}
+    return [key for key in table.names if key not in own and not ROW_INDEX.fullmatch(folded(key))]
+
+
+def shares_truth(key: str) -> bool:
+    """Whether forecasts that differ only in this column are of the same observed value."""
+    made = r"(forecast|reference|origin|issue)(date|time|week)|^(origin|cutoff|asof|target|h)$"
+    return bool(re.search(rf"horizon|ahead|^lead|^step|scenario|^round|^model|{made}", folded(key)))
 
 
 def key_text(column: Column) -> pl.Series:
@@ -60,13 +88,11 @@ def comparable(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.replace(r"^0*(\d+)(\.0+)?$", "${1}")
 
 
-def holds(column: Column, value: str) -> pl.Series:
-    wanted = key_text(Column(column.name, pl.Series([value]), column.origin))
-    cells, wanted_text = (
-        comparable(pl.lit(key_text(column))),
-        comparable(pl.lit(wanted[0], pl.String)),
-    )
-    same = (cells == wanted_text) | (cells.str.replace(HORIZON_PREFIX, "") == wanted_text)
+def holds(column: Column, values: Sequence[str]) -> pl.Series:
+    """Whether each cell is one of these values."""
+    text = key_text(Column(column.name, pl.Series(values, dtype=pl.String), column.origin))
+    wanted, cells = comparable(pl.lit(text)).implode(), comparable(pl.lit(key_text(column)))
+    same = cells.is_in(wanted) | cells.str.replace(HORIZON_PREFIX, "").is_in(wanted)
     return pl.select(same.fill_null(False)).to_series()
 
 
@@ -84,20 +110,21 @@ def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.D
     reading = source.config.model_copy(update={"sheet": None})
     frames, faults = [], []
     for path in paths:
-        table = read_table(path, reading, ["value"])
+        table = read_table(path, reading, VALUE_NAMES)
         log.add(table, f"{path.name}: ")
         for key in model.join:
             table.column(key, place("models", name, "join", key))
-        for key, value in model.where.items():
+        for key, values in model.where.items():
             column = table.column(key, place("models", name, "where", key))
-            table = table.take(holds(column, value).to_numpy())
+            table = table.take(holds(column, values).to_numpy())
             if not len(table):
+                value = values[0]
                 hint = suggestion(value, key_text(column).drop_nulls().unique().sort().head(500))
                 at = place("models", name, "where", key)
                 faults.append(f"{at}: no forecast has {key} {value!r}. {hint}")
                 break
         else:
-            frames.append(_long_frame(table, model))
+            frames.append(_long_frame(table, model, source.config.target))
     if not frames:
         raise InputError(faults[0])
     rows = pl.concat(frames, how="diagonal")
@@ -111,7 +138,7 @@ def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.D
     )
 
 
-def _long_frame(table: Table, model: HubConfig) -> pl.DataFrame:
+def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
     found = hub_columns(table)
     if found is None:
         raise InputError(
@@ -120,7 +147,6 @@ def _long_frame(table: Table, model: HubConfig) -> pl.DataFrame:
             "`kind: predictions`."
         )
     output_type, member, value = found
-    special = {column.name for column in found}
     types = label_text(output_type.cells).str.to_lowercase()
     # Other output types may hold text as their value.
     judged = types.is_in(FORMS).fill_null(False)
@@ -130,7 +156,7 @@ def _long_frame(table: Table, model: HubConfig) -> pl.DataFrame:
     if (outside := quantiles.to_numpy() & ~((levels >= 0) & (levels <= 1))).any():
         raise member.refusal(outside, "is not a level from 0 to 1. For 90%, write 0.9.")
     level_text = pl.Series(levels).round(LEVEL_DECIMALS).cast(pl.String)
-    spelling = {key: key.lower().replace(" ", "_") for key in table.names if key not in special}
+    spelling = {key: key.lower().replace(" ", "_") for key in task_names(table, target)}
     spelling |= {table.column(key).name: key for key in model.join}
     return pl.DataFrame(
         {

@@ -67,6 +67,16 @@ def numbers(column: Column, remedy: str = "") -> Floats:
     return values
 
 
+def rough_numbers(column: Column) -> Floats:
+    """For judging what a column is: NaN for any cell that is not simply a number."""
+    cells = column.cells
+    if cells.dtype == pl.String:
+        mark = column.origin.decimal or decimal_mark(cells.head(1000)) or "."
+        cells = cells.str.replace_all(rf"[{_OTHER[mark]}\s'’%$€£¥]", "").str.replace(",", ".")
+    values = cells.cast(pl.Float64, strict=False)
+    return values.set((values.abs() > LARGEST).fill_null(False), None).to_numpy()
+
+
 def _parsed(column: Column, remedy: str) -> pl.Series:
     if column.origin.decimal == ".":
         plain = column.cells.cast(pl.Float64, strict=False)

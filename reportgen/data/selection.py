@@ -10,6 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.config.names import folded
 from reportgen.data.columns import MOST_CATEGORIES, kind_of
 from reportgen.data.dataset import Feature, Features
+from reportgen.data.headings import COUNTER, IDENTIFIER, QUANTITY
 from reportgen.data.numbers import LARGEST
 from reportgen.data.source import Source
 from reportgen.data.table import Column
@@ -20,12 +21,6 @@ from reportgen.words import listed
 _RECORD_KEEPING = re.compile(
     r"iteration|reason|provenanceid|wholeplot|subplot|runorder|stdorder|notes?|comments?|remarks?"
 )
-_COUNTER = re.compile(
-    r"#|n[or]\.?|num(ber)?|index|idx|row|entry|name|obs|unnamed:?\d+|indexlevel\d+|rownames"
-    r"|(run|exp(eriment)?|sample|trial|test|row|entry|case|serial|record)(#|n[or]\.?|num(ber)?|index)?"
-)
-_ID = re.compile(r"(?i:^(uu)?id$|[\s_.-]id$)|[a-z]I[dD]$")
-_QUANTITY = re.compile(r"(?i)[(\[/%°]|temp|time|dose|conc|press|^(x\d*|t|ph|age|days?|hours?)$")
 _SPREAD = r"std|sd|stdev|stddev|dev|se|sem|err|error|var|variance|sigma|unc|uncertainty|noise"
 _DERIVED = re.compile(
     rf"({_SPREAD}|pred|predicted|prediction|expected|fit|fitted|hat|mean|avg|median|lower|upper"
@@ -79,9 +74,9 @@ def _reason_from_name(column: Column, source: Source) -> str | None:
         return None
     if _RECORD_KEEPING.fullmatch(name):
         return "record keeping"
-    if _ID.search(column.name) and np.all(_plain_numbers(column) % 1 == 0):
+    if IDENTIFIER.search(column.name) and np.all(_plain_numbers(column) % 1 == 0):
         return "an identifier"
-    if _COUNTER.fullmatch(name) and _could_number_rows(column):
+    if COUNTER.fullmatch(name) and _could_number_rows(column):
         return "row numbers or identifiers"
     stem = re.sub(r"(?<=.)[(\[/].*", "", target)
     rest = re.sub(r"[(\[/].*", "", name).replace(stem, "", 1)
@@ -127,7 +122,7 @@ def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str
 
 
 def _counts_rows(feature: Feature) -> bool:
-    if feature.categories or feature.values[0] not in (0, 1) or _QUANTITY.search(feature.name):
+    if feature.categories or feature.values[0] not in (0, 1) or QUANTITY.search(feature.name):
         return False
     return bool(np.all(np.diff(feature.values) == 1))
 

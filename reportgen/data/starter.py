@@ -59,6 +59,7 @@ def starter_text(file: Path, target: str, config_folder: Path, **options: Any) -
         *_section(name, keys, _DATASET_IDEAS, config_folder),
         *(f"    # {_printable(comment)}" for comment in comments),
         "",
+        *(f"# {_printable(config[key])}" for key in config.keys() & {"notes"}),
         "models:",
     ]
     for model, keys in config["models"].items():

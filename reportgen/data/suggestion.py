@@ -1,10 +1,10 @@
 """A config for a file that has none, for `check` and `init`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 from pydantic import ValidationError
 
 from reportgen.config.names import folded
@@ -12,17 +12,21 @@ from reportgen.config.schema import GaussianProcessConfig, Reading
 from reportgen.config.values import checked_level
 from reportgen.data import conventions
 from reportgen.data.columns import kind_of, label_text
-from reportgen.data.files import read_table
-from reportgen.data.hub_files import FORMS, HORIZON_PREFIX, hub_columns
+from reportgen.data.files import column_names, read_table
+from reportgen.data.hub_files import hub_columns
+from reportgen.data.hub_suggestion import holds_its_truth, hub_model, own_truth_model
 from reportgen.data.numbers import numbers
+from reportgen.data.recognition import MODEL_NAME, Recogniser
 from reportgen.data.table import Table
 from reportgen.errors import InputError
+from reportgen.forecasts.levels import Pair
 from reportgen.words import listed
 
 Keys = dict[str, Any]
 
 _FORECAST_OPTIONS = ("mean", "std", "variance", "quantiles", "samples")
 _DATASET_OPTIONS = ("features", "categories", "group", "order", *Reading.model_fields)
+_LIST_OPTIONS = ("features", "categories", "samples")
 _OTHER_OPTIONS = ("lower", "upper", "level", "truth", "where")
 
 
@@ -36,25 +40,31 @@ def suggest_config(file: Path, target: str, **options: Any) -> Keys:
         raise TypeError(f"unknown options: {listed(sorted(unknown))}")
     options = {key: value for key, value in options.items() if value not in (None, [], {}, ())}
     path = Path(options.get("truth", file))
-    dataset = {"path": str(path.absolute()), "target": target, **_only(options, _DATASET_OPTIONS)}
     reading = _reading(options)
+    if file.is_dir() and "truth" not in options:
+        raise InputError(
+            f"{file.name} is a folder. Name one file in it or, if it holds a team's hub forecasts, "
+            "name the file of observed values with --truth."
+        )
+    options |= _whole_names(path, reading, target, _only(options, _LIST_OPTIONS))
+    dataset = {"path": str(path.absolute()), "target": target, **_only(options, _DATASET_OPTIONS)}
+    notes: list[str] = []
     if "truth" in options:
-        models = _hub_model(file, read_table(path, reading, [target]), target, options)
+        truth = read_table(path, reading, [target])
+        models = hub_model(file, truth, truth.column(target).name, options.get("where", {}))
     elif entry := _stated_forecast(options):
-        models = {conventions.MODEL_NAME: {"kind": "predictions", **entry}}
+        models = {MODEL_NAME: {"kind": "predictions", **entry}}
     else:
         table = read_table(file, reading, [target], as_text=[])
-        if hub_columns(table):
-            raise InputError(
-                f"{file.name} holds hub forecasts, whose observed values are in another file. "
-                "Name that file with --truth, and its column of values with --target."
-            )
-        target = table.column(target).name
-        models = _given_models(table, target, options)
+        models, notes = _models_in(file, table, target, options)
         if not models:
-            models = _fitted_model(table, target)
+            target = table.column(target).name
+            models, notes = _fitted_model(table, target)
             dataset |= {k: v for k, v in _design(table, target).items() if k not in dataset}
-    return {"datasets": {path.stem: dataset}, "models": models}
+    _settle_levels(models, options.get("level"))
+    _check_options_apply(models, options)
+    config = {"datasets": {path.stem: dataset}, "models": models}
+    return {"notes": " ".join(notes), **config} if notes else config
 
 
 def _only(options: Keys, keys: Any) -> Keys:
@@ -74,37 +84,103 @@ def _reading(options: Keys) -> Reading:
 def _stated_forecast(options: Keys) -> Keys | None:
     """The forecast's columns, if the options name all of them."""
     entry = _only(options, _FORECAST_OPTIONS)
-    if "level" in options:
-        checked_level(options["level"])
     if ends := _only(options, ("lower", "upper")):
         if len(ends) < 2:
             raise InputError("An interval needs both --lower and --upper.")
-        return entry | conventions.interval_entry(
-            ends["lower"], ends["upper"], options.get("level")
-        )
+        return entry | {"interval": {**ends, "level": None}}
     complete = "quantiles" in entry or "samples" in entry or len(entry) > 1
     return entry if complete else None
 
 
-def _given_models(table: Table, target: str, options: Keys) -> Keys:
+def _whole_names(path: Path, reading: Reading, target: str, lists: Keys) -> Keys:
+    """Put back together the names, such as 2,6-lutidine, that were split at their own commas."""
+    if all(len(pieces) < 2 for pieces in lists.values()):
+        return {}
+    names = {folded(name): name for name in column_names(path, reading, [target])}
+    longest = 1 + max((name.count(",") for name in names), default=0)
+    whole: Keys = {}
+    for key, pieces in lists.items():
+        whole[key], at = [], 0
+        while at < len(pieces):
+            joined = (pieces[at : at + size] for size in range(longest, 1, -1))
+            parts = next((one for one in joined if folded(",".join(one)) in names), [pieces[at]])
+            whole[key].append(names[folded(",".join(parts))] if parts[1:] else parts[0])
+            at += len(parts)
+    return whole
+
+
+def _models_in(file: Path, table: Table, target: str, options: Keys) -> tuple[Keys, list[str]]:
+    """The models whose predictions the table holds, and what the reader must know about them."""
+    if holds_its_truth(table, target):
+        return own_truth_model(file, table, target, options.get("where", {})), []
+    if (layout := hub_columns(table)) and (layout[0].name or not table.find(target)):
+        raise InputError(
+            f"{file.name} holds hub forecasts, whose observed values are in another file. "
+            "Name that file with --truth, and its column of values with --target."
+        )
+    target = table.column(target).name
+    inputs = {folded(name) for name in options.get("features") or table.variables or ()}
+    names = [name for name in table.names if name != target and folded(name) not in inputs]
+    recogniser, doubtful = Recogniser(table, target, names), list[str]()
     if spread := _only(options, ("std", "variance")):
         column = table.column(*spread.values()).name
-        mean = conventions.mean_column(table.names, target, column)
+        mean = replace(recogniser, names=[n for n in table.names if n != target]).mean_for(column)
         if mean is None:
             raise InputError(f"Name the predicted values that go with {column}, using --mean.")
-        entries = {conventions.MODEL_NAME: {"mean": mean, **spread}}
+        entries = {MODEL_NAME: {"mean": mean, **spread}}
     else:
-        inputs = {folded(name) for name in options.get("features") or table.variables or ()}
-        names = [name for name in table.names if folded(name) not in inputs]
-        entries = conventions.recognise(names, target, options.get("mean"), options.get("level"))
-    return {name: {"kind": "predictions", **entry} for name, entry in entries.items()}
+        entries, doubtful = recogniser.models(options.get("mean"))
+    notes = []
+    if bare := [entry["mean"] for entry in entries.values() if "recalibrate" in entry]:
+        notes.append(
+            f"No error bars were given for {listed(bare)}, so intervals were made from the errors. "
+            "The verdict is on those intervals."
+        )
+    if doubtful:
+        notes.append(f"{listed(doubtful)} may be predictions too, and were not judged.")
+    return {name: {"kind": "predictions", **entry} for name, entry in entries.items()}, notes
 
 
-def _fitted_model(table: Table, target: str) -> Keys:
+def _settle_levels(models: Keys, level: float | None) -> None:
+    """Give --level to each interval, and refuse it where it would change nothing."""
+    intervals = [model["interval"] for model in models.values() if "interval" in model]
+    if level is None:
+        if intervals:
+            raise InputError(
+                f"{intervals[0]['lower']} and {intervals[0]['upper']} are an interval, but a file "
+                "cannot tell its level. Give it with --level, such as --level 0.9. Prophet's "
+                "default is 0.8; that of statsmodels and tidymodels is 0.95."
+            )
+        return
+    lower = Pair.central(checked_level(level)).lower
+    for interval in intervals:
+        interval["level"] = level
+    if not intervals and not any(lower in model.get("quantiles", ()) for model in models.values()):
+        raise InputError(
+            f"--level {level:g} is the level of an interval, but no interval of that level was "
+            "found. Name its ends with --lower and --upper, or leave out --level."
+        )
+
+
+def _check_options_apply(models: Keys, options: Keys) -> None:
+    is_hub = any(model["kind"] == "hub" for model in models.values())
+    if "where" in options and not is_hub:
+        raise InputError("--where chooses among hub forecasts. Give --truth too, or leave it out.")
+    if is_hub and (named := _only(options, (*_FORECAST_OPTIONS, "lower", "upper"))):
+        raise InputError(
+            f"These forecasts have a row for each quantile or sample, so leave out --{min(named)}."
+        )
+
+
+def _fitted_model(table: Table, target: str) -> tuple[Keys, list[str]]:
     measured = np.count_nonzero(~np.isnan(numbers(table.column(target))))
+    models, fitted = {"gp": {"kind": "gp"}}, "a Gaussian process was"
     if measured > GaussianProcessConfig.model_fields["max_rows"].default:
-        return {"linear": {"kind": "quantile"}}
-    return {"gp": {"kind": "gp"}}
+        models, fitted = {"linear": {"kind": "quantile"}}, "linear quantiles were"
+    return models, [
+        f"No predictions were found in {table.origin.name}, so {fitted} fitted to it, and the "
+        "verdict is on that model. To judge your own, name their columns, as with --mean and --std."
+    ]
 
 
 def _design(table: Table, target: str) -> Keys:
@@ -119,49 +195,3 @@ def _design(table: Table, target: str) -> Keys:
             if not values.has_nulls() and values.n_unique() > 1:
                 keys[key] = column.name
     return keys
-
-
-def _hub_model(forecasts: Path, truth: Table, target: str, options: Keys) -> Keys:
-    forecasts = forecasts.absolute()
-    file, pattern, name = forecasts, forecasts, forecasts.stem
-    if forecasts.is_dir():
-        files = sorted([*forecasts.glob("*.csv"), *forecasts.glob("*.parquet")])
-        if not files:
-            raise InputError(f"{forecasts.name} holds no forecast files. Name one model's folder.")
-        file, name = files[-1], forecasts.name
-        pattern = forecasts / (f"*{file.suffix}" if files[0].suffix == file.suffix else "*.*")
-    elif name.endswith(f"-{forecasts.parent.name}"):
-        name = forecasts.parent.name
-    table = read_table(file, _reading({**options, "sheet": None}), ["value"])
-    layout = hub_columns(table)
-    if layout is None:
-        raise InputError(f"{file.name} is not in a forecast hub's layout, so leave out --truth.")
-    where = options.get("where") or _hub_target(table, label_text(layout[0].cells))
-    own = {truth.column(target).name, *(column.name for column in layout), "target", *where}
-    join = {key: same.name for key in table.names if key not in own and (same := truth.find(key))}
-    dates = [column.name for column in truth.columns if kind_of(column) == "dates"]
-    if not set(dates) & set(join.values()):
-        day = table.find("target_end_date") or table.find("target_date")
-        date = truth.find("date") or (truth.column(dates[0]) if len(dates) == 1 else None)
-        if day is None or date is None:
-            raise InputError(
-                f"Cannot tell which date columns match {file.name} to {truth.origin.name}. Write "
-                "a config with `kind: hub`, and name them under `join`."
-            )
-        join = {day.name: date.name, **join}
-    keys = {"kind": "hub", "path": str(pattern), "where": where, "join": join}
-    return {name: {key: value for key, value in keys.items() if value}}
-
-
-def _hub_target(table: Table, output_types: pl.Series) -> dict[str, str]:
-    column = table.find("target")
-    if column is None:
-        return {}
-    targets = column.cells.filter(output_types.is_in(FORMS)).cast(pl.String).drop_nulls()
-    kinds = targets.str.replace(HORIZON_PREFIX, "").unique().sort().to_list()
-    if len(kinds) > 1:
-        raise InputError(
-            f"{table.origin.name} forecasts {listed([repr(kind) for kind in kinds])}. Choose the "
-            f'one that the truth measures, as in --where "target={kinds[0]}".'
-        )
-    return {column.name: kinds[0]} if kinds else {}

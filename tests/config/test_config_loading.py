@@ -222,3 +222,10 @@ def test_a_damaged_config_loads_or_is_refused(load):
             load(text)
         except InputError as error:
             assert str(error).startswith("lab.yaml")
+
+
+def test_levels_that_would_be_ignored_are_refused():
+    model = {"kind": "predictions", "quantiles": {0.1: "a", 0.9: "b"}, "recalibrate": "conformal"}
+    datasets = {"d": {"path": "d.csv", "target": "y"}}
+    with pytest.raises(InputError, match="keep their own levels"):
+        load_config({"datasets": datasets, "models": {"m": model | {"levels": [0.05, 0.95]}}})

@@ -64,7 +64,9 @@ def test_uneven_levels_are_reported(hub):
     given = hub(forecasts([1, 2]) + forecasts([3], ids=(0.1, 0.5, 0.9)) + forecasts([4], ids=[0.1]))
     assert given.forecast.levels.tolist() == [0.1, 0.9]
     assert "0.5" in given.notes[0]
-    assert [(one.reason, one.rows) for one in given.dropped] == [("a quantile is missing", [5])]
+    assert [(one.reason, one.rows) for one in given.dropped] == [
+        ("the forecast in week.csv lacks a quantile", [9])
+    ]
 
 
 def test_samples_are_used_when_chosen(hub):
@@ -98,3 +100,50 @@ def test_the_older_layout(hub):
 def test_refusals(hub, rows, keys, words):
     with pytest.raises(InputError, match=words):
         hub(rows, **keys)
+
+
+def test_places_cannot_share_a_truth_but_horizons_and_scenarios_can(hub):
+    keys = {"truth": "date,y\n2023-01-14,7\n", "join": {"target_end_date": "date"}}
+    with pytest.raises(InputError, match=r"differ in location.*where: \{location: 01\}.*join"):
+        hub(forecasts([1, 2]), **keys)
+    assert len(hub(forecasts([1, 2]), where={"location": "2"}, **keys).observations) == 1
+    for name in ("horizon", "scenario_id"):
+        header = HEADER.replace("location", name)
+        assert len(hub(forecasts([1, 2]), header=header, **keys).observations) == 2
+
+
+@pytest.mark.parametrize(
+    ("forecast", "measured", "fits"),
+    [
+        ("inc", "death", False),
+        ("wk inc flu hosp", "wk inc covid hosp", False),
+        ("wk inc flu hosp rate", "wk inc flu hosp", False),
+        ("wk inc flu hosp", "Flu hospitalizations", True),
+        ("1 wk ahead inc death", "deaths", True),
+    ],
+)
+def test_the_truth_must_be_of_the_same_target(hub, forecast, measured, fits):
+    truth = f"date,location,target,y\n2023-01-14,1,{measured},7\n"
+    if fits:
+        given = hub(forecasts([1], target=forecast), truth + "2023-01-14,1,cases,8\n")
+        assert given.observations.observed.tolist() == [7]
+    else:
+        with pytest.raises(InputError, match=f"has only '{measured}'"):
+            hub(forecasts([1], target=forecast), truth)
+
+
+def test_where_may_list_values(hub):
+    given = hub(forecasts([1, 2, 3]), where={"location": [1, 3]})
+    assert given.observations.observed.tolist() == [10, 30]
+
+
+def test_dropped_forecasts_are_named_in_their_own_files(hub, write):
+    for place in range(70, 77):
+        write(HEADER + forecasts([place]), f"team/{place}.csv")
+    dropped = hub(forecasts([1, 2]), TRUTH.replace(",20", ",NA")).dropped
+    assert [one.count for one in dropped] == [1, 1, 1, 1, 3, 1]
+    assert dropped[0].reason == "the forecast in 70.csv has no match in lab.csv"
+    assert (dropped[-1].reason, dropped[-1].rows) == (
+        "the forecast in week.csv has no y in lab.csv",
+        [4],
+    )
