@@ -1,5 +1,6 @@
 """config -> datasets -> held-out forecasts -> evaluations -> figures -> HTML, PDF, JSON."""
 
+import os
 from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -17,6 +18,7 @@ from reportgen.report import Report
 from reportgen.workers import Progress, Workers
 
 FORMATS = ("html", "pdf", "eln", "figures", "json")
+LARGE_INPUT_BYTES = 5_000_000
 
 
 def run(
@@ -76,10 +78,12 @@ def _workers(
     if cluster:
         return Workers(progress).helped_by_cluster(cluster)
     fits = any(isinstance(model, FittedConfig) for model in config_file.config.models.values())
+    # On large tables the helpers start idle. On small ones this process does, once it has fitted.
+    size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
     needed = {
         "reportgen.models.own_learners": fits,
         "reportgen.figures.drawing": bool(formats - {"json"}),
-        "weasyprint": "pdf" in formats,
+        "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
     }
     modules = [module for module, is_needed in needed.items() if is_needed]
     return Workers(progress).helped_by_processes(jobs, modules)

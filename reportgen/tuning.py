@@ -12,7 +12,7 @@ def tune_process() -> None:
     # Set before numpy loads, this spares it threads that would only spin.
     os.environ.update(ONE_THREAD)
     # Imports and page layout make millions of objects, which the default would keep rescanning.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(600_000, 20, 20)
     atexit.register(gc.freeze)  # And it would scan them once more on the way out.
     # With a read-only home, matplotlib finds another place for its cache and says so at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)

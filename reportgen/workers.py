@@ -1,5 +1,6 @@
 """Runs tasks in this process, in helper processes or on a Dask cluster, with the same results."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -23,11 +25,13 @@ Progress = Callable[[int, int], None]
 """Told how many tasks are done, and how many are known so far."""
 
 CLUSTER_SECONDS = 10
+# A helper is through fewer tasks than this before this process could load their library.
+TASKS_WORTH_AN_IMPORT = 20
 
 
 class Task(Generic[T]):
-    def __init__(self, call: Callable[[], T], workers: "Workers") -> None:
-        self.call, self.future, self._workers = call, Future[T](), workers
+    def __init__(self, call: Callable[[], T], needs: str | None, workers: "Workers") -> None:
+        self.call, self.needs, self.future, self._workers = call, needs, Future[T](), workers
 
     def result(self) -> T:
         self._workers.work_until(self)
@@ -37,7 +41,7 @@ class Task(Generic[T]):
 class Workers:
     """A queue of tasks that free helpers take from, as does this process while it waits.
 
-    A helper takes nothing until it has started, so a small run never waits for one.
+    A helper takes nothing until it has started, so no fit waits for one.
     """
 
     def __init__(self, progress: Progress | None = None) -> None:
@@ -46,21 +50,23 @@ class Workers:
         self._executor: Executor | None = None
         self._free_slots = 0
         self._works_too = True
+        self._preloaded: Sequence[str] = ()
         self._progress, self._known, self._done = progress, 0, 0
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
-        task = Task(partial(function, *arguments), self)
+    def submit(
+        self, function: Callable[..., T], *arguments: Any, needs: str | None = None
+    ) -> Task[T]:
+        """`needs` names a library that the task imports, and that is slow to load."""
+        task = Task(partial(function, *arguments), needs, self)
         with self._lock:
             self._waiting.append(task)
             self._known += 1
         self._hand_out(freed=0)
         return task
 
-    def run_on_this_machine(self, function: Callable[..., T], *arguments: Any) -> T:
-        """In a helper, which has its imports ready, but never on a cluster."""
-        return (
-            self.submit(function, *arguments).result() if self._works_too else function(*arguments)
-        )
+    def helpers_load(self, module: str) -> bool:
+        """Whether processes on this machine import the module as they start."""
+        return module in self._preloaded
 
     def work_until(self, wanted: Task[Any]) -> None:
         while not wanted.future.done():
@@ -83,9 +89,9 @@ class Workers:
         executor = self._executor = ProcessPoolExecutor(
             helpers, initializer=_start_helper, initargs=(os.getpid(), modules), env=ONE_THREAD
         )
+        self._preloaded = modules
         for _ in range(helpers):
-            # Two slots each, so that the next task is already there when one ends.
-            executor.submit(int).add_done_callback(lambda _: self._hand_out(freed=2))
+            executor.submit(int).add_done_callback(self._started)
         try:
             yield self
         finally:
@@ -103,16 +109,28 @@ class Workers:
             finally:
                 self._stop()
 
+    def _started(self, first_task: Future[int]) -> None:
+        if _is_lost(first_task):
+            self._stop()
+        # Two slots each, so that the next task is already there when one ends.
+        self._hand_out(freed=2)
+
     def _stop(self) -> None:
         with self._lock:
             self._executor = None
 
     def _take(self, wanted: Task[Any]) -> Task[Any] | None:
         with self._lock:
-            if wanted in self._waiting:
-                self._waiting.remove(wanted)
-                return wanted
-            return self._waiting.popleft() if self._waiting else None
+            tasks = [wanted] if wanted in self._waiting else []
+            task = next(filter(self._is_worth_taking, chain(tasks, self._waiting)), None)
+            if task:
+                self._waiting.remove(task)
+            return task
+
+    def _is_worth_taking(self, task: Task[Any]) -> bool:
+        if task.needs is None or task.needs in sys.modules or self._executor is None:
+            return True
+        return len(self._waiting) >= TASKS_WORTH_AN_IMPORT
 
     def _hand_out(self, freed: int) -> None:
         with self._lock, suppress(BrokenExecutor):
@@ -123,7 +141,7 @@ class Workers:
                 remote.add_done_callback(partial(self._collect, self._waiting.popleft()))
 
     def _collect(self, task: Task[Any], remote: Future[Any]) -> None:
-        if remote.cancelled() or isinstance(remote.exception(), BrokenExecutor):
+        if _is_lost(remote):
             with self._lock:
                 self._executor, self._works_too = None, True
                 self._waiting.appendleft(task)
@@ -140,6 +158,10 @@ class Workers:
             self._done += 1
             if self._progress:
                 self._progress(self._done, self._known)
+
+
+def _is_lost(remote: Future[Any]) -> bool:
+    return remote.cancelled() or isinstance(remote.exception(), BrokenExecutor)
 
 
 def _on_one_thread(call: Callable[[], T]) -> T:
@@ -166,6 +188,7 @@ def _start_helper(parent: int, modules: Sequence[str]) -> None:
         # A missing system library is reported by the task that needs it, without its banner.
         with suppress(OSError), redirect_stdout(None):
             import_module(module)
+    gc.freeze()  # loky collects garbage between tasks, and need not scan all that was imported.
 
 
 def _connect(address: str) -> Any:

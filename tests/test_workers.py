@@ -51,6 +51,16 @@ def test_a_lost_helper_leaves_its_task_to_this_process(tmp_path):
     assert (tmp_path / "died").exists()
 
 
+def test_a_few_tasks_with_a_slow_library_are_left_to_the_helper():
+    with Workers().helped_by_processes(2, ["json"]) as pool:
+        assert pool.submit(os.getpid, needs="a_library_not_loaded_here").result() != os.getpid()
+
+
+def test_a_helper_that_cannot_start_leaves_every_task_to_this_process():
+    with Workers().helped_by_processes(2, ["no_such_module"]) as pool:
+        assert pool.submit(os.getpid, needs="no_such_module").result() == os.getpid()
+
+
 @pytest.fixture
 def cluster(tmp_path):
     address = free_address()

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen import words
 from reportgen.analysis.actions import Actions
 from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
-from reportgen.analysis.evidence import Evidence, subject_in_words
+from reportgen.analysis.evidence import WIDTH, Evidence, subject_in_words
 from reportgen.analysis.verdict import Diagnosis
 from reportgen.analysis.wording import pattern_in_words
 from reportgen.forecasts import NormalForecast, SampleForecast
@@ -63,7 +63,9 @@ def tried_steps(diagnosis: Diagnosis, actions: Actions, in_words: list[str]) -> 
 
 def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
     if diagnosis.verdict == "well-calibrated":
-        doubts = [pattern_in_words(f, "the") for f in diagnosis.findings if f.pattern]
+        # A range of the stated sigma is no place that anybody could watch.
+        near_misses = (f for f in diagnosis.findings if f.pattern and f.along != WIDTH)
+        doubts = [pattern_in_words(finding, "the") for finding in near_misses]
         watch = f" Watch whether {doubts[0]}." if doubts else ""
         return f"Nothing needs changing.{watch}"
     if evidence.obstacle:

@@ -10,6 +10,8 @@ from matplotlib import rc_context, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKDOWN, TICKLEFT
 from PIL import Image
 
 from reportgen.figures.chart import GREY, INK, Axis, Chart, Layer, Panel
@@ -17,7 +19,7 @@ from reportgen.figures.lettering import fitted, fonts_for, ticks, width_of
 
 # Sizes are in points. On paper a figure fills half the width of the text, at this size.
 WIDTH, HEIGHT, TEXT = 244.0, 146.0, 7.5
-BOTTOM, TOP, RIGHT, GAP = 25.0, 14.0, 9.0, 7.0
+BOTTOM, TOP, RIGHT, GAP, TICK = 25.0, 14.0, 9.0, 7.0, 2.5
 REPORT_DPI, EXPORT_DPI = 200, 300
 STYLE = {
     "font.size": TEXT,
@@ -29,6 +31,7 @@ STYLE = {
     "axes.spines.right": False,
     "axes.xmargin": 0.04,
     "axes.ymargin": 0.06,
+    "axes.titley": 1.0,
     "svg.hashsalt": "reportgen",
 }
 
@@ -146,14 +149,22 @@ def _scale(plot: Axes, which: str, axis: Axis, room: float, labelled: bool = Tru
     if which == "x" and places:
         to_edge = RIGHT + room * (limits[1] - places[-1]) / (limits[1] - limits[0])
         labels[-1] = labels[-1] if width_of(labels[-1], TEXT) <= 2.2 * to_edge else ""
-    target = getattr(plot, f"{which}axis")
-    target.set_tick_params(length=2.5, width=0.6, pad=2, color=GREY, labelcolor=INK)
-    target.set_ticks(places, labels if labelled else [""] * len(places))
-    # Saves matplotlib from measuring every tick to place a label that is not there.
-    target.set_label_coords(0, 0)
-    plot.set_title("", y=1)
+    _draw_ticks(plot, which, places, labels if labelled else [])
     getattr(plot, f"set_{which}lim")(limits[::-1] if axis.names and which == "y" else limits)
     return labels
+
+
+def _draw_ticks(plot: Axes, which: str, places: list[float], labels: list[str]) -> None:
+    """As one line and plain texts, since matplotlib's own ticks take a third of a figure's time."""
+    getattr(plot, f"{which}axis").set_visible(False)
+    along, edge = getattr(plot, f"get_{which}axis_transform")(), [0.0] * len(places)
+    x, y = (places, edge) if which == "x" else (edge, places)
+    marker = TICKDOWN if which == "x" else TICKLEFT
+    style: dict[str, Any] = {"marker": marker, "ms": TICK, "mew": 0.6, "ls": "", "color": GREY}
+    plot.add_artist(Line2D(x, y, transform=along, clip_on=False, **style))
+    beside, va, ha = getattr(plot, f"get_{which}axis_text1_transform")(TICK + 2)
+    for point, label in zip(zip(x, y, strict=True), labels, strict=False):
+        plot.text(*point, label, transform=beside, va=va, ha=ha)
 
 
 def _legend(figure: Figure, handles: dict[str, Any]) -> int:

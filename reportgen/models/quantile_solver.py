@@ -12,14 +12,15 @@ from reportgen.models.interior_point import DenseDesign, minimise_loss
 
 # Directions with less spread than this, relative to the widest, count as collinear.
 COLLINEAR = 1e-10
-# A tall matrix is factored faster in blocks that stay in cache.
-QR_BLOCK_ROWS = 2000
+# A tall matrix is worked faster in blocks that stay in cache.
+BLOCK_ROWS = 2000
+ROWS_FOR_A_MEDIAN = 5000
 # Residuals this small, for a target of unit scale, are ties.
 TIE = 1e-11
 # Up to this many rows, or this many for each column, preprocessing saves nothing.
 DIRECT_ROWS, DIRECT_ROWS_PER_COLUMN = 2500, 40
 # A pilot fit uses one row in this many.
-THINNING = 6
+THINNING = 8
 # Rows within this many of the pilot's standard errors are kept.
 BAND = 3.0
 
@@ -43,7 +44,7 @@ class Standardised:
         scaling = Scaling.of(table)
         varying = np.flatnonzero(scaling.factor)
         scaled = scaling.apply(table)
-        blocks = np.array_split(scaled, 1 + rows // QR_BLOCK_ROWS)
+        blocks = np.array_split(scaled, 1 + rows // BLOCK_ROWS)
         stacked = np.vstack([np.linalg.qr(block, "r") for block in blocks])
         triangle = np.asarray(np.linalg.qr(stacked, "r"))
         _, spreads, directions = np.linalg.svd(triangle[:, varying] / np.sqrt(rows))
@@ -60,9 +61,9 @@ class Standardised:
         to_columns = np.vstack([np.eye(1, 1 + columns), lines[:rank]])
 
         # Medians, so that outliers do not cost the other rows their precision.
-        centre = float(np.median(target))
+        centre = _rough_median(target)
         distances = np.abs(target - centre)
-        scale = float(np.median(distances[distances > 0]))
+        scale = _rough_median(distances[distances > 0])
         return cls(design, (target - centre) / scale, to_columns, lines[rank:], centre, scale)
 
     def in_units(self, solution: Floats) -> Floats:
@@ -70,6 +71,10 @@ class Standardised:
         coefficients = self.scale * solution @ self.to_columns
         coefficients[..., 0] += self.centre
         return coefficients
+
+
+def _rough_median(values: Floats) -> float:
+    return float(np.median(values[:: len(values) // ROWS_FOR_A_MEDIAN + 1]))
 
 
 class Rows(NamedTuple):
@@ -115,8 +120,11 @@ def solve(design: Floats, target: Floats, levels: Floats, jointly: Fitter | None
 def standard_errors(design: Floats, sample: Floats) -> Floats:
     """Each row's relative standard error under a fit to `sample`: vast if it has no row alike."""
     factor = np.linalg.cholesky(sample.T @ sample + 1e-6 * np.eye(design.shape[1]))
-    whitened = np.linalg.inv(factor) @ design.T
-    return np.sqrt(np.einsum("ij,ij->j", whitened, whitened))
+    whitening, squares = np.linalg.inv(factor), np.empty(len(design))
+    for start in range(0, len(design), BLOCK_ROWS):
+        whitened = whitening @ design[start : start + BLOCK_ROWS].T
+        np.einsum("ij,ij->j", whitened, whitened, out=squares[start : start + BLOCK_ROWS])
+    return np.sqrt(squares)
 
 
 def _shifted_least_squares(design: Floats, target: Floats, levels: Floats) -> Floats:

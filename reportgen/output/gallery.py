@@ -1,7 +1,8 @@
 """The figures of one run, drawn by the workers while other work goes on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from reportgen.figures import render
@@ -15,11 +16,12 @@ from reportgen.workers import Task, Workers
 @dataclass(frozen=True)
 class Picture:
     chart: Chart
-    task: Task[dict[str, bytes]]
+    queue: Callable[[], Task[dict[str, bytes]]]
+    """Queues the drawing, the first time that it is called."""
 
     @property
     def url(self) -> str:
-        return data_url(self.task.result()["report"])
+        return data_url(self.queue().result()["report"])
 
 
 class Gallery:
@@ -38,13 +40,22 @@ class Gallery:
         pictures = self.pictures.setdefault((dataset, model), [])
         try:
             for chart in charts if any(self._uses) else ():
-                pictures.append(Picture(chart, self.workers.submit(render, chart, *self._uses)))
+                draw = partial(self.workers.submit, render, chart, *self._uses, needs="matplotlib")
+                pictures.append(Picture(chart, cache(draw)))
+                if chart.on_paper:
+                    pictures[-1].queue()
         except Exception as error:
             self.problems.append(f"Figures of {model or dataset} are missing: {error!r}")
 
+    def queue_the_rest(self) -> None:
+        """Pictures for the screen alone come last, to be drawn while the PDF is laid out."""
+        for pictures in self.pictures.values():
+            for picture in pictures:
+                picture.queue()
+
     def export(self, folder: Path, stems: dict[tuple[str, str | None], str]) -> None:
         drawn = {
-            f"{stems[owner]}--{picture.chart.name}.{kind}": picture.task.result()[kind]
+            f"{stems[owner]}--{picture.chart.name}.{kind}": picture.queue().result()[kind]
             for owner, pictures in self.pictures.items()
             for picture in pictures
             for kind in ("svg", "png")

@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ class Look:
             )
         for path in _templates_in(look.overrides):
             try:
-                look._environment().parse(path.read_text("utf-8-sig"))
+                look._environment.parse(path.read_text("utf-8-sig"))
             except TemplateSyntaxError as error:
                 raise InputError(f"{path.name}, line {error.lineno}: {error.message}") from None
             except UnicodeDecodeError:
@@ -88,8 +89,9 @@ class Look:
         logo = None
         if self.logo:
             logo = data_url(self.logo.read_bytes(), LOGO_TYPES[self.logo.suffix.lower()])
-        return self._environment().get_template(template).render(logo=logo, **context)
+        return self._environment.get_template(template).render(logo=logo, **context)
 
+    @cached_property
     def _environment(self) -> SandboxedEnvironment:
         folders = filter(None, (self.overrides, TEMPLATES))
         environment = _Sandbox(

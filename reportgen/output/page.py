@@ -72,15 +72,18 @@ class Page:
                 self.gallery.add(dataset.name, None, comparison_charts(dataset.comparison))
             history = changes.history_of(dataset.name, [*self.earlier, results])
             self.gallery.add(dataset.name, None, history_charts(history))
+        self.gallery.queue_the_rest()
 
-    def html(self, results: Results, template: Literal["report.html", "entry.html"]) -> str:
+    def html(
+        self, results: Results, template: Literal["report.html", "entry.html"], pdf: bool = False
+    ) -> str:
         last = self.earlier[-1] if self.earlier else None
         sections = [
             DatasetSection(
                 f"d{place}",
                 outcome.summary,
                 [
-                    _section(f"d{place}-m{number}", model, self.gallery, last)
+                    _section(f"d{place}-m{number}", model, self.gallery, last, pdf)
                     for number, model in enumerate(outcome.models, 1)
                 ],
                 self.gallery.pictures.get((outcome.summary.name, None), []),
@@ -104,22 +107,23 @@ def evaluation_html(outcome: ModelOutcome) -> str:
     gallery.add_model(outcome)
     if gallery.problems:
         raise RuntimeError(*gallery.problems)
-    section = _section("model", outcome, gallery, None)
+    section = _section("model", outcome, gallery, None, pdf=False)
     return Look().render("evaluation.html", model=section, most_rows=MOST_TABLE_ROWS)
 
 
 def _section(
-    anchor: str, outcome: ModelOutcome, gallery: Gallery, last: Results | None
+    anchor: str, outcome: ModelOutcome, gallery: Gallery, last: Results | None, pdf: bool
 ) -> ModelSection:
     evaluation = outcome.evaluation
     pair = main_interval(outcome.evidence.forecast) if outcome.evidence else None
+    pictures = gallery.pictures.get((evaluation.dataset, evaluation.model), [])
     return ModelSection(
         anchor,
         evaluation,
         next(
             (entry for entry in evaluation.coverage if pair and entry.level == pair.coverage), None
         ),
-        gallery.pictures.get((evaluation.dataset, evaluation.model), []),
+        [picture for picture in pictures if picture.chart.on_paper or not pdf],
         _best_candidates(outcome.ranking) if outcome.ranking else [],
         changes.model_change(evaluation, last) if last else None,
     )

@@ -11,7 +11,7 @@ from reportgen.config.loading import ConfigFile
 from reportgen.output.eln import write_eln
 from reportgen.output.names import safe_names
 from reportgen.output.page import Page
-from reportgen.output.pdf import PdfError, render_pdf
+from reportgen.output.pdf import PdfError, load_renderer, render_pdf
 from reportgen.output.tables import write_tables
 from reportgen.results import Results
 
@@ -26,7 +26,6 @@ class RunWriter:
             (name, None): datasets[name] for name in datasets
         }
         self.stems |= {(d, m): f"{datasets[d]}--{models[m]}" for d in datasets for m in models}
-        self._html: tuple[Results, str] | None = None
 
     def write(self, formats: Collection[str]) -> Results:
         """Returns the results, with any format that failed among their problems."""
@@ -63,16 +62,18 @@ class RunWriter:
         return self.results.model_dump_json(indent=1).encode() + b"\n"
 
     def _report(self) -> str:
-        if self._html is None or self._html[0] is not self.results:
-            self._html = self.results, self.page.html(self.results, "report.html")
-        return self._html[1]
+        return self.page.html(self.results, "report.html")
 
     def _figures(self) -> None:
         self.page.gallery.export(self.folder / "figures", self.stems)
 
     def _pdf(self) -> None:
-        inputs = self._report(), self._json(), self.results.record.created
-        pdf = self.page.gallery.workers.run_on_this_machine(render_pdf, *inputs)
+        workers = self.page.gallery.workers
+        if not (in_helper := workers.helpers_load("weasyprint")):
+            load_renderer()  # Now, while the helpers are still drawing.
+        html = self.page.html(self.results, "report.html", pdf=True)
+        inputs = html, self._json(), self.results.record.created
+        pdf = workers.submit(render_pdf, *inputs).result() if in_helper else render_pdf(*inputs)
         (self.folder / "report.pdf").write_bytes(pdf)
 
     def _page(self) -> None:
