@@ -1,5 +1,6 @@
 """Predictions that are handed over from Python."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,9 @@ def predictions_from_arrays(
     cells = cells_of("observed", observed)
     if cells.is_empty():
         raise InputError("observed is empty.")
+    inputs = {"observed": observed, "mean": mean, "std": std, "variance": variance}
+    inputs |= {"quantiles": quantiles, "samples": samples, "features": features}
+    _check_indexes(inputs | {"groups": groups, "order": order})
     origin = Origin("The input", row_numbers(0, len(cells)), Reading())
     given = _given(origin, mean, std, variance, quantiles, samples)
     measured = Measured(
@@ -48,6 +52,24 @@ def predictions_from_arrays(
         None if order is None else order_feature(column_of("order", order, origin)),
     )
     return predictions(measured, given)
+
+
+def _check_indexes(inputs: dict[str, Any]) -> None:
+    """With the same labels in another order, pairing by label or by position may be meant."""
+    indexes: list[tuple[str, Any]] = []
+    for name, value in inputs.items():
+        for part in value.values() if isinstance(value, Mapping) else [value]:
+            index: Any = getattr(part, "index", None)
+            if not hasattr(index, "equals") or any(index.equals(seen) for _, seen in indexes):
+                continue
+            for other, seen in indexes:
+                if len(seen) == len(index) and set(seen) == set(index):
+                    raise InputError(
+                        f"{other} and {name} have the same index labels in different orders, and "
+                        f"rows are paired by position. To pair them by label, reindex {name} like "
+                        f"{other}. If the positions are right, pass .to_numpy() of each."
+                    )
+            indexes.append((name, index))
 
 
 def _given(

@@ -89,3 +89,12 @@ def test_feature_names(features, names):
 def test_refusals(forecast, words):
     with pytest.raises(InputError, match=words):
         predictions_from_arrays(VALUES, **forecast)
+
+
+def test_the_same_labels_in_another_order_are_refused():
+    observed = pd.Series(VALUES, index=[5, 6, 7])
+    for keys in ({"mean": observed[::-1], "std": 1}, {"quantiles": {0.1: 0, 0.9: observed[::-1]}}):
+        with pytest.raises(InputError, match="same index labels in different orders"):
+            predictions_from_arrays(observed, **keys)
+    given = predictions_from_arrays(observed, mean=pd.Series(VALUES), std=1)
+    assert given.forecast.mean.tolist() == VALUES
