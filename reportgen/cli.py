@@ -89,7 +89,7 @@ def _column_options(
     sheet: Annotated[str | None, _text("A workbook's sheet.", "NAME")] = None,
     encoding: Annotated[str | None, _text("Such as cp1252. [default: UTF-8]", "NAME")] = None,
     decimal: Annotated[str | None, _text("The decimal mark, . or ,", "MARK")] = None,
-    dates: Annotated[str | None, _text("day-first or month-first.", "ORDER")] = None,
+    dates: Annotated[str | None, _text("day-first, month-first or year-first.", "ORDER")] = None,
 ) -> None:
     """The options of `check` and `init`."""
 

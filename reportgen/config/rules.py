@@ -64,6 +64,9 @@ def _dataset(dataset: DatasetConfig) -> Faults:
             yield key, f"{dataset.target!r} is the target, so it cannot be used here. Remove it."
     for column in _repeated(dataset.features or []):
         yield "features", f"{column!r} is listed twice."
+    for key in ("test", "candidates"):
+        if getattr(dataset, f"{key}_sheet") is not None and getattr(dataset, key) is None:
+            yield f"{key}_sheet", f"this needs `{key}`, the path of the workbook."
     if dataset.candidates is not None and dataset.goal is None:
         yield "candidates", "ranking them needs `goal: maximize` or `goal: minimize`."
 

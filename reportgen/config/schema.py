@@ -50,7 +50,7 @@ class Reading(Section):
     """The text encoding, such as cp1252. A byte-order mark overrides it. By default, UTF-8."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Needed only when numbers such as 1,234 leave it open."""
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: Literal["day-first", "month-first", "year-first"] | None = None
     """Needed only when dates such as 03/04/2026 leave it open."""
 
 
@@ -72,6 +72,10 @@ class DatasetConfig(Reading):
     """A table to judge fitted models on, instead of cross-validation."""
     candidates: TableSource | None = None
     """A table of inputs to predict and rank."""
+    test_sheet: str | None = None
+    """The sheet of the workbook in `test`."""
+    candidates_sheet: str | None = None
+    """The sheet of the workbook in `candidates`."""
     goal: Literal["maximize", "minimize"] | None = None
     """Whether an optimisation seeks a high or a low target."""
 

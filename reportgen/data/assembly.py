@@ -15,6 +15,7 @@ from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, Samp
 from reportgen.results import DroppedRows
 from reportgen.words import count, listed
 
+FORMULA_HINT = "If the cells are formulas, open the file in a spreadsheet and save it."
 MOST_ROWS_NAMED = 1000
 FEWEST_PLACES = 5
 """Fewer places or series than this are taken as fixed, not as a sample of possible ones."""
@@ -59,7 +60,9 @@ class Measured:
         keep, dropped = complete_rows(self.columns(also), self.rows)
         kept = self.take(keep)
         if not len(kept.rows):
-            raise InputError(f"{self.source} has no complete row: {reasons(dropped)}.")
+            empty = any(np.isnan(column.values).all() for column in self.columns(also))
+            hint = f" {FORMULA_HINT}" if empty else ""
+            raise InputError(f"{self.source} has no complete row: {reasons(dropped)}.{hint}")
         observations = Observations(
             kept.target.values,
             kept.rows,

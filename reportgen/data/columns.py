@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from reportgen.arrays import Ints
 from reportgen.data.dataset import Feature
-from reportgen.data.dates import DATE_LIKE, seconds
+from reportgen.data.dates import DATE_LIKE, dotted_months, seconds
 from reportgen.data.numbers import NO_NUMBER, NO_VALUE, UNIT, is_number, numbers
 from reportgen.data.table import Column
 
@@ -91,4 +92,7 @@ def number_feature(column: Column) -> Feature:
 def order_feature(column: Column) -> Feature:
     if kind_of(column) == "dates":
         return Feature(column.name, seconds(column), is_date=True)
-    return Feature(column.name, numbers(column, " An order is made of numbers or dates."))
+    values = numbers(column, " An order is made of numbers or dates.")
+    if (months := dotted_months(values)) is not None:
+        return Feature(column.name, seconds(replace(column, cells=months)), is_date=True)
+    return Feature(column.name, values)

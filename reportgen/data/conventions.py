@@ -145,6 +145,7 @@ def _quantiles(names: Sequence[str], target: str) -> Entry | None:
 
 def _stated_intervals(names: Sequence[str], target: str) -> Entry | None:
     """Intervals with their level in their names, such as Lo 80 and Hi 80."""
+    names = [name for name in names if re.search(f"{_LOWER}|{_UPPER}", folded(name))]
     levels = {level for name in names for level in _COVERAGE.findall(name)}
     for prefix in _PREFIXES:
         columns: dict[float, str] = {}

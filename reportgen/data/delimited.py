@@ -4,7 +4,8 @@ import codecs
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -12,9 +13,11 @@ import polars as pl
 
 from reportgen.config.names import folded
 from reportgen.config.schema import Reading
+from reportgen.data.dates import DOTTED_MONTH
+from reportgen.data.headings import COUNTER, IDENTIFIER
 from reportgen.data.layout import TOP_ROWS, Grid, Head, header_row, read_head, table_below
-from reportgen.data.numbers import decimal_mark
-from reportgen.data.table import Origin, Table, check_size, row_numbers
+from reportgen.data.numbers import decimal_mark, may_group_with_points
+from reportgen.data.table import Mark, Origin, Table, check_size, row_numbers
 from reportgen.errors import InputError
 from reportgen.words import count
 
@@ -31,6 +34,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
+Types = dict[int, type[pl.DataType]]
+
 _TAIL_BYTES = 1_000_000
 _BATCH_ROWS = 50_000
 
@@ -62,6 +67,10 @@ def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
     separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate, wanted))
     top, ends = _top(lines, separator)
     head = read_head(top, wanted)
+    if _has_row_names(
+        head, top[head.first_data :], lines[ends[head.at] :] if top else [], separator
+    ):
+        head = replace(head, names=["", *head.names])
     check_size(path.name, len(top), len(head.names))
     return Top(
         lines, separator, head, top[head.first_data :], ends[head.first_data - 1] if top else 0
@@ -72,19 +81,45 @@ def read_delimited(
     path: Path, reading: Reading, wanted: Sequence[str], as_text: Sequence[str] | None
 ) -> Table:
     lines, separator, head, sample, skipped_lines = read_top(path, reading, wanted)
-    cells = pl.Series([cell.strip() for row in sample for cell in row], dtype=pl.String)
-    decimal = reading.decimal or decimal_mark(cells)
-    if decimal is None and separator != ";":
-        decimal = "."
+    decimal = reading.decimal or _decimal(sample, separator)
     with open_text(path, reading) as file:
         body = None
         if len(lines) == TOP_ROWS and _suits_polars(file.encoding, lines, separator):
-            typed = _plain_numbers(head, sample, as_text) if decimal == "." else set()
+            typed = _plain_numbers(head, sample, as_text, decimal)
             body = _read_quickly(path, separator, skipped_lines, len(head.names), typed)
         if body is None:
             body = _read_carefully(path.name, islice(file, skipped_lines, None), separator, head)
     rows = row_numbers(head.first_data + 1, body.height)
     return table_below(head, body, Origin(path.name, rows, reading, decimal))
+
+
+def _decimal(sample: Grid, separator: str) -> Mark | None:
+    """The decimal mark, or None if each column must show its own."""
+    cells = pl.Series([cell.strip() for row in sample for cell in row], dtype=pl.String)
+    if (mark := decimal_mark(cells)) or separator == ";":
+        return mark
+    if separator == ",":
+        return "."
+    columns = (pl.Series(column).str.strip_chars() for column in zip_longest(*sample, fillvalue=""))
+    # With only whole numbers so far, a later 1.083 may be a thousand.
+    has_points = cells.str.contains(r"\d\.\d").any()
+    return "." if has_points and not any(map(may_group_with_points, columns)) else None
+
+
+def _has_row_names(head: Head, sample: Grid, lines: list[str], separator: str) -> bool:
+    """R's write.table starts each row with its name, and gives that column no header."""
+    rows = [row for row in sample if row]
+    if not head.names or {len(row) for row in rows} != {len(head.names) + 1}:
+        return False
+    labels, first = [row[0] for row in rows], head.names[0]
+    if len(set(labels)) < len(labels) or not any(row[-1] for row in rows):
+        return False
+    counted = any(labels == [str(at + start) for at in range(len(rows))] for start in (0, 1))
+    quoted = lines[0].startswith('"')
+    # Otherwise a comma may mark decimals, or it may be the last column that lacks a name.
+    if separator == "," or COUNTER.fullmatch(folded(first)) or IDENTIFIER.search(first):
+        return counted and quoted
+    return counted or quoted
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
@@ -125,20 +160,24 @@ def _suits_polars(encoding: str, lines: list[str], separator: str) -> bool:
     )
 
 
-def _plain_numbers(head: Head, sample: Grid, as_text: Sequence[str] | None) -> set[int]:
-    """The columns that can be read straight into floats, without being held as text."""
-    if as_text is None:
-        return set()
-    labels, plain = {folded(name) for name in as_text}, set()
+def _plain_numbers(
+    head: Head, sample: Grid, as_text: Sequence[str] | None, decimal: Mark | None
+) -> Types:
+    """The columns that can be read straight into numbers, without being held as text."""
+    if as_text is None or decimal == ",":
+        return {}
+    labels, kind = {folded(name) for name in as_text}, pl.Float64 if decimal else pl.Int64
+    plain: Types = {}
     for at, name in enumerate(head.names):
         cells = pl.Series([row[at] for row in sample if at < len(row) and row[at]], dtype=pl.String)
-        if folded(name) not in labels and not cells.cast(pl.Float64, strict=False).has_nulls():
-            plain.add(at)
+        is_text = folded(name) in labels or cells.str.contains(DOTTED_MONTH).any()
+        if not is_text and not cells.cast(kind, strict=False).has_nulls():
+            plain[at] = kind
     return plain
 
 
 def _read_quickly(
-    path: Path, separator: str, skipped_lines: int, width: int, typed: set[int]
+    path: Path, separator: str, skipped_lines: int, width: int, typed: Types
 ) -> pl.DataFrame | None:
     """None if polars objects to anything, so that the careful reader can name it or cope."""
     with path.open("rb") as file:
@@ -146,14 +185,14 @@ def _read_quickly(
         # polars misreads a file that was cut off inside quotes.
         if file.read().rstrip().rpartition(b"\n")[2].count(b'"') % 2:
             return None
-    for floats in [typed, set()] if typed else [typed]:
+    for types in [typed, {}] if typed else [typed]:
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return pl.scan_csv(
                 path,
                 has_header=False,
                 separator=separator,
                 skip_lines=skipped_lines,
-                schema={str(at): pl.Float64 if at in floats else pl.String for at in range(width)},
+                schema={str(at): types.get(at, pl.String) for at in range(width)},
                 glob=False,
             ).collect(engine="streaming")
     return None

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from reportgen.config.names import folded
+from reportgen.config.names import folded, matches
 from reportgen.data.numbers import NO_NUMBER, NO_VALUE, is_number
 from reportgen.data.table import Column, Origin, Table
+from reportgen.data.totals import summary_rows
 from reportgen.errors import InputError
-from reportgen.words import rows_named
+from reportgen.words import count, rows_named
 
 TOP_ROWS = 300
 """The header is looked for in this many rows."""
@@ -22,10 +23,6 @@ _TYPE_NAME = re.compile(
     r"(?i)<?(data|type|metadata|(u?int|float|[fiu])\d+|int(eger)?|float|double|dbl|real|num(eric|ber)?"
     r"|decimal|continuous|str(ing)?|text|chr|object|categor(y|ical)|bool(ean)?|date(time)?)>?"
 )
-_SUMMARY = re.compile(
-    r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|st\.? ?dev|sd|min|max|count)[.:]?"
-)
-_MOST_FOOTER_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -59,9 +56,14 @@ def read_head(top: Grid, wanted: Sequence[str]) -> Head:
         names[0] = re.sub(r"^#+ ?(?=.)", "", names[0])
     notes, first_data = [], at + 1
     units: dict[str, str] = {}
-    if any(cell.strip() for row in top[:at] for cell in row):
-        notes.append(f"The header is row {at + 1}; the rows above it were skipped.")
-    below = [index for index in range(at + 1, len(top)) if "".join(top[index]).strip()]
+    start, below = at, [row for row in range(at + 1, len(top)) if "".join(top[row]).strip()]
+    if matched and (merged := _two_row_names(top, at, names, below, wanted)):
+        start, names = merged
+        first_data = start + 2
+        below = [row for row in below if row >= first_data]
+        notes.append(f"Rows {start + 1} and {start + 2} were read as one header.")
+    if any(cell.strip() for row in top[:start] for cell in row):
+        notes.append(f"The header is row {start + 1}; the rows above it were skipped.")
     for index in below[:2]:
         if not _describes_columns(top[index], [top[later] for later in below if later > index]):
             break
@@ -72,6 +74,40 @@ def read_head(top: Grid, wanted: Sequence[str]) -> Head:
             if not re.match(NO_NUMBER, unit) and not _TYPE_NAME.fullmatch(unit):
                 units.setdefault(name, unit)
     return Head(at, names, matched, first_data, units, tuple(notes))
+
+
+def _two_row_names(
+    top: Grid, at: int, names: list[str], below: list[int], wanted: Sequence[str]
+) -> tuple[int, list[str]] | None:
+    """The first row and the names of a header whose merged cells leave gaps in the row `at`."""
+    later = [top[row] for row in below[1:]]
+    width = max(map(len, [names, *later]))
+
+    def padded(row: Sequence[str]) -> list[str]:
+        return ([" ".join(cell.split()) for cell in row] + [""] * width)[:width]
+
+    names = padded(names)
+    gaps = [c for c in range(width) if not names[c] and any(c < len(r) and r[c] for r in later)]
+    if not gaps or not below:
+        return None
+    under = padded(top[below[0]])
+    spanned = {column for column in gaps if under[column] and any(names[:column])}
+    if spanned and below[0] == at + 1 and _describes_columns(under, later):
+        group, merged = "", []
+        for column, (upper, lower) in enumerate(zip(names, under, strict=True)):
+            group = upper or group
+            if lower and (column in spanned or column + 1 in spanned):
+                # "Yield" over "mean" and "sd" is the only place that says what they are.
+                unclear = under.count(lower) > 1 or matches(group, wanted)
+                merged.append(f"{group} {lower}" if unclear else lower)
+            else:
+                merged.append(upper)
+        return at, merged
+    above = padded(top[at - 1]) if at else [""] * width
+    # A title has one cell.
+    if sum(map(bool, above)) > 1 and all(above[c] and not is_number(above[c]) for c in gaps):
+        return at - 1, [name or above[c] * (c in gaps) for c, name in enumerate(names)]
+    return None
 
 
 def _describes_columns(row: Sequence[str], later: Grid) -> bool:
@@ -102,7 +138,9 @@ def table_below(head: Head, body: pl.DataFrame, origin: Origin) -> Table:
     )
     table = Table(origin, columns, head.notes, head.units)
     if columns:
-        table = _without_footer(_without_filler(table))
+        table = _without_filler(table)
+    if columns and len(table):
+        table = _without_totals(table)
     if not columns or not len(table):
         raise InputError(f"{origin.name} has no rows of data under a header.")
     return table
@@ -137,26 +175,13 @@ def _without_filler(table: Table) -> Table:
     return table.take(~(blank | skipped)) if blank.any() or skipped.any() else table
 
 
-def _without_footer(table: Table) -> Table:
-    """Leave out closing rows such as "Total" or a remark, which are not measurements."""
-    end = len(table)
-    while end > max(1, len(table) - _MOST_FOOTER_ROWS) and _is_footer(table, end - 1):
-        end -= 1
-    if end == len(table):
+def _without_totals(table: Table) -> Table:
+    skipped = summary_rows(table)
+    if not len(skipped):
         return table
-    rows = rows_named(table.origin.rows[end:].tolist())
-    table = _noting(table, f"Totals or remarks under the table were skipped: {rows}.")
-    return table.take(np.arange(len(table)) < end)
-
-
-def _is_footer(table: Table, at: int) -> bool:
-    written = [column for column in table.columns if not _blank(column.cells[at : at + 1])[0]]
-    if not written or not isinstance(cell := written[0].cells[at], str):
-        return False
-    remark = len(written) == 1 and written[0] is table.columns[0] and len(table.columns) > 1
-    remark = remark and re.search(r"[^\W\d]{2}.*\s|\s.*[^\W\d]{2}", cell.strip()) is not None
-    summary = _SUMMARY.fullmatch(cell.strip()) is not None
-    return (remark or summary) and (written[0].cells == cell).sum() == 1
+    rows = rows_named(table.origin.rows[skipped].tolist())
+    note = f"Skipped {count(len(skipped), 'row')} of totals or remarks: {rows}."
+    return _noting(table, note).take(~np.isin(np.arange(len(table)), skipped))
 
 
 def _noting(table: Table, note: str) -> Table:

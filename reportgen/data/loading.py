@@ -78,7 +78,8 @@ def _column_predictions(source: Source, name: str, model: PredictionsConfig) -> 
 
 def _given(source: Source, name: str, model: PredictionsConfig) -> Given:
     def column(named: str, *keys: str | int) -> Column:
-        return source.model_column(named, name, *keys)
+        found = source.model_column(named, name, *keys)
+        return found if keys == ("variance",) else source.in_target_unit(found)
 
     if model.quantiles:
         pairs = model.quantiles.items()

@@ -15,7 +15,8 @@ NO_VALUE = r"(?i)^(|n/a|-?nan|null|<na>|#(n/a|div/0!|value!|ref!|name\?|num!|nul
 """Missing in any column."""
 NO_NUMBER = NO_VALUE + r"|^(na|n\.a\.|n\.?d\.?|nat|none|missing|[-–—]+|\.|\?)$"
 """Missing among numbers or dates. Among labels, NA and None are labels like any other."""
-UNIT = r"\s+[a-zA-Z°µμΩ][a-zA-Z°/%]{0,4}$"
+UNIT = r"(?<![%\s])\s+[a-zA-Z°µμΩ][a-zA-Z°/%]{0,4}$|\s*%\s+[a-z/]{1,5}$"
+"""5% w/w is a number with a unit, but 5% Pd/C is a label."""
 
 _NUMBER_LIKE = r"^[-+−–]?[$€£¥]?\s?[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+−]?\d+)?\s?[%$€£¥]?$"
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
@@ -23,7 +24,7 @@ _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 
 def _either_way(mark: Mark) -> str:
     """1,234 may be a little over one or over a thousand."""
-    return rf"^[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+    return rf"^[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$"
 
 
 def _ungrouped(mark: Mark) -> str:
@@ -73,8 +74,9 @@ def rough_numbers(column: Column) -> Floats:
     if cells.dtype == pl.String:
         mark = column.origin.decimal or decimal_mark(cells.head(1000)) or "."
         cells = cells.str.replace_all(rf"[{_OTHER[mark]}\s'’%$€£¥]", "").str.replace(",", ".")
-    values = cells.cast(pl.Float64, strict=False)
-    return values.set((values.abs() > LARGEST).fill_null(False), None).to_numpy()
+    values = cells.cast(pl.Float64, strict=False).to_numpy()
+    too_large = (values > LARGEST) | (values < -LARGEST)
+    return np.where(too_large, np.nan, values) if too_large.any() else values
 
 
 def _parsed(column: Column, remedy: str) -> pl.Series:
@@ -99,14 +101,28 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
     return values
 
 
-def _without_shared_unit(text: pl.Series) -> pl.Series:
-    """Drop a unit, percent or currency sign that every cell has. In only some, it is a fault."""
+def shared_unit(text: pl.Series) -> str | None:
+    """A unit, percent or currency sign that every cell has. In only some, it is a fault."""
     first = str(text.drop_nulls().first())
     if (unit := re.search(UNIT, first)) and text.str.ends_with(unit[0]).all():
-        return text.str.strip_suffix(unit[0])
+        return unit[0]
     if (sign := re.search("[%$€£¥]", first)) and text.str.contains(sign[0], literal=True).all():
-        return text.str.replace(rf"\s*[{sign[0]}]\s*", "")
-    return text
+        return sign[0]
+    return None
+
+
+def _without_shared_unit(text: pl.Series) -> pl.Series:
+    unit = shared_unit(text)
+    if unit is None:
+        return text
+    return text.str.strip_suffix(unit) if unit[1:] else text.str.replace(rf"\s*[{unit}]\s*", "")
+
+
+def may_group_with_points(text: pl.Series) -> bool:
+    """Whether a column has 950 beside 1.083, which as decimals would be far apart."""
+    dotted = text.filter(text.str.contains(_either_way("."))).cast(pl.Float64).to_numpy()
+    whole = text.filter(text.str.contains(r"^[-+]?[0-9]{1,3}$")).cast(pl.Float64).to_numpy()
+    return bool(len(dotted) and np.any(np.abs(whole) >= 10 * np.abs(dotted).min()))
 
 
 def _mark(column: Column, text: pl.Series) -> Mark:

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,12 +12,13 @@ import numpy as np
 from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches
 from reportgen.config.schema import DatasetConfig, HubConfig, Reading
-from reportgen.data.assembly import Measured
+from reportgen.data.assembly import FORMULA_HINT, Measured
 from reportgen.data.columns import feature, labels, number_feature, order_feature
 from reportgen.data.dataset import Feature, Features
 from reportgen.data.files import read_table
 from reportgen.data.frames import frame_table
 from reportgen.data.table import Column, Table
+from reportgen.data.units import check_same_unit
 from reportgen.errors import InputError
 from reportgen.results import SourceFile
 
@@ -83,7 +84,7 @@ class Source:
         if np.isnan(self.observed.values).all():
             raise InputError(
                 f"{self.table.origin.name}, column {self.target.name!r}: no row has a value. Check "
-                "`target`. If the cells are formulas, open the file in a spreadsheet and save it."
+                f"`target`. {FORMULA_HINT}"
             )
 
     def column(self, name: str, *keys: str | int) -> Column:
@@ -120,10 +121,17 @@ class Source:
             None if group is None else labels(self.column(group, "group")),
             None if order is None else order_feature(self.column(order, "order")),
         )
-        for column in filter(None, (*features, measured.group)):
+        self.check_labels(filter(None, (*features, measured.group)))
+        return measured
+
+    def check_labels(self, columns: Iterable[Feature]) -> None:
+        for column in columns:
             if not matches(column.name, self.config.categories):
                 self._refuse_lookalikes(column)
-        return measured
+
+    def in_target_unit(self, column: Column) -> Column:
+        check_same_unit(self.target, self.table, column, self.table)
+        return column
 
     def _refuse_lookalikes(self, column: Feature) -> None:
         """THF and thf are one solvent, but CO and Co are two things. Only the user can tell."""
@@ -143,7 +151,8 @@ def open_table(
 ) -> Table:
     """Read the table that `path`, `test` or `candidates` gives."""
     config = config_file.config.datasets[name]
-    reading: Reading = config if key == "path" else config.model_copy(update={"sheet": None})
+    sheet = getattr(config, "sheet" if key == "path" else f"{key}_sheet")
+    reading: Reading = config.model_copy(update={"sheet": sheet})
     source: Any = getattr(config, key)
     if not isinstance(source, str):
         return frame_table(

@@ -6,14 +6,16 @@ import numpy as np
 
 from reportgen.config.names import folded
 from reportgen.config.schema import PredictionsConfig
-from reportgen.data.assembly import Dropped, Measured, complete_rows, reasons
+from reportgen.data.assembly import Dropped, Measured, complete_rows, dropped_rows, reasons
 from reportgen.data.columns import labels, number_feature
+from reportgen.data.copies import copied_rows
 from reportgen.data.dataset import Candidates, Feature, Features, Observations, Training
 from reportgen.data.dates import seconds
 from reportgen.data.numbers import non_negative
 from reportgen.data.selection import choose_features, doubts
 from reportgen.data.source import Log, Source, open_table
 from reportgen.data.table import Column, Table
+from reportgen.data.units import check_same_unit
 from reportgen.errors import InputError
 from reportgen.words import count, listed, number, rows_named
 
@@ -35,8 +37,10 @@ def load_training(source: Source, log: Log) -> Training:
         }
     test = None if config.test is None else _open(source, "test", features, log)
     candidates = None if config.candidates is None else _open(source, "candidates", features, log)
+    source.check_labels(features)
     for table in filter(None, [test, candidates]):
         features = _with_categories_of(table, features, log)
+        replace(source, table=table).check_labels(features)
 
     observations, _, dropped = _measured(source, features).complete()
     _check_fit_is_possible(source, observations, dropped)
@@ -47,10 +51,9 @@ def load_training(source: Source, log: Log) -> Training:
 
     training = Training(observations, dropped, left_out)
     if test:
-        if test.file and test.file == source.table.file:
-            log.notes.append("The test table is the training table, so no row was held out.")
         held_out, _, test_dropped = _test_rows(replace(source, table=test), features).complete()
-        training = replace(training, test=held_out, test_dropped=test_dropped)
+        held_out, copies = _unseen(held_out, observations, source, test, log)
+        training = replace(training, test=held_out, test_dropped=(*test_dropped, *copies))
     if candidates:
         training = replace(training, candidates=_candidates(candidates, features, log))
     return training
@@ -58,7 +61,8 @@ def load_training(source: Source, log: Log) -> Training:
 
 def noise_column(source: Source) -> Column | None:
     if noise := source.config.noise:
-        return source.column(noise.std or noise.variance or "", "noise")
+        stated = source.column(noise.std or noise.variance or "", "noise")
+        return source.in_target_unit(stated) if noise.std else stated
     alchemist = source.table.variables is not None or folded(source.target.name) == ALCHEMIST_TARGET
     column = source.table.find("Noise") if alchemist else None
     if column is None or column.name in (source.config.features or source.table.variables or ()):
@@ -101,9 +105,17 @@ def _check_fit_is_possible(source: Source, observations: Observations, dropped: 
 
 def _open(source: Source, key: str, features: Features, log: Log) -> Table:
     as_text = [feature.name for feature in features if feature.categories]
-    table = open_table(source.name, source.config_file, key, [f.name for f in features], as_text)
-    for feature in features:
-        table.column(feature.name, source.place(key))
+    names, own = [feature.name for feature in features], source.table
+    table = open_table(source.name, source.config_file, key, names, as_text)
+    # A table's name has its sheet only if the workbook has several.
+    is_own_sheet = own.file and table.file == own.file and own.file.name != own.origin.name
+    if is_own_sheet and table.origin.name == own.origin.name and not table.origin.reading.sheet:
+        raise InputError(
+            f"{source.place(key)}: this would read {own.origin.name}, which holds the training "
+            f"rows. Name the sheet with `{key}_sheet`."
+        )
+    for name in [*names, *[source.target.name] * (key == "test")]:
+        check_same_unit(own.column(name), own, table.column(name, source.place(key)), table)
     log.add(table, f"{table.origin.name}: ")
     return table
 
@@ -141,6 +153,25 @@ def _test_rows(test: Source, features: Features) -> Measured:
     }
     test = replace(test, config=test.config.model_copy(update=absent))
     return _measured(test, tuple(_like(feature, test.table) for feature in features))
+
+
+def _unseen(
+    test: Observations, training: Observations, source: Source, table: Table, log: Log
+) -> tuple[Observations, Dropped]:
+    copied, equal = copied_rows(training, test)
+    if copied.all():
+        raise InputError(
+            f"{source.place('test')}: every row of {table.origin.name} is also a training row, so "
+            "none is held out. Remove them from the training table, or remove `test` to "
+            "cross-validate."
+        )
+    if kept := equal - int(copied.sum()):
+        log.notes.append(
+            f"Kept {count(kept, 'row')} of {table.origin.name} equal to a training row, since the "
+            "data repeats such values by chance."
+        )
+    reason = f"the row of {table.origin.name} is a copy of a training row"
+    return test.take(~copied), tuple(dropped_rows(reason, test.rows, copied))
 
 
 def _candidates(table: Table, features: Features, log: Log) -> Candidates:

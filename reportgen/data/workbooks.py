@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import codecs
 import re
 import zipfile
 import zlib
@@ -40,6 +41,7 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
         head = heads[sheet]
         body = _cells(book, sheet).slice(head.first_data)
     except _DAMAGE:
+        _check_is_not_text(path)
         raise InputError(
             f"{path.name} is damaged, locked with a password or not a workbook. Open it and save "
             "it again as .xlsx or CSV."
@@ -53,6 +55,22 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
         head = replace(head, notes=(f"The sheet {sheet!r} was read.", *head.notes))
     rows = row_numbers(head.first_data + 1, body.height)
     return table_below(head, body, Origin(name, rows, reading))
+
+
+def _check_is_not_text(path: Path) -> None:
+    """Instruments and web sites often export text under a workbook's name."""
+    with path.open("rb") as file:
+        start = file.read(1000)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        start = start.decode("utf-16", errors="replace").encode()
+    if b"\0" in start or b"\n" not in start:
+        return
+    if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
+        raise InputError(
+            f"{path.name} is HTML or XML, not a workbook. Open it in a spreadsheet and save it as "
+            ".xlsx or CSV."
+        ) from None
+    raise InputError(f"{path.name} is text, not a workbook. Rename it {path.stem}.txt.") from None
 
 
 def _check_extent(path: Path) -> None:

@@ -175,3 +175,28 @@ def test_real_tables(load, real_data, file, target, rows, features, left_out):
     training = load(real_data / file, target=target).training
     assert (len(training.observations), len(training.observations.features)) == (rows, features)
     assert list(training.left_out) == left_out
+
+
+def test_test_rows_copied_from_training_are_dropped(load):
+    table = {"x": X, "y": Y}
+    training = load(table, test={"x": [X[0], X[1], 9], "y": [Y[0], 5, 5]}).training
+    assert training.test.rows.tolist() == [3, 4]
+    assert [(one.rows, "copy" in one.reason) for one in training.test_dropped] == [([2], True)]
+    with pytest.raises(InputError, match="none is held out"):
+        load(table, test={"x": X[:5], "y": Y[:5]})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_discrete_rows_may_be_equal_by_chance(load, seed):
+    rng = np.random.default_rng(seed)
+    table, test = ({"x": rng.integers(0, 30, n), "y": rng.poisson(9, n)} for n in (200, 100))
+    assert len(load(table, test=test).training.test) == 100
+    with pytest.raises(InputError, match="none is held out"):
+        load(table, test=table)
+
+
+def test_a_fault_in_the_candidates_is_blamed_on_them(load, write):
+    table = {"c": ["DMF", "THF"] * 10, "x": [f"{x} mM" for x in X], "y": Y}
+    for row, words in (("dmf,1", "'DMF' and 'dmf'"), ("DMF,1 uM", "is in uM")):
+        with pytest.raises(InputError, match=rf"^next\.csv.*{words}"):
+            load(table, candidates=write(f"c,x\n{row}\n", "next.csv"), goal="maximize")

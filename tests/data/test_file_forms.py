@@ -216,3 +216,59 @@ def test_a_damaged_table_is_read_or_refused(load, write, tmp_path, suffix):
         with suppress(InputError):
             dataset = load(write(content, f"lab.{suffix}"), order="day")
             assert np.isfinite(dataset.training.observations.observed).all()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Conditions", "", "", "y"], ["T", "conc", "solvent", ""]],
+        [["Conditions", "", "solvent", "Result"], ["T", "conc", "", "y"]],
+    ],
+)
+def test_a_header_of_two_rows(load, tmp_path, rows):
+    data = [[at * at, at % 3, "ab"[at % 2], at + 0.5] for at in range(8)]
+    training = load(write_workbook(tmp_path / "lab.xlsx", data=rows + data)).training
+    assert [one.name for one in training.observations.features] == ["T", "conc", "solvent"]
+    assert training.observations.rows.tolist() == list(range(3, 11))
+
+
+def test_candidates_in_another_sheet(load, tmp_path):
+    done = [["x", "y"], *([at * at, at] for at in range(6))]
+    path = write_workbook(tmp_path / "lab.xlsx", done=done, next=[["x"], [50]])
+    keys = {"candidates": path, "goal": "maximize"}
+    with pytest.raises(InputError, match="`candidates_sheet`"):
+        load(path, **keys)
+    candidates = load(path, candidates_sheet="next", **keys).training.candidates
+    assert candidates.features[0].values.tolist() == [50]
+
+
+@pytest.mark.parametrize("rows", [8, 400])
+@pytest.mark.parametrize("line", ['"{}" {} {}', "{}\t{}\t{}"])
+def test_row_names_without_a_header(load, line, rows):
+    header = '"x" "y"\n' if '"' in line else "x\ty\n"
+    text = "".join(line.format(at + 1, at * at, at % 7) + "\n" for at in range(rows))
+    assert read_back(load(header + text))[0] == [at * at for at in range(rows)]
+
+
+@pytest.mark.parametrize(("header", "line"), [("run\ty", "{0}\t{0}\t7"), ("x,y", "{0},5,{0}")])
+def test_an_extra_cell_is_not_always_a_row_name(load, header, line):
+    with pytest.raises(InputError, match="3 cells"):
+        load("\n".join([header, *map(line.format, range(1, 9))]))
+
+
+@pytest.mark.parametrize(
+    ("content", "words"), [("x\ty\n1\t2\n", r"Rename it lab\.txt"), ("<table>\n", "HTML")]
+)
+def test_text_under_a_workbooks_name(load, write, content, words):
+    with pytest.raises(InputError, match=words):
+        load(write(content, "lab.xls"))
+
+
+def test_formulas_without_values_get_a_hint(load, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "lab.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["y", "m", "s"])
+        sheet.write_row(1, 0, [1, "", 1])
+        sheet.write_formula("B2", "=A2", None, "")
+    with pytest.raises(InputError, match="formulas"):
+        load(tmp_path / "lab.xlsx", {"kind": "predictions", "mean": "m", "std": "s"})
