@@ -45,12 +45,6 @@ class Recogniser:
             used = {name for entry in models.values() for name in _columns(entry)}
             means = [entry["mean"] for entry in models.values() if "recalibrate" in entry]
             self._ask_about_error_bars([name for name in self.names if name not in used], means)
-        if doubtful and not models:
-            raise InputError(
-                f"{listed(doubtful)} may be predictions of {self.target}, or inputs. To judge "
-                "them, name them with --mean and --std, --lower and --upper, or --quantiles. To "
-                "fit a model instead, list its inputs, these too, with --features."
-            )
         return models, doubtful
 
     def mean_for(self, spread: str) -> str | None:

@@ -59,7 +59,8 @@ def suggest_config(file: Path, target: str, **options: Any) -> Keys:
         models, notes = _models_in(file, table, target, options)
         if not models:
             target = table.column(target).name
-            models, notes = _fitted_model(table, target)
+            models, fitted = _fitted_model(table, target)
+            notes = [fitted, *notes]
             dataset |= {k: v for k, v in _design(table, target).items() if k not in dataset}
     _settle_levels(models, options.get("level"))
     _check_options_apply(models, options)
@@ -130,6 +131,12 @@ def _models_in(file: Path, table: Table, target: str, options: Keys) -> tuple[Ke
         entries = {MODEL_NAME: {"mean": mean, **spread}}
     else:
         entries, doubtful = recogniser.models(options.get("mean"))
+    if doubtful and not entries and "features" not in options:
+        raise InputError(
+            f"{listed(doubtful)} may be predictions of {target}, or inputs. To judge them, name "
+            "them with --mean and --std, --lower and --upper, or --quantiles. To fit a model "
+            "instead, list its inputs with --features."
+        )
     notes = []
     if bare := [entry["mean"] for entry in entries.values() if "recalibrate" in entry]:
         notes.append(
@@ -137,7 +144,7 @@ def _models_in(file: Path, table: Table, target: str, options: Keys) -> tuple[Ke
             "The verdict is on those intervals."
         )
     if doubtful:
-        notes.append(f"{listed(doubtful)} may be predictions too, and were not judged.")
+        notes.append(f"{listed(doubtful)} may be predictions, and were not judged.")
     return {name: {"kind": "predictions", **entry} for name, entry in entries.items()}, notes
 
 
@@ -172,15 +179,15 @@ def _check_options_apply(models: Keys, options: Keys) -> None:
         )
 
 
-def _fitted_model(table: Table, target: str) -> tuple[Keys, list[str]]:
+def _fitted_model(table: Table, target: str) -> tuple[Keys, str]:
     measured = np.count_nonzero(~np.isnan(numbers(table.column(target))))
     models, fitted = {"gp": {"kind": "gp"}}, "a Gaussian process was"
     if measured > GaussianProcessConfig.model_fields["max_rows"].default:
         models, fitted = {"linear": {"kind": "quantile"}}, "linear quantiles were"
-    return models, [
+    return models, (
         f"No predictions were found in {table.origin.name}, so {fitted} fitted to it, and the "
         "verdict is on that model. To judge your own, name their columns, as with --mean and --std."
-    ]
+    )
 
 
 def _design(table: Table, target: str) -> Keys:

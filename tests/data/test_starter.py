@@ -144,11 +144,11 @@ def test_each_labelled_model_is_found(table, header, means):
 
 def test_only_values_tell_an_unknown_label_from_an_input(write):
     def suggest(centre, **options):
-        frame = pd.DataFrame({"y": np.arange(9), "jan_mean": centre, "jan_std": 1})
+        frame = pd.DataFrame({"y": np.arange(9), "x": 1, "jan_mean": centre, "jan_std": 1})
         return suggest_config(write(frame.to_csv(index=False)), "y", **options)["models"]
 
     assert list(suggest(300 + np.arange(9))) == ["gp"]
-    assert list(suggest(np.arange(9) + 0.5, features=["jan_mean"])) == ["gp"]
+    assert list(suggest(np.arange(9) + 0.5, features=["x"])) == ["gp"]
     with pytest.raises(InputError, match="jan_mean and jan_std may be predictions"):
         suggest(np.arange(9) + 0.5)
 
