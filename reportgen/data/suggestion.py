@@ -13,7 +13,7 @@ from reportgen.config.values import checked_level
 from reportgen.data import conventions
 from reportgen.data.columns import kind_of, label_text
 from reportgen.data.files import column_names, read_table
-from reportgen.data.hub_files import hub_columns
+from reportgen.data.hub_files import MODEL_COLUMNS, hub_columns
 from reportgen.data.hub_suggestion import holds_its_truth, hub_model, own_truth_model
 from reportgen.data.numbers import numbers
 from reportgen.data.recognition import MODEL_NAME, Recogniser
@@ -137,6 +137,8 @@ def _models_in(file: Path, table: Table, target: str, options: Keys) -> tuple[Ke
             "them with --mean and --std, --lower and --upper, or --quantiles. To fit a model "
             "instead, list its inputs with --features."
         )
+    if entries:
+        _check_one_model_in_each_column(table, target, inputs)
     notes = []
     if bare := [entry["mean"] for entry in entries.values() if "recalibrate" in entry]:
         notes.append(
@@ -146,6 +148,19 @@ def _models_in(file: Path, table: Table, target: str, options: Keys) -> tuple[Ke
     if doubtful:
         notes.append(f"{listed(doubtful)} may be predictions, and were not judged.")
     return {name: {"kind": "predictions", **entry} for name, entry in entries.items()}, notes
+
+
+def _check_one_model_in_each_column(table: Table, target: str, inputs: set[str]) -> None:
+    """Several models' rows, one under another, would be pooled into a verdict on none of them."""
+    for column in filter(None, map(table.find, MODEL_COLUMNS)):
+        models = label_text(column.cells).drop_nulls().unique(maintain_order=True).to_list()
+        repeats = table.column(target).cells.is_duplicated().all()
+        if len(models) > 1 and repeats and folded(column.name) not in inputs:
+            raise InputError(
+                f"{table.origin.name} stacks the predictions of {listed(models, 4)}, as its column "
+                f"{column.name} shows. Give each model its own file or columns. If these are no "
+                f"models, list {column.name} with --features."
+            )
 
 
 def _settle_levels(models: Keys, level: float | None) -> None:

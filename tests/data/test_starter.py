@@ -204,3 +204,15 @@ def test_a_point_forecast_beside_its_interval_is_no_second_model(write):
     frame = pd.DataFrame({"y": y, "Point Forecast": y, "Lo 80": y - 1, "Hi 80": y + 1})
     config = suggest_config(write(frame.to_csv(index=False)), "y")
     assert (list(config["models"]), "notes" in config) == (["predictions"], False)
+
+
+def test_stacked_models_are_not_pooled(write):
+    def table(second_starts_at):
+        starts = {"a": 0, "b": second_starts_at}
+        rows = (f"{name},{start + n},{n},1\n" for name, start in starts.items() for n in range(9))
+        return write("model,y,y_pred,y_std\n" + "".join(rows))
+
+    with pytest.raises(InputError, match="stacks the predictions of a and b"):
+        suggest_config(table(0), "y")
+    # Models of car, say, whose rows are of different measurements.
+    assert list(suggest_config(table(20), "y")["models"]) == ["predictions"]
