@@ -152,12 +152,18 @@ def coverage_by_region(evidence: Evidence, along: Feature, pair: Pair) -> ByRegi
 
 def quantiles_along(along: Feature, forecast: QuantileForecast) -> tuple[Floats, QuantileForecast]:
     """Each row's quantiles in order along a feature; for many rows, means over narrow ranges."""
+    rows, is_prediction = len(forecast), along.name == BY_PREDICTION
+    parts = 120 if rows <= 120 else 40
     # Rows with nearly the same prediction can differ in everything else, and would make a saw.
-    rows_in_part = 5 if along.name == BY_PREDICTION else 1
-    parts = len(forecast) // rows_in_part
-    regions = Regions.along(along, max(parts, 4) if parts * rows_in_part <= 120 else min(parts, 40))
+    regions = Regions.along(along, int(np.clip(rows // 5, 4, 40)) if is_prediction else parts)
+    x = regions.means(along.values)
     means = np.array([regions.means(column) for column in forecast.values.T]).T
-    return regions.means(along.values), QuantileForecast(forecast.levels, means)
+    if is_prediction:
+        # Out to the last rows, at the width of the outermost ranges.
+        ends = np.array([along.values.min(), along.values.max()])
+        outer = means[[0, -1]] + (ends - x[[0, -1]])[:, None]
+        x, means = np.r_[ends[0], x, ends[1]], np.vstack([outer[0], means, outer[1]])
+    return x, QuantileForecast(forecast.levels, means)
 
 
 def least_squares_width(evidence: Evidence, pair: Pair) -> float:

@@ -51,7 +51,7 @@ def fan_charts(outcome: ModelOutcome, evidence: Evidence) -> Iterator[Chart]:
         x, means = profiles.quantiles_along(along, forecast)
         fan = Fan(replace(along, values=x), means, others_held=False)
         caption = "Shaded bands should hold the measurements."
-        if len(x) < len(forecast):
+        if len(x) != len(forecast):
             caption += " They are averaged over neighbouring rows."
     pair = main_pair(forecast.levels)
     yield _fan(outcome, evidence, fan, along, caption)

@@ -48,7 +48,7 @@ def _rank_histogram(outcome: ModelOutcome, bars: profiles.Banded) -> Chart:
         "ranks",
         "Rank histogram",
         f"{stays} the grey band of a perfect ensemble. {reading}".strip(),
-        Axis("Place among the members, in steps from lowest to highest", "count"),
+        Axis("Place among the members, low to high", "count"),
         [Panel(Axis("Rows, relative to expected", includes=(0,)), layers, 1)],
     )
 

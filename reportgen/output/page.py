@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.analysis.acquisition import Ranking
 from reportgen.analysis.metrics import main_interval
+from reportgen.analysis.wording import meaning
 from reportgen.config.schema import Config
 from reportgen.data.regions import value_in_words
 from reportgen.figures.comparison import comparison_charts
@@ -34,6 +35,14 @@ class ModelSection:
     candidates: list[dict[str, Any]]
     change: str | None
 
+    @property
+    def evidence(self) -> str:
+        """The summary without its opening sentence, which gives the verdict."""
+        verdict, findings = self.evaluation.verdict, self.evaluation.findings
+        return self.evaluation.summary.removeprefix(
+            meaning(verdict, findings) if verdict else ""
+        ).strip()
+
 
 @dataclass(frozen=True)
 class DatasetSection:
@@ -48,6 +57,14 @@ class DatasetSection:
         recommended = self.summary.comparison and self.summary.comparison.recommended
         judged = [model for model in self.models if model.evaluation.verdict]
         return sorted(judged, key=lambda model: model.evaluation.model != recommended)
+
+    @property
+    def behind(self) -> list[str]:
+        """The models that clearly trail the best, and also the recommended one."""
+        if (comparison := self.summary.comparison) is None:
+            return []
+        place = [entry.model for entry in comparison.standings].index(comparison.recommended)
+        return [entry.model for entry in comparison.standings[place:] if entry.clearly_worse]
 
     @property
     def dropped(self) -> list[tuple[DroppedRows, list[str]]]:

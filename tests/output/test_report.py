@@ -1,3 +1,4 @@
+import html
 import json
 import logging
 import re
@@ -213,3 +214,28 @@ def test_a_figure_that_fails_loses_no_verdict(tmp_path, monkeypatch):
     report = reportgen.run(config_for(forecasts(), GIVEN), tmp_path, ["html"], jobs=1)
     assert report.status == "pass"
     assert "Figures of m are missing" in page_of(tmp_path)
+
+
+@pytest.mark.parametrize(("stretch", "on_paper"), [(1, False), (2, True)])
+def test_calibrated_figures_take_paper_only_when_they_differ(stretch, on_paper):
+    page = reportgen.run(config_for(forecasts(stretch=stretch), GIVEN), jobs=1)._repr_html_()
+    assert "Q-Q plot, calibrated" in page
+    assert ("calibrated screen-only" not in page) == on_paper
+
+
+def test_the_recommended_model_comes_first_and_the_others_point_to_it():
+    table = forecasts(200)
+    models = {"off": GIVEN | {"mean": "off"}, "good": GIVEN}
+    config = config_for(table.with_columns(off=table["mean"] + 2), models)
+    page = html.unescape(reportgen.run(config, jobs=1)._repr_html_())
+    assert page.index("<h3>good") < page.index("<h3>off") < page.index("Use good instead")
+    assert page.count("Use good instead") == 1
+
+
+def test_a_full_stop_in_a_name_does_not_cut_a_sentence():
+    table = forecasts(600).rename({"x": "Conc. (M)"})
+    noise = (table["y"] - table["mean"]) * (0.1 + table["Conc. (M)"] / 6.5)
+    config = config_for(table.with_columns(y=table["mean"] + noise), GIVEN, features=["Conc. (M)"])
+    page = html.unescape(reportgen.run(config, jobs=1)._repr_html_())
+    assert "too narrow where Conc. (M) is" in page
+    assert '<p class="lead">Its 90% intervals held' in page
