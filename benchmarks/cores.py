@@ -26,7 +26,7 @@ from reportgen import GaussianProcess, LinearQuantiles
 from reportgen.arrays import Floats
 from reportgen.config.schema import DEFAULT_LEVELS
 
-PROCESS_SIZES = [(30, 3), (100, 2), (100, 6), (300, 6), (600, 6), (1000, 6)]
+PROCESS_SIZES = [(30, 3), (100, 1), (100, 2), (100, 6), (300, 6), (600, 6), (1000, 6)]
 QUANTILE_ROWS, QUANTILE_COLUMNS = 100_000, 10
 
 
@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="leave out the largest cases")
     quick = parser.parse_args().quick
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for rows, inputs in PROCESS_SIZES[: 4 if quick else None]:
+        for rows, inputs in PROCESS_SIZES[: 5 if quick else None]:
             gaussian_process(rows, inputs)
         linear_quantiles([0.5])
         if not quick:

@@ -1,7 +1,7 @@
 """How error and calibration change as data accumulates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ SMALLEST_STAGE = 6
 SMALL_GAIN = 0.05
 # A smaller step than this would say little about what more rows do.
 LEAST_GROWTH = 1.25
+# More rows than this would not move a point of the curve.
+MOST_JUDGED = 50_000
 
 
 class Fit(NamedTuple):
@@ -46,6 +48,8 @@ class Growth:
     final_rows: int | None
     """The training rows of the run's own held-out predictions, if those end the curve."""
     ordered: bool = False
+    sample: Ints | None = None
+    """Which rows of a large table are judged."""
 
     @classmethod
     def plan(
@@ -64,6 +68,11 @@ class Growth:
         if test is not None:
             return cls._towards(rows, arrival[: len(rows) // 2], test, final_rows, ordered=False)
         halves = list(k_fold(rows, 2, seed))
+        if len(rows) > 2 * MOST_JUDGED:
+            train, other = (arrival[half[arrival]] for half in halves[0])
+            sample = np.sort(other[:MOST_JUDGED])
+            growth = cls._towards(rows, train, rows.take(sample), final_rows, ordered=False)
+            return replace(growth, sample=sample)
         fits = [(arrival[half.train[arrival]], rows.take(half.test)) for half in halves]
         sizes = _sizes(min(len(train) for train, _ in fits))
         stages = [[Fit(rows.take(train[:n]), other) for train, other in fits] for n in sizes[-3:]]
@@ -87,7 +96,8 @@ class Growth:
         }
         if self.final_rows:
             by_size = {n: f for n, f in by_size.items() if n * LEAST_GROWTH <= self.final_rows}
-            by_size[self.final_rows] = own.forecast.take(slice(len(self.judged)))
+            judged = slice(len(self.judged)) if self.sample is None else self.sample
+            by_size[self.final_rows] = own.forecast.take(judged)
         if len(by_size) < 2:
             return None
         points = [_point(size, self.judged, forecast) for size, forecast in by_size.items()]
@@ -113,8 +123,9 @@ class Growth:
             f"{words.number(before.rmse)} to {words.number(after.rmse)}, and "
             f"{effect if gain.value >= 0.005 else 'did not improve the score'}."
         )
-        if self.ordered:
-            message += f" Every size is judged on the latest {len(self.judged):,} rows alone."
+        if self.ordered or self.sample is not None:
+            which = "the latest" if self.ordered else "a sample of"
+            message += f" Every size is judged on {which} {len(self.judged):,} rows alone."
         return Learning(ordered=self.ordered, points=points, more_data_helps=helps, message=message)
 
 

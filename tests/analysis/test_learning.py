@@ -46,3 +46,14 @@ def test_no_stage_trains_on_a_row_or_group_that_it_predicts():
     for stage in growth.stages:
         assert sorted(row for _, test in stage for row in test.rows) == list(range(90))
         assert not any(np.isin(train.groups, test.groups).any() for train, test in stage)
+
+
+def test_a_large_table_is_judged_on_a_sample_that_no_stage_trains_on(monkeypatch):
+    monkeypatch.setattr("reportgen.analysis.learning.MOST_JUDGED", 500)
+    rows = predictions_from_arrays(np.arange(3000), mean=0, std=1).observations
+    for [(train, test)] in Growth.plan(rows, None, 2400, seed=0).stages:
+        assert len(test) == 500
+        assert not np.isin(train.rows, test.rows).any()
+    model = {"kind": "quantile", "levels": [0.1, 0.5, 0.9]}
+    points = evaluate(forecasts(3000)["x", "y"], model).learning.points
+    assert [point.rmse for point in points] == pytest.approx([1] * len(points), abs=0.1)
