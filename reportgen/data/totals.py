@@ -54,10 +54,11 @@ class _Rows:
         self.table = table
         self.is_data: Mask = np.ones(len(table), dtype=bool)
         # Columns are parsed only when needed, and those that need no parsing are tried first.
-        self._columns = sorted(table.columns, key=lambda column: column.cells.dtype == pl.String)
-        self._numbers = cache(lambda at: rough_numbers(self._columns[at]))
+        self._columns = columns = sorted(table.columns, key=lambda c: c.cells.dtype == pl.String)
+        # No cache refers back to this object, which would keep a large table in memory.
+        self._numbers = cache(lambda at: rough_numbers(columns[at]))
         self._closing = max(1, len(table) - _MOST_FOOTER_ROWS)
-        self._sum_above_closing = cache(lambda at: _summed(self._data(at, 0, self._closing)))
+        self._sums_above_closing: dict[int, tuple[float, int]] = {}
 
     def find_subtotals(self) -> None:
         start, false_leads = 0, 0
@@ -152,7 +153,9 @@ class _Rows:
         """The sum and its number of terms, in one pass over a long column for all closing rows."""
         total, rows = 0.0, 0
         if start == 0 and end >= self._closing:
-            (total, rows), start = self._sum_above_closing(index), self._closing
+            if index not in self._sums_above_closing:
+                self._sums_above_closing[index] = _summed(self._data(index, 0, self._closing))
+            (total, rows), start = self._sums_above_closing[index], self._closing
         more, more_rows = _summed(self._data(index, start, end))
         return total + more, rows + more_rows
 
