@@ -55,7 +55,7 @@ def next_experiment(ranking: Ranking, measured: Features) -> str:
     """The best candidate, with a warning if the verdict does not reach that far."""
     at = int(ranking.columns["ei_calibrated_rank"].argmin())
     pick = [(f, f.values[at]) for f in ranking.candidates.features]
-    settings = [f"{feature.name} {value_in_words(feature, value)}" for feature, value in pick]
+    settings = [f"{feature.name} = {value_in_words(feature, value)}" for feature, value in pick]
     step = (
         f"Next experiment: {words.listed(settings, SETTINGS_NAMED)} "
         f"(candidate row {ranking.candidates.rows[at]})."

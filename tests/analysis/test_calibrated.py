@@ -25,5 +25,5 @@ def test_the_export_of_an_uneven_model_follows_the_recommended_feature(tmp_path)
 def test_the_next_experiment_is_named_with_any_extrapolation(x, warned):
     candidates = pl.DataFrame({"x": [4.7, x]})
     step = evaluate(wave(), {"kind": "gp"}, candidates=candidates, goal="maximize").next_experiment
-    assert step.startswith(f"Next experiment: x {x}")
+    assert step.startswith(f"Next experiment: x = {x}")
     assert ("beyond the data in x" in step) == warned
