@@ -71,7 +71,7 @@ class Finding(Result):
     along: str | None = None
     """For a local check, the feature along which the departure is clearest."""
     pattern: str | None = None
-    """Where a local check or crossing fired or came close, such as "too wide where x is 3"."""
+    """The fault, found or suspected, in a few words, such as "too wide where x is 3"."""
     outliers: list[int] = Field(default_factory=list)
     """The rows whose errors are furthest out, or that missed with a sigma of 0."""
 

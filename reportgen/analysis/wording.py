@@ -4,14 +4,13 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis import metrics
-from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.rank_gauge import MANY_TIES
 from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.schema import Thresholds
 from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import main_pair
-from reportgen.results import Coverage, Finding, Verdict
+from reportgen.results import Check, Coverage, Finding, Verdict
 
 MEANING: dict[Verdict, str] = {
     "well-calibrated": "{its} error bars can be trusted",
@@ -33,6 +32,7 @@ MEANING_IF_RIGHT_OVERALL: dict[Verdict, str] = {
     "crossing": "{its} error bars hold, but its quantiles are out of order {pattern}",
     "uninformative": "{its} error bars hold, but it predicts no better than ignoring the features",
 }
+SUBJECT_OF_LOOK: dict[Check, str] = {"spread": "error bars", "bias": "predictions"}
 SUBJECT_OF_PATTERN = {"local-spread": "error bars are", "local-bias": "predictions run"}
 # Quantiles cannot show how large an offset beyond this is.
 LARGEST_SEEN_OFFSET = 3
@@ -62,8 +62,10 @@ def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
         return words.sentence(f"{its} one quantile is in the right place")
     if verdict == "uneven" and cause and cause.pattern:
         return words.sentence(pattern_in_words(cause, its))
-    if verdict == "inconclusive" and (look := _look(findings)):
-        return words.sentence(f"{its} {look}, but the data cannot yet prove it")
+    looks = {finding.check: finding.pattern for finding in findings}
+    for check, subject in SUBJECT_OF_LOOK.items() if verdict == "inconclusive" else ():
+        if look := looks[check]:
+            return words.sentence(f"{its} {subject} look {look}, but the data cannot yet prove it")
     return words.sentence(phrases[verdict].format(its=its, pattern=cause and cause.pattern))
 
 
@@ -110,24 +112,14 @@ def notes(evidence: Evidence) -> list[str]:
     found = []
     if rows := np.unique(evidence.observations.rows[evidence.certain]).tolist():
         found.append(f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z.")
-    if pair := metrics.main_interval(evidence.forecast):
+    if (pair := metrics.main_interval(evidence.forecast)) and evidence.observed.min() >= 0:
         impossible = float(np.mean(evidence.forecast.quantile(pair.lower) < 0))
-        if evidence.observed.min() >= 0 and impossible > OFTEN_IMPOSSIBLE:
+        if impossible > OFTEN_IMPOSSIBLE:
             found.append(
                 f"No measurement is below 0, yet {words.percent(impossible)} of the "
                 f"{words.level(pair.coverage)} intervals reach there."
             )
     return found
-
-
-def _look(findings: list[Finding]) -> str | None:
-    """What the estimates suggest, where they are far off but chance could explain them."""
-    bias, spread = (next(f.estimate for f in findings if f.check == c) for c in ("bias", "spread"))
-    if spread is not None and not PLAUSIBLE_SPREAD[0] <= spread <= PLAUSIBLE_SPREAD[1]:
-        return f"error bars look too {'narrow' if spread > 1 else 'wide'}"
-    if bias is not None and abs(bias) > Thresholds().bias_fail:
-        return f"predictions look too {'low' if bias > 0 else 'high'}"
-    return None
 
 
 def _ties(evidence: Evidence) -> list[str]:

@@ -40,12 +40,12 @@ _TAIL_BYTES = 1_000_000
 _BATCH_ROWS = 50_000
 
 
-def open_text(path: Path, reading: Reading) -> TextIO:
+def open_text(path: Path, reading: Reading, errors: str = "strict") -> TextIO:
     """Decode by the byte-order mark, else by the stated encoding, else as UTF-8."""
     with path.open("rb") as file:
         start = file.read(4)
     marked = (encoding for mark, encoding in _MARKS.items() if start.startswith(mark))
-    return path.open(encoding=next(marked, reading.encoding or "utf-8"), newline="")
+    return path.open(encoding=next(marked, reading.encoding or "utf-8"), errors=errors, newline="")
 
 
 class Top(NamedTuple):

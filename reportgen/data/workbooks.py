@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-import codecs
 import re
 import zipfile
 import zlib
@@ -13,6 +12,7 @@ import polars as pl
 
 from reportgen.config.names import matches, suggestion
 from reportgen.config.schema import Reading
+from reportgen.data.delimited import open_text
 from reportgen.data.layout import TOP_ROWS, Head, read_head, table_below
 from reportgen.data.table import Origin, Table, row_numbers
 from reportgen.errors import InputError
@@ -41,7 +41,7 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
         head = heads[sheet]
         body = _cells(book, sheet).slice(head.first_data)
     except _DAMAGE:
-        _check_is_not_text(path)
+        _check_is_not_text(path, reading)
         raise InputError(
             f"{path.name} is damaged, locked with a password or not a workbook. Open it and save "
             "it again as .xlsx or CSV."
@@ -57,15 +57,13 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
     return table_below(head, body, Origin(name, rows, reading))
 
 
-def _check_is_not_text(path: Path) -> None:
+def _check_is_not_text(path: Path, reading: Reading) -> None:
     """Instruments and web sites often export text under a workbook's name."""
-    with path.open("rb") as file:
+    with open_text(path, reading, errors="replace") as file:
         start = file.read(1000)
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        start = start.decode("utf-16", errors="replace").encode()
-    if b"\0" in start or b"\n" not in start:
+    if "\0" in start or "\n" not in start:
         return
-    if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
+    if start.lstrip().startswith("<"):
         raise InputError(
             f"{path.name} is HTML or XML, not a workbook. Open it in a spreadsheet and save it as "
             ".xlsx or CSV."

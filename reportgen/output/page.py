@@ -36,7 +36,7 @@ class ModelSection:
     change: str | None
 
     @property
-    def evidence(self) -> str:
+    def grounds(self) -> str:
         """The summary without its opening sentence, which gives the verdict."""
         verdict, findings = self.evaluation.verdict, self.evaluation.findings
         return self.evaluation.summary.removeprefix(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 
+from reportgen.analysis.learning import Growth
 from reportgen.config.schema import FittedConfig, Validation
 from reportgen.data.dataset import Predictions, Training
 from reportgen.data.splits import sample_of
@@ -29,6 +30,12 @@ class Fitting:
             learner = build_learner(config, self.holdout.observations)
             self._started[key] = cache(self.holdout.start(learner, self.workers))
         return self._started[key]
+
+    @cached_property
+    def growth(self) -> Growth | None:
+        """The rows of the learning curve, which all models share."""
+        holdout = self.holdout
+        return Growth.plan(holdout.observations, holdout.test, holdout.training_rows, holdout.seed)
 
     @property
     def is_large(self) -> bool:

@@ -9,7 +9,6 @@ from reportgen.analysis.calibrated import Calibration
 from reportgen.analysis.curves import describe_curves
 from reportgen.analysis.evaluation import evaluate
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.learning import Growth
 from reportgen.analysis.verdict import diagnose
 from reportgen.config.schema import Config, FittedConfig, PredictionsConfig, QuantileConfig
 from reportgen.corrections import cross_correct
@@ -124,11 +123,9 @@ class ModelStudy:
             )
 
     def _start_learning(self, model: FittedConfig, fitting: Fitting) -> None:
-        rows = fitting.holdout.observations
-        holdout = fitting.holdout
-        if (growth := Growth.plan(rows, holdout.test, holdout.training_rows, self.seed)) is None:
+        if (growth := fitting.growth) is None:
             return
-        learner = build_learner(model, rows)
+        learner = build_learner(model, fitting.holdout.observations)
         stages = [
             [fitting.workers.submit(predict_rows, learner, *fit, self.seed) for fit in stage]
             for stage in growth.stages

@@ -25,7 +25,8 @@ def bias(evidence: Evidence, rate: float) -> Outcome | str:
     if estimate.excludes(0) and size > limits.bias_warn:
         verdict: Verdict = "under-predicting" if estimate.value > 0 else "over-predicting"
         return Outcome("fail" if size > limits.bias_fail else "warn", estimate, f"{fact}.", verdict)
-    return _unfired(evidence, estimate, 0, fact, looks_bad=size > limits.bias_fail)
+    look = "too low" if estimate.value > 0 else "too high"
+    return _unfired(evidence, estimate, 0, fact, look if size > limits.bias_fail else None)
 
 
 def spread(evidence: Evidence, rate: float) -> Outcome | str:
@@ -43,7 +44,8 @@ def spread(evidence: Evidence, rate: float) -> Outcome | str:
         return Outcome("warn", estimate, f"{fact}.", "under-confident")
     low = min(PLAUSIBLE_SPREAD[0], limits.wide_warn)
     high = max(PLAUSIBLE_SPREAD[1], limits.narrow_warn)
-    return _unfired(evidence, estimate, 1, fact, looks_bad=not low <= estimate.value <= high)
+    look = "too wide" if estimate.value < low else "too narrow" if estimate.value > high else None
+    return _unfired(evidence, estimate, 1, fact, look)
 
 
 def shape(evidence: Evidence, rate: float) -> Outcome | str:
@@ -66,10 +68,12 @@ def status_without_fault(evidence: Evidence) -> Status:
 
 
 def _unfired(
-    evidence: Evidence, estimate: Estimate, ideal: float, fact: str, looks_bad: bool
+    evidence: Evidence, estimate: Estimate, ideal: float, fact: str, look: str | None
 ) -> Outcome:
-    if looks_bad:
-        return Outcome("inconclusive", estimate, f"{fact}, but chance could explain that.")
+    """`look` is the fault that the estimate itself suggests, if it is that far off."""
+    if look:
+        message = f"{fact}, but chance could explain that."
+        return Outcome("inconclusive", estimate, message, pattern=look)
     if status_without_fault(evidence) != "pass":
         return Outcome("inconclusive", estimate, f"{fact}; the rows are too few to be sure.")
     remark = ": too small a departure to matter" if estimate.excludes(ideal) else ""
