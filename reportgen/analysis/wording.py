@@ -36,7 +36,7 @@ SUBJECT_OF_LOOK: dict[Check, str] = {"spread": "error bars", "bias": "prediction
 SUBJECT_OF_PATTERN = {"local-spread": "error bars are", "local-bias": "predictions run"}
 # Quantiles cannot show how large an offset beyond this is.
 LARGEST_SEEN_OFFSET = 3
-OFTEN_IMPOSSIBLE = 0.2
+OFTEN_IMPOSSIBLE, NEGLIGIBLE_DIP = 0.2, 1e-6
 _OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
 OPTIMISATION: dict[Verdict, str] = {
     "well-calibrated": "An optimiser can weigh exploring against exploiting on these error bars.",
@@ -113,7 +113,9 @@ def notes(evidence: Evidence) -> list[str]:
     if rows := np.unique(evidence.observations.rows[evidence.certain]).tolist():
         found.append(f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z.")
     if (pair := metrics.main_interval(evidence.forecast)) and evidence.observed.min() >= 0:
-        impossible = float(np.mean(evidence.forecast.quantile(pair.lower) < 0))
+        # A quantile fitted to a floor of zeros is 0 only up to rounding.
+        floor = -NEGLIGIBLE_DIP * float(evidence.observed.max())
+        impossible = float(np.mean(evidence.forecast.quantile(pair.lower) < floor))
         if impossible > OFTEN_IMPOSSIBLE:
             found.append(
                 f"No measurement is below 0, yet {words.percent(impossible)} of the "

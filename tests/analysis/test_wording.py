@@ -71,6 +71,8 @@ def test_intervals_that_reach_below_a_floor_of_zero_are_noted():
     observed = np.abs(bell(100))
     assert "100% of the 90% intervals" in reportgen.assess(observed, mean=0.8, std=0.6).notes[0]
     assert not reportgen.assess(observed + 5, mean=5.8, std=0.6).notes
+    ends = {0.05: np.full(100, -1e-13), 0.95: np.full(100, 2.0)}
+    assert not reportgen.assess(observed, quantiles=ends).notes
 
 
 def test_a_model_with_few_predictions_does_not_blind_the_ranking():
