@@ -13,11 +13,11 @@ import yaml
 import reportgen
 from benchmarks.scenarios import LEVELS, as_quantiles, normal, replicates, setting
 from reportgen import corrections
-from reportgen.analysis import scores
 from reportgen.analysis.comparison import compare
-from reportgen.config.schema import ModelBase
-from reportgen.data.arrays import predictions_from_arrays
-from reportgen.forecasts.levels import Pair
+from reportgen.config.model_base import ModelBase
+from reportgen.forecasts import scores
+from reportgen.forecasts.levels import LevelPair
+from reportgen.readers.arrays import predictions_from_arrays
 
 ROWS, FRESH_ROWS = 200, 5000
 
@@ -57,7 +57,7 @@ def follow_first_action(scenario, rng):
         correction = corrections.learn(settings, seen.observations, seen.forecast)
         forecast = correction.apply(forecast, fresh.observations.features)
     before, after = (scores.wis(observed, f, LEVELS).mean() for f in (fresh.forecast, forecast))
-    held = scores.covered(observed, forecast, Pair(0.05, 0.95)).mean()
+    held = scores.covered(observed, forecast, LevelPair(0.05, 0.95)).mean()
     return actions[0].id if actions else "none", after < before, held
 
 

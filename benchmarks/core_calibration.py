@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
 from reportgen import GaussianProcess
-from reportgen.models.bootstrap import bootstrap_coefficients
+from reportgen.models.quantile.bootstrap import bootstrap_coefficients
 
 # Each takes one argument for each input, uniform from 0 to 1.
 FUNCTIONS = [

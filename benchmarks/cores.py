@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from reportgen import GaussianProcess, LinearQuantiles
 from reportgen.arrays import Floats
-from reportgen.config.schema import DEFAULT_LEVELS
+from reportgen.config.model_base import DEFAULT_LEVELS
 
 PROCESS_SIZES = [(30, 3), (100, 1), (100, 2), (100, 6), (300, 6), (600, 6), (1000, 6)]
 QUANTILE_ROWS, QUANTILE_COLUMNS = 100_000, 10

@@ -12,8 +12,8 @@ from joblib import Parallel, delayed
 from benchmarks.scenarios import FAULTY, PERFECT, SIZES
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.verdict import diagnose
-from reportgen.config.schema import Thresholds
-from reportgen.data.arrays import predictions_from_arrays
+from reportgen.config.thresholds import Thresholds
+from reportgen.readers.arrays import predictions_from_arrays
 
 
 def diagnoses(scenario, rows, trials, seed=0):

@@ -39,7 +39,7 @@ def crystals(rng, rows=300):
     """Sizes whose scatter widens with time."""
     hours = rng.uniform(1, 48, rows).round(1)
     size = 20 + 2.4 * hours + (2 + 0.45 * hours) * rng.normal(size=rows)
-    return {"Growth time (h)": hours, "Crystal size (µm)": size.round(1)}
+    return {"LearningPlan time (h)": hours, "Crystal size (µm)": size.round(1)}
 
 
 def demand(rng, days=240):

@@ -7,18 +7,18 @@ from reportgen.errors import InputError
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.assessment import assess
-    from reportgen.models.gaussian_process import GaussianProcess
-    from reportgen.models.linear_quantiles import LinearQuantiles
+    from reportgen.api import assess
+    from reportgen.models.gp.gaussian_process import GaussianProcess
+    from reportgen.models.quantile.linear_quantiles import LinearQuantiles
     from reportgen.pipeline import run
 
 __all__ = ["GaussianProcess", "InputError", "LinearQuantiles", "__version__", "assess", "run"]
 
 # Loaded on first use, so that `reportgen --help` imports no numerical library.
 _MODULES = {
-    "GaussianProcess": "reportgen.models.gaussian_process",
-    "LinearQuantiles": "reportgen.models.linear_quantiles",
-    "assess": "reportgen.assessment",
+    "GaussianProcess": "reportgen.models.gp.gaussian_process",
+    "LinearQuantiles": "reportgen.models.quantile.linear_quantiles",
+    "assess": "reportgen.api",
     "run": "reportgen.pipeline",
 }
 

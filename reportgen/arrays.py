@@ -9,6 +9,9 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Selection: TypeAlias = Ints | Mask | slice
+Bounds: TypeAlias = tuple[float, float]
+
+UNBOUNDED: Bounds = (-np.inf, np.inf)
 
 
 def generator(seed: int = 0) -> np.random.Generator:

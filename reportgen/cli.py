@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from reportgen.errors import InputError
-from reportgen.tuning import tune_process
+from reportgen.process_settings import tune_process
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def check(file: Table, target: Target, **options: Any) -> None:
     """Judge the predictions in a table, or if it has none, a model fitted to it."""
     from reportgen import terminal
     from reportgen.config.loading import load_config
-    from reportgen.data.starter import suggest_config
+    from reportgen.recognition.starter import suggest_config
 
     given = _given_columns(options)
     config = suggest_config(file, target, **_parsed(given))
@@ -162,7 +162,7 @@ def init(
 ) -> None:
     """Write a commented config for a table."""
     from reportgen import terminal
-    from reportgen.data.starter import starter_text
+    from reportgen.recognition.starter import starter_text
 
     path = out or Path(f"{file.stem}.yaml")
     if path.exists():
@@ -183,11 +183,11 @@ def validate(config: Config) -> None:
     """Check a config and its data, without fitting anything."""
     from reportgen import terminal
     from reportgen.config.loading import load_config
-    from reportgen.output.look import Look
+    from reportgen.report.theme import Theme
     from reportgen.study.inspection import inspect_inputs
 
     config_file = load_config(config)
-    Look.of(config_file)
+    Theme.of(config_file)
     lines, faults = inspect_inputs(config_file)
     for line in lines:
         terminal.say(line)
@@ -204,7 +204,7 @@ def schema(
 ) -> None:
     """Print the config's JSON Schema, for editors."""
     from reportgen.config.schema import Config
-    from reportgen.results import Results
+    from reportgen.results.run import Results
 
     print(json.dumps((Results if results else Config).model_json_schema(), indent=2))
 
@@ -244,7 +244,7 @@ def _parsed(given: dict[str, Any]) -> dict[str, Any]:
 
 def _report(config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]) -> None:
     from reportgen import pipeline, terminal
-    from reportgen.results import severity
+    from reportgen.results.base import severity
 
     with terminal.progress(options["quiet"]) as progress:
         report = pipeline.run(

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from reportgen import words
+from reportgen.config.fitted import FittedConfig
 from reportgen.config.loading import ConfigFile, input_files, load_config
-from reportgen.config.schema import FittedConfig
 from reportgen.errors import InputError
-from reportgen.output.folder import OutputFolder
-from reportgen.output.look import Look
-from reportgen.output.stored import StoredRun
-from reportgen.record import fingerprint, make_record
-from reportgen.report import Report
+from reportgen.report.shown import Report
+from reportgen.report.theme import Theme
+from reportgen.store.folder import OutputFolder
+from reportgen.store.record import fingerprint, make_record
+from reportgen.store.stored import StoredRun
 from reportgen.workers import Progress, Workers
 
 FORMATS = ("html", "pdf", "eln", "figures", "json")
@@ -38,13 +38,13 @@ def run(
     evaluations have the status "error".
     """
     config_file = config if isinstance(config, ConfigFile) else load_config(config)
-    formats, look = _checked(formats), Look.of(config_file)
+    formats, theme = _checked(formats), Theme.of(config_file)
     record = make_record(config_file, command)
     folder, digest = None, ""
     if out is not None:
         folder = OutputFolder(Path(out))
         folder.check()
-        digest = fingerprint(config_file, [*input_files(config_file), *look.files()], formats)
+        digest = fingerprint(config_file, [*input_files(config_file), *theme.files()], formats)
         if if_changed and (stored := folder.is_current(digest)):
             return _unchanged(stored, folder)
 
@@ -53,7 +53,7 @@ def run(
         # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
         from reportgen.stages import Stages
 
-        stages = Stages(config_file, look, formats, workers)
+        stages = Stages(config_file, theme, formats, workers)
         results = stages.study(record)
         return stages.store(results, folder, digest) if folder else stages.keep_in_memory(results)
 
@@ -82,7 +82,7 @@ def _workers(
     size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
     needed = {
         "reportgen.models.own_learners": fits,
-        "reportgen.figures.drawing": bool(formats - {"json"}),
+        "reportgen.report.figures.drawing": bool(formats - {"json"}),
         "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
     }
     modules = [module for module, is_needed in needed.items() if is_needed]

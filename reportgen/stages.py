@@ -6,30 +6,31 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.config.loading import ConfigFile
 from reportgen.errors import InputError
-from reportgen.output.files import files_in
-from reportgen.output.folder import OutputFolder
-from reportgen.output.gallery import Gallery
-from reportgen.output.look import Look
-from reportgen.output.page import Page, evaluation_html
-from reportgen.output.stored import StoredRun
-from reportgen.output.writing import RunWriter
-from reportgen.report import Report
-from reportgen.results import Record, Results, worst
+from reportgen.report.gallery import Gallery
+from reportgen.report.judged import JudgedDataset
+from reportgen.report.page import Page, evaluation_html
+from reportgen.report.shown import Report
+from reportgen.report.theme import Theme
+from reportgen.report.writing import RunWriter
+from reportgen.results.base import worst
+from reportgen.results.run import Record, Results
+from reportgen.store.files import files_in
+from reportgen.store.folder import OutputFolder
+from reportgen.store.stored import StoredRun
 from reportgen.study.dataset_study import DatasetStudy
-from reportgen.study.outcomes import DatasetOutcome
 from reportgen.workers import Workers
 
 
 class Stages:
     def __init__(
-        self, config_file: ConfigFile, look: Look, formats: set[str], workers: Workers
+        self, config_file: ConfigFile, theme: Theme, formats: set[str], workers: Workers
     ) -> None:
         self.config_file, self.config = config_file, config_file.config
-        self.look, self.formats, self.workers = look, formats, workers
+        self.theme, self.formats, self.workers = theme, formats, workers
         self.gallery = Gallery(
             workers, bool(formats & {"html", "pdf", "eln"}), "figures" in formats
         )
-        self.outcomes: list[DatasetOutcome] = []
+        self.outcomes: list[JudgedDataset] = []
 
     def study(self, record: Record) -> Results:
         """Take all datasets through each step in turn, so that the workers always have tasks."""
@@ -56,7 +57,7 @@ class Stages:
         created, keep = results.record.created, self.config.keep
         with folder.new_run(created, fingerprint, keep, self._index) as run:
             earlier = [stored.results for stored in run.history]
-            page = Page(self.config, self.look, self.outcomes, earlier, self.gallery)
+            page = Page(self.config, self.theme, self.outcomes, earlier, self.gallery)
             page.queue_dataset_figures(results)
             results = results.model_copy(update={"problems": self.gallery.problems})
             results = RunWriter(run.path, page, results, self.config_file).write(self.formats)
@@ -69,11 +70,13 @@ class Stages:
 
     def _index(self, runs: list[StoredRun]) -> str:
         entries = [_index_entry(run) for run in reversed(runs)]
-        return Look().render("index.html", title=self.config.title, runs=entries)
+        return Theme().render("index.html", title=self.config.title, runs=entries)
 
     def _html(self, results: Results, earlier: list[Results]) -> str:
         """For display, when the workers are gone and may never have drawn."""
-        page = Page(self.config, self.look, self.outcomes, earlier, Gallery(Workers(), True, False))
+        page = Page(
+            self.config, self.theme, self.outcomes, earlier, Gallery(Workers(), True, False)
+        )
         for dataset in self.outcomes:
             for outcome in dataset.models:
                 page.gallery.add_model(outcome)

@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.text import Text
 
 from reportgen import words
-from reportgen.report import Report
-from reportgen.results import DatasetSummary, Evaluation
+from reportgen.report.shown import Report
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.run import DatasetSummary
 
 if TYPE_CHECKING:
     from reportgen.workers import Progress

@@ -18,7 +18,7 @@ from typing import Any, Generic, TypeVar
 from threadpoolctl import threadpool_limits
 
 from reportgen.errors import InputError
-from reportgen.tuning import ONE_THREAD, tune_process
+from reportgen.process_settings import ONE_THREAD, tune_process
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]

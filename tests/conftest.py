@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.tuning import ONE_THREAD
+from reportgen.process_settings import ONE_THREAD
 
 # Tests run side by side, and BLAS threads would only get in each other's way.
 os.environ.update(ONE_THREAD)

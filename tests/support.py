@@ -14,7 +14,7 @@ import yaml
 from scipy import stats
 
 import reportgen
-from reportgen.output.pdf import PdfError, load_renderer
+from reportgen.report.pdf import PdfError, load_renderer
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "reportgen"]

@@ -1,4 +1,4 @@
-"""Whole runs that are killed, overlap or fill the disk. tests/output covers each single step."""
+"""Whole runs that are killed, overlap or fill the disk. tests/store covers each single step."""
 
 import os
 import shutil
@@ -8,8 +8,8 @@ import time
 import pytest
 
 import reportgen
-from reportgen.output.folder import OutputFolder
-from reportgen.results import Results
+from reportgen.results.run import Results
+from reportgen.store.folder import OutputFolder
 from tests.support import COMMAND, ROOT, command, forecasts, needs_pango, wave, write_project
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX process limits")

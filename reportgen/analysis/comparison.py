@@ -5,18 +5,18 @@ from functools import reduce
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis import scores
 from reportgen.analysis.checks.overall import ROWS_TO_PASS
-from reportgen.analysis.dependence import Dependence
-from reportgen.analysis.estimates import t_estimate
 from reportgen.analysis.evidence import place_in_words
 from reportgen.analysis.skill import baseline_losses, can_have_baseline
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import t_estimate
 from reportgen.arrays import Floats, Ints
-from reportgen.data.dataset import Observations, Predictions
-from reportgen.data.regions import Regions
-from reportgen.forecasts import QuantileForecast
-from reportgen.forecasts.levels import Pair, main_pair
-from reportgen.results import Comparison, Standing, Status, severity
+from reportgen.forecasts import QuantileForecast, scores
+from reportgen.forecasts.levels import LevelPair, main_pair
+from reportgen.results.base import Status, severity
+from reportgen.results.comparison import Comparison, Standing
+from reportgen.rows.observations import Observations, Predictions
+from reportgen.rows.regions import Regions
 
 # Below 5%, because cross-validated losses share training rows and so vary more than they show.
 FALSE_WINNER_RATE = 0.03
@@ -51,7 +51,7 @@ def _with_enough_rows(models: Models) -> Models:
 
 
 def _sharing_an_interval(models: Models) -> Models:
-    def stating(pair: Pair) -> Models:
+    def stating(pair: LevelPair) -> Models:
         return {
             name: p
             for name, p in models.items()

@@ -6,9 +6,9 @@ import numpy as np
 
 from reportgen import words
 from reportgen.arrays import Floats
-from reportgen.data.regions import value_in_words
-from reportgen.models.full_fit import Fan, Lines
-from reportgen.results import Coefficient, Curves, LineCrossing
+from reportgen.models.full_fit import Lines, QuantileCurves
+from reportgen.results.fits import Coefficient, Curves, LineCrossing
+from reportgen.rows.regions import value_in_words
 
 
 def confidence_band(replicates: Floats) -> Floats:
@@ -16,7 +16,7 @@ def confidence_band(replicates: Floats) -> Floats:
     return np.quantile(replicates, [0.025, 0.975], axis=0, method="weibull")
 
 
-def line_crossings(fan: Fan) -> list[LineCrossing]:
+def line_crossings(fan: QuantileCurves) -> list[LineCrossing]:
     """Where each adjacent pair of straight lines meets, nearest to the data first."""
     (start, end), forecast = fan.grid.values[[0, -1]], fan.forecast
     first, last = forecast.values[[0, -1]]
@@ -40,7 +40,7 @@ def line_crossings(fan: Fan) -> list[LineCrossing]:
     return sorted(found, key=lambda line: (not line.inside, abs(line.x - (start + end) / 2)))
 
 
-def describe_curves(fan: Fan) -> Curves:
+def describe_curves(fan: QuantileCurves) -> Curves:
     crossed = int(fan.forecast.crossings().any(axis=1).sum())
     lines = line_crossings(fan) if fan.lines else []
     held = ", with the other features at typical values" if fan.others_held else ""

@@ -5,18 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis import scores
-from reportgen.analysis.dependence import Dependence
 from reportgen.analysis.gauge import Gauge
 from reportgen.analysis.rank_gauge import RankGauge
 from reportgen.analysis.skill import Skill, measure_skill
+from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.z_gauge import ZGauge
 from reportgen.arrays import Floats, Mask
-from reportgen.config.schema import BY_PREDICTION, Thresholds
-from reportgen.data.dataset import Feature, Observations, Predictions
-from reportgen.data.regions import Regions
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
+from reportgen.config.model_base import BY_PREDICTION
+from reportgen.config.thresholds import Thresholds
+from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast, scores
 from reportgen.forecasts.levels import inner
+from reportgen.rows.observations import Feature, Observations, Predictions
+from reportgen.rows.regions import Regions
 
 WIDTH = "stated sigma"
 FEWEST_ROWS = 3
@@ -63,7 +63,7 @@ class Evidence:
         return Dependence.of(self.observations)
 
     @cached_property
-    def certain(self) -> Mask:
+    def zero_sigma(self) -> Mask:
         """Rows with a sigma of exactly 0, which have no z."""
         if isinstance(self.forecast, NormalForecast):
             return self.forecast.std == 0
@@ -75,7 +75,7 @@ class Evidence:
         return self._without_certain or self
 
     @cached_property
-    def obstacle(self) -> str | None:
+    def why_unjudged(self) -> str | None:
         """Why calibration cannot be judged, if it cannot."""
         if self.rows < FEWEST_ROWS:
             return f"Calibration cannot be judged from fewer than {FEWEST_ROWS} rows."
@@ -100,7 +100,7 @@ class Evidence:
 
     @cached_property
     def independent_rows(self) -> int:
-        if self.obstacle:
+        if self.why_unjudged:
             return self.rows
         return self.judged.dependence.independent_rows(self.gauge.errors)
 
@@ -140,6 +140,6 @@ class Evidence:
 
     @cached_property
     def _without_certain(self) -> "Evidence | None":
-        if not self.certain.any():
+        if not self.zero_sigma.any():
             return None
-        return Evidence(self.predictions.take(~self.certain), self.thresholds)
+        return Evidence(self.predictions.take(~self.zero_sigma), self.thresholds)

@@ -8,10 +8,10 @@ thresholds serves all forms.
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from reportgen.analysis.estimates import Estimate
+from reportgen.analysis.stats.estimates import Estimate
 from reportgen.arrays import Floats
-from reportgen.config.schema import Thresholds
-from reportgen.data.regions import Regions
+from reportgen.config.thresholds import Thresholds
+from reportgen.rows.regions import Regions
 
 
 class Regional(NamedTuple):

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis import metrics, scores
-from reportgen.analysis.dependence import Dependence
-from reportgen.analysis.estimates import t_estimate
+from reportgen.analysis import metrics
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import t_estimate
 from reportgen.arrays import Floats, Ints
-from reportgen.config.schema import Thresholds
-from reportgen.data.dataset import Observations, Predictions
-from reportgen.data.splits import count_units, k_fold, shuffled_units
-from reportgen.forecasts import Forecast, QuantileForecast
-from reportgen.results import Learning, LearningPoint
+from reportgen.config.thresholds import Thresholds
+from reportgen.forecasts import Forecast, QuantileForecast, scores
+from reportgen.results.fits import Learning, LearningPoint
+from reportgen.rows.observations import Observations, Predictions
+from reportgen.rows.splits import count_units, k_fold, shuffled_units
 
 FEWEST_UNITS = 16
 SMALLEST_STAGE = 6
@@ -34,7 +34,7 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Growth:
+class LearningPlan:
     """Growing training sets, all judged on the same held-out rows.
 
     Each is half the next, so together they cost little more than the largest.
@@ -54,7 +54,7 @@ class Growth:
     @classmethod
     def plan(
         cls, rows: Observations, test: Observations | None, final_rows: int | None, seed: int
-    ) -> "Growth | None":
+    ) -> "LearningPlan | None":
         """Along the order if there is one; otherwise at random, up to the run's own figures."""
         if count_units(rows) < FEWEST_UNITS:
             return None
@@ -81,7 +81,7 @@ class Growth:
     @classmethod
     def _towards(
         cls, rows: Observations, arrival: Ints, test: Observations, final: int | None, ordered: bool
-    ) -> "Growth":
+    ) -> "LearningPlan":
         stages = [[Fit(rows.take(np.sort(arrival[:n])), test)] for n in _sizes(len(arrival))]
         return cls(test, stages, [np.arange(len(test))], final, ordered)
 

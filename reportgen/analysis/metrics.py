@@ -5,34 +5,33 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.analysis import scores
-from reportgen.analysis.estimates import share_estimate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.rank_gauge import RankGauge
 from reportgen.analysis.skill import Skill
+from reportgen.analysis.stats.estimates import share_estimate
 from reportgen.arrays import Floats
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
-from reportgen.forecasts.levels import Pair, central_pairs, main_pair
-from reportgen.results import Coverage, LevelScore
+from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast, scores
+from reportgen.forecasts.levels import LevelPair, central_pairs, main_pair
+from reportgen.results.checks import Coverage, LevelScore
 
-USUAL_INTERVALS = [Pair.central(coverage) for coverage in (0.5, 0.8, 0.9, 0.95)]
+USUAL_INTERVALS = [LevelPair.central(coverage) for coverage in (0.5, 0.8, 0.9, 0.95)]
 AREA_LEVELS = np.arange(1, 100) / 100
 
 
-def intervals_of(forecast: Forecast) -> list[Pair]:
+def intervals_of(forecast: Forecast) -> list[LevelPair]:
     """The intervals that a forecast can state, narrowest first."""
     if isinstance(forecast, QuantileForecast):
         pairs = [*central_pairs(forecast.levels), main_pair(forecast.levels)]
     elif isinstance(forecast, SampleForecast):
         pairs = [pair for pair in USUAL_INTERVALS if pair.lower * (forecast.members + 1) >= 1]
         if len(pairs) < 3:
-            pairs.append(Pair.central((forecast.members - 1) / (forecast.members + 1)))
+            pairs.append(LevelPair.central((forecast.members - 1) / (forecast.members + 1)))
     else:
         pairs = [*USUAL_INTERVALS]
     return sorted({pair for pair in pairs if pair}, key=lambda pair: pair.coverage)
 
 
-def main_interval(forecast: Forecast) -> Pair | None:
+def main_interval(forecast: Forecast) -> LevelPair | None:
     return main_pair(sorted(level for pair in intervals_of(forecast) for level in pair))
 
 
@@ -40,7 +39,7 @@ def coverage_key(coverage: float) -> str:
     return f"coverage_{round(100 * coverage, 1):g}"
 
 
-def measure_coverage(evidence: Evidence, pair: Pair) -> Coverage:
+def measure_coverage(evidence: Evidence, pair: LevelPair) -> Coverage:
     observed, forecast, dependence = evidence.observed, evidence.forecast, evidence.dependence
     inside = scores.covered(observed, forecast, pair)
     factor = dependence.inflation(inside).factor
@@ -99,7 +98,7 @@ def calibration(evidence: Evidence) -> dict[str, float]:
         z = evidence.gauge.errors
         metrics |= {"mean_z": z.mean()} if len(z) else {}
         metrics |= {"std_z": z.std(ddof=1)} if len(z) > 1 else {}
-    elif not evidence.obstacle:
+    elif not evidence.why_unjudged:
         metrics["equivalent_mean_z"] = evidence.gauge.bias(0.05).value
         if spread := evidence.gauge.spread(0.05):
             metrics["equivalent_std_z"] = spread.value
@@ -134,7 +133,7 @@ def _form_metrics(evidence: Evidence) -> dict[str, float]:
     metrics = {}
     if isinstance(forecast, NormalForecast):
         metrics["crps"] = scores.normal_crps(observed, forecast).mean()
-        if not evidence.certain.any():
+        if not evidence.zero_sigma.any():
             metrics["nll"] = scores.negative_log_likelihood(observed, forecast).mean()
         if len(gauge.errors):
             held = central_coverage(gauge.errors, AREA_LEVELS)

@@ -7,15 +7,15 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen import words
-from reportgen.analysis.dependence import Dependence
-from reportgen.analysis.estimates import Estimate, share_estimate
 from reportgen.analysis.gauge import Regional, Shape
-from reportgen.analysis.scores import normal_density
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import Estimate, share_estimate
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.config.schema import Thresholds
-from reportgen.data.regions import Regions
+from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import QuantileForecast
-from reportgen.forecasts.levels import Pair, central_pairs, inner, main_pair
+from reportgen.forecasts.levels import LevelPair, central_pairs, inner, main_pair
+from reportgen.forecasts.scores import normal_density
+from reportgen.rows.regions import Regions
 
 SHIFTS = np.linspace(-8, 8, 321)
 # Beyond this share of tied rows the target is discrete, and moving the forecast would break ties.
@@ -41,7 +41,7 @@ class RankGauge:
         return np.array(inner(self.forecast.levels))
 
     @cached_property
-    def pair(self) -> Pair | None:
+    def pair(self) -> LevelPair | None:
         return main_pair(self.levels)
 
     @cached_property

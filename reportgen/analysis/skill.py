@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analysis import scores
-from reportgen.analysis.dependence import Dependence
+from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats
-from reportgen.data.dataset import Observations, Predictions
-from reportgen.data.splits import count_units, k_fold
-from reportgen.forecasts import NormalForecast, QuantileForecast
+from reportgen.forecasts import NormalForecast, QuantileForecast, scores
+from reportgen.rows.observations import Observations, Predictions
+from reportgen.rows.splits import count_units, k_fold
 
 FEWEST_ROWS = 8
 # From here on a row's own share in the baseline is too small to be worth holding out.

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from reportgen.analysis.checks import run_checks
 from reportgen.analysis.evidence import Evidence
-from reportgen.results import Check, Finding, Status, Verdict, severity
+from reportgen.results.base import Status, Verdict, severity
+from reportgen.results.checks import Check, Finding
 
 
 class Diagnosis(NamedTuple):

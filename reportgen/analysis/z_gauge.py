@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis.dependence import Dependence
-from reportgen.analysis.echo import echo_factor
-from reportgen.analysis.estimates import Estimate, std_bound, t_estimate
 from reportgen.analysis.gauge import Regional, Shape
-from reportgen.analysis.normality import Moments, judge_normality
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import Estimate, std_bound, t_estimate
+from reportgen.analysis.stats.neighbours import echo_factor
+from reportgen.analysis.stats.normality import Moments, judge_normality
 from reportgen.arrays import Floats
-from reportgen.config.schema import Thresholds
-from reportgen.data.dataset import Observations
-from reportgen.data.regions import Regions
+from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import NormalForecast
+from reportgen.rows.observations import Observations
+from reportgen.rows.regions import Regions
 
 # Small normal samples often show this much excess kurtosis.
 CHANCE_KURTOSIS = 0.5

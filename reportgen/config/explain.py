@@ -8,7 +8,8 @@ from pydantic_core import ErrorDetails
 
 from reportgen.config.document import Keys
 from reportgen.config.names import suggestion
-from reportgen.config.schema import Config, ModelConfig, Section
+from reportgen.config.schema import Config, ModelConfig
+from reportgen.config.section import Section
 
 Problem = tuple[Keys, str]
 

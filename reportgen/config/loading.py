@@ -12,17 +12,13 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from reportgen.config.datasets import DatasetConfig
 from reportgen.config.document import Document, Keys
 from reportgen.config.explain import Problem, explain
+from reportgen.config.given import HubConfig
 from reportgen.config.rules import broken_rules
-from reportgen.config.schema import (
-    Config,
-    DatasetConfig,
-    HubConfig,
-    ModelConfig,
-    Thresholds,
-    Validation,
-)
+from reportgen.config.schema import Config, ModelConfig, Validation
+from reportgen.config.thresholds import Thresholds
 from reportgen.config.values import frame_items, is_frame
 from reportgen.errors import InputError
 

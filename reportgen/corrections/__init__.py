@@ -5,13 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
-from reportgen.config.schema import ModelBase
+from reportgen.config.model_base import ModelBase
 from reportgen.corrections.conformal import Conformal
 from reportgen.corrections.rescaling import LocalRescaling, Rescaling
-from reportgen.data.dataset import Features, Observations, Predictions
-from reportgen.data.splits import count_units, k_fold
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast
+from reportgen.rows.observations import Features, Observations, Predictions
+from reportgen.rows.splits import count_units, k_fold
 
 # Half of so many rows sets a correction as well as nine tenths do, at a fifth of the work.
 ROWS_FOR_TWO_FOLDS = 20_000

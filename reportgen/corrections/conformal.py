@@ -8,10 +8,10 @@ import numpy as np
 
 from reportgen import words
 from reportgen.arrays import Floats
-from reportgen.data.dataset import Features
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast
 from reportgen.forecasts.levels import central_pairs, inner, tidy
+from reportgen.rows.observations import Features
 
 # With this many rows beyond its outermost level, each tail is set by itself, which mends skew too.
 ROWS_IN_EACH_TAIL = 4

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.names import matches, suggestion
-from reportgen.config.schema import BY_PREDICTION
-from reportgen.data.dataset import Feature, Features, Observations
-from reportgen.data.regions import Regions
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast, SampleForecast
 from reportgen.forecasts.levels import main_pair
 from reportgen.forecasts.quantiles import QuantileForecast
+from reportgen.rows.observations import Feature, Features, Observations
+from reportgen.rows.regions import Regions
 
 # A region's own correction counts fully only when it has many more rows than this.
 SHRINKAGE_ROWS = 5

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from reportgen.config.values import LEVEL_DECIMALS
 
 
-class Pair(NamedTuple):
+class LevelPair(NamedTuple):
     """The levels at the two ends of an interval."""
 
     lower: float
     upper: float
 
     @classmethod
-    def central(cls, coverage: float) -> "Pair":
+    def central(cls, coverage: float) -> "LevelPair":
         return cls(tidy((1 - coverage) / 2), tidy((1 + coverage) / 2))
 
     @property
@@ -30,22 +30,22 @@ def inner(levels: Iterable[float]) -> list[float]:
     return [float(level) for level in levels if 0 < level < 1]
 
 
-def central_pairs(levels: Iterable[float]) -> list[Pair]:
+def central_pairs(levels: Iterable[float]) -> list[LevelPair]:
     """The intervals that leave the same share out on each side, widest first."""
     usable = inner(levels)
     return [
-        Pair(lower, upper)
+        LevelPair(lower, upper)
         for lower in usable
         for upper in usable
         if lower < upper and abs(lower + upper - 1) < 2 * 10.0**-LEVEL_DECIMALS
     ]
 
 
-def main_pair(levels: Iterable[float]) -> Pair | None:
+def main_pair(levels: Iterable[float]) -> LevelPair | None:
     """The interval that stands for a forecast's width: central if possible, and near 90%."""
     usable = inner(levels)
     if len(usable) < 2:
         return None
-    pairs = [*central_pairs(usable), Pair(usable[0], usable[-1])]
+    pairs = [*central_pairs(usable), LevelPair(usable[0], usable[-1])]
     wide_central = [pair for pair in pairs[:-1] if pair.coverage >= 0.5]
     return min(wide_central or pairs, key=lambda pair: abs(pair.coverage - 0.9))

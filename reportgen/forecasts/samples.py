@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.config.schema import DEFAULT_LEVELS
+from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.quantiles import QuantileForecast
 

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.config.schema import (
+from reportgen.config.fitted import (
     EstimatorConfig,
     FittedBase,
     FittedConfig,
     GaussianProcessConfig,
-    HubConfig,
-    ModelConfig,
     QuantileConfig,
 )
-from reportgen.data.dataset import Observations
+from reportgen.config.given import HubConfig
+from reportgen.config.schema import ModelConfig
 from reportgen.errors import InputError
-from reportgen.models.gaussian_process import GaussianProcess
+from reportgen.models.gp.gaussian_process import GaussianProcess
 from reportgen.models.learner import Learner, LogTarget, Recalibrated
 from reportgen.models.own_learners import LinearLearner, ProcessLearner
+from reportgen.rows.observations import Observations
 
 KERNEL_NAMES = {
     "matern12": "Matérn 1/2",
@@ -79,7 +79,7 @@ def describe(config: ModelConfig) -> str:
 def _process(config: GaussianProcessConfig, rows: int) -> Learner:
     _limit_rows(rows, config.max_rows, "raise `max_rows`")
     if config.backend == "botorch":
-        from reportgen.models.botorch_process import BotorchProcess, require_botorch
+        from reportgen.models.gp.botorch_process import BotorchProcess, require_botorch
 
         require_botorch()
         return ProcessLearner(config, BotorchProcess)

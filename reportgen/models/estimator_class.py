@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, is_regressor
 
-from reportgen.config.schema import EstimatorConfig
+from reportgen.config.fitted import EstimatorConfig
 from reportgen.errors import InputError
 
 EXAMPLE = "such as sklearn.linear_model.BayesianRidge"

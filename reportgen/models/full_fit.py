@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.data.dataset import Feature, Features, Observations
 from reportgen.forecasts import Forecast, QuantileForecast
-from reportgen.models.bootstrap import bootstrap_coefficients
-from reportgen.models.design import Design
 from reportgen.models.learner import Learner, Predictor
 from reportgen.models.own_learners import LinearFit, LinearLearner
+from reportgen.models.quantile.bootstrap import bootstrap_coefficients
+from reportgen.rows.encoding import Encoder
+from reportgen.rows.observations import Feature, Features, Observations
 
 GRID_POINTS = 101
 # Beyond this many coefficients, confidence bands would take far longer than everything else.
@@ -29,7 +29,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class Fan:
+class QuantileCurves:
     """Quantile curves along one feature."""
 
     grid: Feature
@@ -42,7 +42,7 @@ class Fan:
 
 @dataclass(frozen=True)
 class FullFit:
-    fan: Fan | None
+    fan: QuantileCurves | None
     candidates: Forecast | None
 
 
@@ -54,7 +54,9 @@ def fit_all_rows(
     return FullFit(fan, predictor(candidates, None) if candidates else None)
 
 
-def _fan(learner: Learner, predictor: Predictor, rows: Observations, seed: int) -> Fan | None:
+def _fan(
+    learner: Learner, predictor: Predictor, rows: Observations, seed: int
+) -> QuantileCurves | None:
     numeric = [f for f in rows.features if f.categories is None and np.ptp(f.values) > 0]
     if not numeric:
         return None
@@ -75,13 +77,13 @@ def _fan(learner: Learner, predictor: Predictor, rows: Observations, seed: int) 
     values = np.linspace(along.values.min(), along.values.max(), GRID_POINTS)
     forecast = predictor(sweep(along, values), None)
     assert isinstance(forecast, QuantileForecast)
-    fan = Fan(replace(along, values=values), forecast, len(rows.features) > 1)
+    fan = QuantileCurves(replace(along, values=values), forecast, len(rows.features) > 1)
     if not isinstance(predictor, LinearFit):
         return fan
     assert isinstance(learner, LinearLearner)
     method, coefficients = learner.config.method, predictor.model.coefficients
     if method != "spline":
-        terms = ["Intercept", *Design.learn(rows.features).terms]
+        terms = ["Intercept", *Encoder.learn(rows.features).terms]
         fan = replace(fan, lines=Lines(terms, coefficients))
     if coefficients.shape[1] > MOST_BOOTSTRAP_TERMS:
         return fan

@@ -7,8 +7,12 @@ import numpy as np
 
 from reportgen import words
 from reportgen.config.schema import Validation
-from reportgen.data.dataset import Observations, Predictions, Training
-from reportgen.data.splits import (
+from reportgen.errors import InputError
+from reportgen.forecasts import Forecast
+from reportgen.models.learner import Learner, predict_rows, predict_split
+from reportgen.rows.dataset import Training
+from reportgen.rows.observations import Observations, Predictions
+from reportgen.rows.splits import (
     FEWEST_TRAINING_ROWS,
     Split,
     count_units,
@@ -17,9 +21,6 @@ from reportgen.data.splits import (
     unit_codes,
     with_replicates_grouped,
 )
-from reportgen.errors import InputError
-from reportgen.forecasts import Forecast
-from reportgen.models.learner import Learner, predict_rows, predict_split
 from reportgen.workers import Workers
 
 GROUPS_FOR_FIVE_FOLDS = 200

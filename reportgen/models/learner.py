@@ -7,12 +7,12 @@ import numpy as np
 
 from reportgen import corrections, words
 from reportgen.arrays import Floats
-from reportgen.config.schema import ModelBase
+from reportgen.config.model_base import ModelBase
 from reportgen.corrections.conformal import rows_needed
-from reportgen.data.dataset import Features, Observations
-from reportgen.data.splits import Split, count_units, k_fold, shuffled_units
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
+from reportgen.rows.observations import Features, Observations
+from reportgen.rows.splits import Split, count_units, k_fold, shuffled_units
 
 INNER_FOLDS = 5
 RESERVED_SHARE = 0.25

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.config.schema import GaussianProcessConfig, QuantileConfig
-from reportgen.data.dataset import Features, Observations
+from reportgen.config.fitted import GaussianProcessConfig, QuantileConfig
 from reportgen.forecasts import Forecast
-from reportgen.models.design import Design, as_codes, categorical
-from reportgen.models.gaussian_process import Process
+from reportgen.models.gp.gaussian_process import Process
 from reportgen.models.learner import Predictor
-from reportgen.models.linear_quantiles import LinearQuantiles
+from reportgen.models.quantile.linear_quantiles import LinearQuantiles
+from reportgen.rows.encoding import Encoder, as_codes, categorical
+from reportgen.rows.observations import Features, Observations
 
 Basis = Callable[[Features], Floats]
 
@@ -58,7 +58,7 @@ class LinearLearner:
     """Each feature's lowest and highest value in all rows: where a joint fit must not cross."""
 
     def basis(self, features: Features) -> Basis:
-        return Design.learn(features).matrix
+        return Encoder.learn(features).matrix
 
     def fit(self, observations: Observations, seed: int) -> LinearFit:
         basis = self.basis(observations.features)

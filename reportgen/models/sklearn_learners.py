@@ -14,11 +14,11 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.utils import get_tags
 
 from reportgen.arrays import Floats
-from reportgen.data.dataset import Features, Observations
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
-from reportgen.models.design import Design, as_codes, categorical
 from reportgen.models.learner import Predictor
 from reportgen.models.own_learners import Basis, LinearLearner
+from reportgen.rows.encoding import Encoder, as_codes, categorical
+from reportgen.rows.observations import Features, Observations
 
 BAGGED = (ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor, ensemble.BaggingRegressor)
 ROWS_PER_KNOT = 60
@@ -48,7 +48,7 @@ class EstimatorLearner:
     estimator: Any
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        design, observed = Design.learn(observations.features), observations.observed
+        design, observed = Encoder.learn(observations.features), observations.observed
         scaler = StandardScaler()
         matrix = scaler.fit_transform(design.matrix(observations.features))
         estimator = clone(self.estimator)
@@ -130,7 +130,7 @@ class SplineLearner(LinearLearner):
     """Additive quadratic splines that go on as straight lines beyond the data."""
 
     def basis(self, features: Features) -> Basis:
-        design = Design.learn(features)
+        design = Encoder.learn(features)
         rows = len(features[0].values)
         affordable = min(
             2 + rows // (ROWS_PER_KNOT * len(features)), KNOTS_FOR_ALL_FEATURES // len(features)

@@ -6,16 +6,19 @@ from functools import cached_property
 
 from reportgen import words
 from reportgen.analysis.comparison import comparable, compare
-from reportgen.analysis.wording import meaning
+from reportgen.config.fitted import FittedConfig
 from reportgen.config.loading import ConfigFile
-from reportgen.config.schema import FittedConfig
-from reportgen.data.dataset import Dataset, Training
-from reportgen.data.loading import load_dataset
 from reportgen.errors import InputError
-from reportgen.results import Comparison, DatasetSummary, Evaluation, severity
-from reportgen.study.fitting import Fitting
+from reportgen.models.fitting import Fitting
+from reportgen.readers.loading import load_dataset
+from reportgen.report.judged import JudgedDataset, JudgedModel
+from reportgen.report.wording.verdict import meaning
+from reportgen.results.base import severity
+from reportgen.results.comparison import Comparison
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.run import DatasetSummary
+from reportgen.rows.dataset import Dataset, Training
 from reportgen.study.model_study import ModelStudy
-from reportgen.study.outcomes import DatasetOutcome, ModelOutcome
 from reportgen.workers import Workers
 
 
@@ -24,13 +27,15 @@ class DatasetStudy:
         """Read the dataset and queue its models' fits."""
         self.name, self.config, self.workers = name, config_file.config, workers
         self.models = list(self.config.models_on(name))
-        self.outcomes: dict[str, ModelOutcome] = {}
+        self.outcomes: dict[str, JudgedModel] = {}
         self.studies: dict[str, ModelStudy] = {}
         try:
             self.dataset = load_dataset(name, config_file)
         except InputError as error:
             target = self.config.datasets[name].target
-            self.dataset = Dataset(name, target, 0, error, dict.fromkeys(self.models, error))
+            self.dataset = Dataset(
+                name, target, None, {}, 0, error, dict.fromkeys(self.models, error)
+            )
         for model in self.models:
             with self._isolated(model):
                 self.studies[model] = self._start(model, config_file)
@@ -40,13 +45,13 @@ class DatasetStudy:
             with self._isolated(model):
                 study.diagnose()
 
-    def conclude(self, when_ready: Callable[[ModelOutcome], None]) -> DatasetOutcome:
+    def conclude(self, when_ready: Callable[[JudgedModel], None]) -> JudgedDataset:
         for model, study in list(self.studies.items()):
             with self._isolated(model):
                 self.outcomes[model] = study.conclude()
             when_ready(self.outcomes[model])
         outcomes = [self.outcomes[model] for model in self.models]
-        return DatasetOutcome(self._summary(outcomes), outcomes)
+        return JudgedDataset(self._summary(outcomes), outcomes)
 
     def _start(self, model: str, config_file: ConfigFile) -> ModelStudy:
         if not isinstance(self.config.models[model], FittedConfig):
@@ -71,9 +76,9 @@ class DatasetStudy:
             yield
         except Exception as error:
             self.studies.pop(model, None)
-            self.outcomes[model] = ModelOutcome.failed(self.name, model, error)
+            self.outcomes[model] = JudgedModel.failed(self.name, model, error)
 
-    def _summary(self, outcomes: list[ModelOutcome]) -> DatasetSummary:
+    def _summary(self, outcomes: list[JudgedModel]) -> DatasetSummary:
         judged = {o.evaluation.model: o.evidence.predictions for o in outcomes if o.evidence}
         evaluations = {name: self.outcomes[name].evaluation for name in judged}
         statuses = {name: evaluation.status for name, evaluation in evaluations.items()}

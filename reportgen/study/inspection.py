@@ -2,7 +2,8 @@
 
 from reportgen import words
 from reportgen.config.loading import ConfigFile
-from reportgen.data.dataset import Predictions, Training
+from reportgen.rows.dataset import Training
+from reportgen.rows.observations import Predictions
 from reportgen.study.dataset_study import DatasetStudy
 from reportgen.workers import Workers
 

@@ -3,24 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from reportgen.analysis import wording
-from reportgen.analysis.acquisition import Ranking, next_experiment, rank_candidates
-from reportgen.analysis.calibrated import Calibration
+from reportgen.advice.calibrated import Calibration
+from reportgen.advice.candidates import Ranking, next_experiment, rank_candidates
+from reportgen.advice.trials import Trials
 from reportgen.analysis.curves import describe_curves
-from reportgen.analysis.evaluation import evaluate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.verdict import diagnose
-from reportgen.config.schema import Config, FittedConfig, PredictionsConfig, QuantileConfig
+from reportgen.config.fitted import FittedConfig, QuantileConfig
+from reportgen.config.given import PredictionsConfig
+from reportgen.config.schema import Config
 from reportgen.corrections import cross_correct
-from reportgen.data.dataset import Dataset, Predictions
 from reportgen.forecasts import Forecast
 from reportgen.models.catalogue import build_learner, describe, uses_stated_noise
+from reportgen.models.fitting import Fitting
 from reportgen.models.full_fit import FullFit, fit_all_rows
 from reportgen.models.learner import predict_rows
-from reportgen.results import Learning
-from reportgen.study.fitting import Fitting
-from reportgen.study.outcomes import ModelOutcome
-from reportgen.study.trials import Trials
+from reportgen.report.evaluation import evaluate
+from reportgen.report.judged import JudgedModel
+from reportgen.report.wording import verdict as wording
+from reportgen.results.fits import Learning
+from reportgen.rows.dataset import Dataset
+from reportgen.rows.observations import Predictions
 from reportgen.workers import Task
 
 RECALIBRATION_NOTES = {
@@ -56,7 +59,7 @@ class ModelStudy:
         )
         self._actions = trials.start()
 
-    def conclude(self) -> ModelOutcome:
+    def conclude(self) -> JudgedModel:
         evidence, model, actions = self.evidence, self.model, self._actions()
         calibration = Calibration(evidence, actions.rescaling, self.seed)
         sigma_key = None
@@ -77,7 +80,7 @@ class ModelStudy:
         }
         evaluation = evaluation.model_copy(update=details)
         target = self.dataset.target
-        return ModelOutcome(evaluation, target, evidence, calibration, full_fit.fan, ranking)
+        return JudgedModel(evaluation, target, evidence, calibration, full_fit.fan, ranking)
 
     def _optimisation(self, ranking: Ranking | None) -> str | None:
         if not self.goal and self.model.kind != "gp":

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from reportgen.analysis import bands, profiles
+from reportgen.analysis.stats import bands
+from reportgen.report.figures import plotted
 
 
 @pytest.mark.parametrize("rows", [3, 10, 100, 3000])
@@ -14,7 +15,7 @@ def test_the_quantile_band_holds_a_perfect_model_95_times_in_100(rows):
 
 @pytest.mark.parametrize("rows", [10, 50, 1000, 1_000_000])
 def test_the_coverage_band_holds_a_perfect_model_95_times_in_100(rows):
-    levels = profiles.COVERAGE_LEVELS
+    levels = plotted.COVERAGE_LEVELS
     counts = np.random.default_rng(rows).multinomial(
         rows, np.diff(levels, prepend=0, append=1), 8000
     )
@@ -32,6 +33,6 @@ def test_the_histogram_band_holds_a_perfect_ensemble():
 
 def test_thinning_keeps_the_extremes():
     values = np.random.default_rng(0).normal(size=100_000)
-    kept = values[profiles.thinned(500, values)]
+    kept = values[plotted.thinned(500, values)]
     assert len(kept) <= 510
     assert (kept.min(), kept.max()) == (values.min(), values.max())

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from reportgen.analysis.curves import line_crossings
-from reportgen.data.dataset import Feature
 from reportgen.forecasts import QuantileForecast
-from reportgen.models.full_fit import Fan
+from reportgen.models.full_fit import QuantileCurves
+from reportgen.rows.observations import Feature
 from tests.support import evaluate
 
 
@@ -13,7 +13,7 @@ from tests.support import evaluate
 def test_two_lines_cross_where_algebra_says(end, inside):
     x = np.linspace(0, end, 11)
     lines = QuantileForecast(np.array([0.4, 0.6]), np.column_stack([3 + x, 3.4 + 0.9 * x]))
-    [crossing] = line_crossings(Fan(Feature("x", x), lines, others_held=False))
+    [crossing] = line_crossings(QuantileCurves(Feature("x", x), lines, others_held=False))
     assert (crossing.x, crossing.y, crossing.inside) == (pytest.approx(4), pytest.approx(7), inside)
 
 

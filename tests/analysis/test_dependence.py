@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from reportgen.analysis.dependence import Clusters, Dependence
+from reportgen.analysis.stats.dependence import Clusters, Dependence
 from tests.support import bell, finding, judge_z
 
 

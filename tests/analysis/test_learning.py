@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reportgen.analysis.learning import Growth
-from reportgen.data.arrays import predictions_from_arrays
+from reportgen.analysis.learning import LearningPlan
+from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import evaluate, forecasts, wave
 
 
@@ -23,7 +23,7 @@ def test_more_data_does_not_help_a_settled_model():
 def test_a_campaign_grows_along_its_order_at_the_cost_of_about_one_fit():
     order = np.random.default_rng(0).permutation(400)
     rows = predictions_from_arrays(order, mean=0, std=1, order=order).observations
-    fits = [fit for stage in Growth.plan(rows, None, 320, seed=0).stages for fit in stage]
+    fits = [fit for stage in LearningPlan.plan(rows, None, 320, seed=0).stages for fit in stage]
     for train, test in fits:
         assert sorted(train.observed) == list(range(len(train)))
         assert test.observed.min() == 300
@@ -42,7 +42,7 @@ def test_without_an_order_the_curve_ends_at_the_evaluations_own_figures(keys):
 
 def test_no_stage_trains_on_a_row_or_group_that_it_predicts():
     rows = predictions_from_arrays(np.arange(90), mean=0, std=1, groups=np.arange(90) // 3)
-    growth = Growth.plan(rows.observations, None, 81, seed=0)
+    growth = LearningPlan.plan(rows.observations, None, 81, seed=0)
     for stage in growth.stages:
         assert sorted(row for _, test in stage for row in test.rows) == list(range(90))
         assert not any(np.isin(train.groups, test.groups).any() for train, test in stage)
@@ -51,7 +51,7 @@ def test_no_stage_trains_on_a_row_or_group_that_it_predicts():
 def test_a_large_table_is_judged_on_a_sample_that_no_stage_trains_on(monkeypatch):
     monkeypatch.setattr("reportgen.analysis.learning.MOST_JUDGED", 500)
     rows = predictions_from_arrays(np.arange(3000), mean=0, std=1).observations
-    for [(train, test)] in Growth.plan(rows, None, 2400, seed=0).stages:
+    for [(train, test)] in LearningPlan.plan(rows, None, 2400, seed=0).stages:
         assert len(test) == 500
         assert not np.isin(train.rows, test.rows).any()
     model = {"kind": "quantile", "levels": [0.1, 0.5, 0.9]}

@@ -134,7 +134,7 @@ def test_shape_says_which_fault(z, word):
 
 
 def test_shape_scores_match_scipy():
-    from reportgen.analysis.normality import Moments, kurtosis_score, skew_score
+    from reportgen.analysis.stats.normality import Moments, kurtosis_score, skew_score
 
     z = np.random.default_rng(0).gamma(3, size=80)
     moments = Moments.of(z)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.analysis.scores import covered
 from reportgen.corrections.conformal import Conformal, conformal_rank
 from reportgen.forecasts import NormalForecast, QuantileForecast
-from reportgen.forecasts.levels import Pair
+from reportgen.forecasts.levels import LevelPair
+from reportgen.forecasts.scores import covered
 
 
 def point(rows):
@@ -41,5 +41,5 @@ def test_coverage_holds_on_average_for_skewed_errors(rows):
     for _ in range(600):
         correction = Conformal.learn(rng.exponential(size=rows), narrow(rows), [])
         fresh = correction.apply(narrow(200), ())
-        held.append(covered(rng.exponential(size=200), fresh, Pair(0.05, 0.95)).mean())
+        held.append(covered(rng.exponential(size=200), fresh, LevelPair(0.05, 0.95)).mean())
     assert np.mean(held) == pytest.approx(0.9, abs=0.008)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from reportgen import LinearQuantiles
-from reportgen.models.bootstrap import bootstrap_coefficients
+from reportgen.models.quantile.bootstrap import bootstrap_coefficients
 from tests.models.quantile_problems import KINDS, problem
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from reportgen import GaussianProcess, InputError
-from reportgen.models.botorch_process import BotorchProcess, require_botorch
-from reportgen.models.kernels import KERNELS
+from reportgen.models.gp.botorch_process import BotorchProcess, require_botorch
+from reportgen.models.gp.kernels import KERNELS
 from tests.support import needs_module
 
 needs_botorch = needs_module("botorch")

@@ -9,9 +9,9 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sklearn_kernels
 
 from reportgen import GaussianProcess, InputError
+from reportgen.models.gp.kernels import KERNELS
+from reportgen.models.gp.likelihood import Observations, Posterior
 from reportgen.models.inputs import Columns
-from reportgen.models.kernels import KERNELS
-from reportgen.models.likelihood import Observations, Posterior
 
 
 def simulate(rows, inputs, seed=0, noise=0.2, function=lambda X: np.sin(5 * X[:, 0]) + X[:, -1]):

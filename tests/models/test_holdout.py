@@ -4,8 +4,8 @@ import pytest
 
 import reportgen
 from reportgen.config.loading import load_config
-from reportgen.data.loading import load_dataset
 from reportgen.models.holdout import Holdout
+from reportgen.readers.loading import load_dataset
 from tests.support import GIVEN, config_for, evaluate, forecasts, held_out, needs_module, wave
 
 GP = {"kind": "gp"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reportgen.analysis.checks import forecast_quality, local, overall
 from reportgen.analysis.checks.outcome import Outcome
 from reportgen.analysis.evidence import Evidence
-from reportgen.results import Check, Finding
+from reportgen.results.checks import Check, Finding
 
 
 class Entry(NamedTuple):

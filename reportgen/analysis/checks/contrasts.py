@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.dependence import Dependence
-from reportgen.analysis.estimates import Estimate, critical_t, t_estimate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.gauge import Regional
-from reportgen.analysis.normality import Moments
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import Estimate, critical_t, t_estimate
+from reportgen.analysis.stats.normality import Moments
 from reportgen.arrays import Ints
-from reportgen.data.regions import Regions
+from reportgen.rows.regions import Regions
 
 Measure = Callable[[Regions], Regional]
 Effect = Callable[[float, float], float]
@@ -52,8 +52,8 @@ def search(
     evidence: Evidence, measure: Measure, effect: Effect, tolerance: float, rate: float
 ) -> Clearest | str:
     """The clearest region that is both real and large, or else the clearest of all."""
-    if evidence.obstacle:
-        return evidence.obstacle
+    if evidence.why_unjudged:
+        return evidence.why_unjudged
     if not evidence.regions:
         return "There is no feature, order or varying prediction to compare regions along."
     contrasts = [

@@ -4,8 +4,8 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.outcome import Outcome
-from reportgen.analysis.estimates import share_estimate, t_estimate
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.estimates import share_estimate, t_estimate
 from reportgen.forecasts import QuantileForecast
 
 # A model is called uninformative only when this much skill is ruled out.

@@ -9,8 +9,8 @@ from reportgen import words
 from reportgen.analysis.checks.contrasts import Clearest, Contrast, search
 from reportgen.analysis.checks.outcome import Outcome
 from reportgen.analysis.checks.overall import status_without_fault
-from reportgen.analysis.estimates import Estimate
 from reportgen.analysis.evidence import Evidence, place_in_words
+from reportgen.analysis.stats.estimates import Estimate
 
 TINY = 1e-6
 # A second region is named only if it differs from the rest by this many standard errors.
@@ -26,7 +26,7 @@ class Side(NamedTuple):
 
 
 def local_spread(evidence: Evidence, rate: float) -> Outcome | str:
-    if not evidence.obstacle and evidence.gauge.spread(rate) is None:
+    if not evidence.why_unjudged and evidence.gauge.spread(rate) is None:
         return "A single quantile has no width."
     limits = evidence.thresholds
     found = search(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reportgen.analysis.estimates import Estimate
-from reportgen.results import Status, Verdict
+from reportgen.analysis.stats.estimates import Estimate
+from reportgen.results.base import Status, Verdict
 
 
 class Outcome(NamedTuple):

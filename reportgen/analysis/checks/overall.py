@@ -4,10 +4,10 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.outcome import Outcome
-from reportgen.analysis.estimates import Estimate, share_estimate
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.estimates import Estimate, share_estimate
 from reportgen.forecasts import QuantileForecast
-from reportgen.results import Status, Verdict
+from reportgen.results.base import Status, Verdict
 
 # A pass needs this many independent rows, and estimates that do not look bad themselves.
 ROWS_TO_PASS = 30
@@ -18,8 +18,8 @@ MOST_NAMED = 1000
 
 
 def bias(evidence: Evidence, rate: float) -> Outcome | str:
-    if evidence.obstacle:
-        return evidence.obstacle
+    if evidence.why_unjudged:
+        return evidence.why_unjudged
     estimate, limits = evidence.gauge.bias(rate), evidence.thresholds
     size, fact = abs(estimate.value), evidence.gauge.bias_in_words()
     if estimate.excludes(0) and size > limits.bias_warn:
@@ -30,12 +30,12 @@ def bias(evidence: Evidence, rate: float) -> Outcome | str:
 
 
 def spread(evidence: Evidence, rate: float) -> Outcome | str:
-    estimate = None if evidence.obstacle else evidence.gauge.spread(rate)
+    estimate = None if evidence.why_unjudged else evidence.gauge.spread(rate)
     if missed := _certain_misses(evidence):
         message = f"Sigma is exactly 0, yet the prediction missed, in {words.rows_named(missed)}."
         return Outcome("fail", estimate, message, "over-confident", outliers=missed[:MOST_NAMED])
     if estimate is None:
-        return evidence.obstacle or "A single quantile has no width."
+        return evidence.why_unjudged or "A single quantile has no width."
     limits, fact = evidence.thresholds, evidence.gauge.spread_in_words()
     if estimate.excludes(1) and estimate.value > limits.narrow_warn:
         status: Status = "fail" if estimate.value > limits.narrow_fail else "warn"
@@ -49,11 +49,11 @@ def spread(evidence: Evidence, rate: float) -> Outcome | str:
 
 
 def shape(evidence: Evidence, rate: float) -> Outcome | str:
-    if not evidence.obstacle and (beyond := _beyond_the_ends(evidence)) > SHARE_BEYOND_THE_ENDS:
+    if not evidence.why_unjudged and (beyond := _beyond_the_ends(evidence)) > SHARE_BEYOND_THE_ENDS:
         message = f"{words.percent(beyond)} of measurements lie beyond its 0% or 100% quantile."
         estimate = share_estimate(beyond, evidence.independent_rows, rate)
         return Outcome("warn", estimate, message, "non-normal")
-    result = evidence.obstacle or evidence.gauge.shape(rate, evidence.thresholds)
+    result = evidence.why_unjudged or evidence.gauge.shape(rate, evidence.thresholds)
     if isinstance(result, str):
         return result
     if result.fired:
@@ -90,7 +90,7 @@ def _beyond_the_ends(evidence: Evidence) -> float:
 
 
 def _certain_misses(evidence: Evidence) -> list[int]:
-    certain = np.flatnonzero(evidence.certain)
+    certain = np.flatnonzero(evidence.zero_sigma)
     observed, predicted = evidence.observed[certain], evidence.forecast.centre[certain]
     missed = ~np.isclose(observed, predicted, rtol=1e-12, atol=0)
     return np.unique(evidence.observations.rows[certain[missed]]).tolist()

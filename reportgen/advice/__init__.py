@@ -1,0 +1,1 @@
+"""What to do: changes that were tried, and the next experiments."""

@@ -1,0 +1,86 @@
+"""The keys of models whose predictions were made elsewhere."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reportgen.config.model_base import ModelBase
+from reportgen.config.section import Faults, Section, repeated
+from reportgen.config.values import (
+    FilePath,
+    InnerLevel,
+    OneOrMore,
+    QuantileColumns,
+)
+
+
+class IntervalColumns(Section):
+    lower: str
+    upper: str
+    level: InnerLevel
+    """The share that the interval should hold, such as 0.9."""
+
+
+class PredictionsConfig(ModelBase):
+    """Columns of the dataset: mean with std or variance, quantiles, an interval, or samples."""
+
+    kind: Literal["predictions"]
+    mean: str | None = None
+    std: str | None = None
+    variance: str | None = None
+    quantiles: QuantileColumns | None = None
+    interval: IntervalColumns | None = None
+    samples: list[str] | None = Field(default=None, min_length=2)
+
+    def columns(self) -> list[str]:
+        """Every column that this model names."""
+        ends = [self.interval.lower, self.interval.upper] if self.interval else []
+        listed = [*(self.quantiles or {}).values(), *ends, *(self.samples or [])]
+        return [name for name in (self.mean, self.std, self.variance, *listed) if name is not None]
+
+    @property
+    def may_cross(self) -> bool:
+        return bool(self.quantiles or self.interval)
+
+    def faults(self) -> Faults:
+        yield from super().faults()
+        if self.may_cross and "levels" in self.model_fields_set:
+            yield "levels", "given quantiles and intervals keep their own levels. Remove this key."
+        keys = ("std", "variance", "quantiles", "interval", "samples")
+        forms = [key for key in keys if getattr(self, key) is not None]
+        if len(forms) > 1:
+            yield forms[1], f"`{forms[0]}` already gives the spread. Keep one, or make two models."
+        elif forms in (["std"], ["variance"]) and self.mean is None:
+            yield forms[0], "this needs `mean`, the column of predicted values."
+        elif not forms and self.mean is None:
+            yield (
+                "kind",
+                "name columns: `mean` and `std`, `quantiles`, `interval` or `samples`.",
+            )
+        elif not forms and self.recalibrate != "conformal":
+            yield (
+                "mean",
+                "a mean alone has no error bars. Add `std` or `variance`, or have them made with "
+                "`recalibrate: conformal`.",
+            )
+        if len(forms) == 1:
+            # A mean beside quantiles may well be their median.
+            unused_mean = {"mean": None} if forms[0] not in ("std", "variance") else {}
+            for column in repeated(self.model_copy(update=unused_mean).columns()):
+                yield forms[0], f"the column {column!r} is used twice."
+
+
+class HubConfig(ModelBase):
+    """Long-format forecast files. The dataset is the truth."""
+
+    kind: Literal["hub"]
+    path: FilePath
+    """Forecast files, with * for any part of a name."""
+    where: dict[str, OneOrMore] = Field(default_factory=dict)
+    """Keep only rows with this value, or one of these values, in each column."""
+    join: dict[str, str] = Field(min_length=1)
+    """Forecast column: dataset column."""
+
+    @property
+    def may_cross(self) -> bool:
+        return True

@@ -1,0 +1,43 @@
+"""The keys that every kind of model has."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reportgen.config.section import Faults, Section
+from reportgen.config.values import (
+    Levels,
+)
+
+Recalibration = Literal["scale", "shift-scale", "sort", "conformal"]
+
+
+DEFAULT_LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
+
+# The value of `recalibrate_by` that means the predicted value rather than a column.
+BY_PREDICTION = "prediction"
+
+
+class ModelBase(Section):
+    datasets: list[str] | None = Field(default=None, min_length=1)
+    """The datasets to run on. By default, all."""
+    recalibrate: Recalibration | None = None
+    """A correction, always learnt on other rows than those it is judged on."""
+    recalibrate_by: str | None = None
+    """A feature, or `prediction`, along which `scale` or `shift-scale` may vary."""
+    levels: Levels = Field(default=list(DEFAULT_LEVELS))
+    """Quantile levels of a quantile model, a log target or a conformal correction."""
+
+    def runs_on(self, dataset: str) -> bool:
+        return self.datasets is None or dataset in self.datasets
+
+    @property
+    def may_cross(self) -> bool:
+        """Whether the model may state its quantiles one by one."""
+        return False
+
+    def faults(self) -> Faults:
+        if self.recalibrate_by is not None and self.recalibrate not in ("scale", "shift-scale"):
+            yield "recalibrate_by", "this needs `recalibrate: scale` or `recalibrate: shift-scale`."
+        if self.recalibrate == "sort" and not self.may_cross:
+            yield "recalibrate", "`sort` repairs quantiles that cross, and this model gives none."

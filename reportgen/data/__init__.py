@@ -1,1 +1,0 @@
-"""Files and arrays in, datasets out."""

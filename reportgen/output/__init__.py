@@ -1,1 +1,0 @@
-"""HTML, PDF, CSV, ELN archives and run folders."""

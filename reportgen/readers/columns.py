@@ -1,0 +1,98 @@
+"""What a column holds, and its values as a feature."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Ints
+from reportgen.readers.dates import DATE_LIKE, dotted_months, seconds
+from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNIT, is_number, numbers
+from reportgen.readers.table import Column
+from reportgen.rows.observations import Feature
+
+MOST_CATEGORIES = 200
+
+Kind = Literal["numbers", "dates", "labels"]
+
+_CELLS_TO_JUDGE = 1000
+
+
+def kind_of(column: Column) -> Kind:
+    """Judged by most of its cells, so that a mistyped number is an error and not a category."""
+    cells = column.cells
+    if cells.dtype != pl.String:
+        return "dates" if cells.dtype.is_temporal() else "numbers"
+    cells = cells.drop_nulls()
+    step = len(cells) // _CELLS_TO_JUDGE + 1
+    sample = Counter(cell.strip() for cell in cells[::step].to_list())
+    times = {cell: amount for cell, amount in sample.items() if not re.match(NO_NUMBER, cell)}
+    half = sum(times.values()) / 2
+    if sum(amount for cell, amount in times.items() if re.match(DATE_LIKE, cell)) > half:
+        return "dates"
+    numeric = [amount for cell, amount in times.items() if is_number(re.sub(UNIT, "", cell))]
+    # Distinct values count too, for a column in which one remark such as "<0.1" is common.
+    return "numbers" if sum(numeric) >= half or 2 * len(numeric) > len(times) else "labels"
+
+
+def _label(cell: object) -> str | None:
+    text = unicodedata.normalize("NFC", str(cell).strip(" \t\r\n\xa0\0"))
+    if re.match(NO_VALUE, text):
+        return None
+    # The label 1 must not change when a program saves it as a float.
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
+
+
+def _distinct_labels(cells: pl.Series) -> tuple[list[str | None], Ints]:
+    """The label of each distinct cell, and for each row the position of its own."""
+    if cells.dtype.is_integer() and not cells.has_nulls():
+        values, positions = np.unique(cells.to_numpy(), return_inverse=True)
+        return list(map(str, values)), positions
+    if cells.dtype == pl.Duration:
+        cells = cells.dt.to_string("polars")
+    text = cells.cast(pl.String).fill_null("")
+    distinct = text.unique()
+    return list(map(_label, distinct)), text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+
+
+def label_text(cells: pl.Series) -> pl.Series:
+    """Cells as trimmed text, with null where there is none."""
+    names, positions = _distinct_labels(cells)
+    return pl.Series(names, dtype=pl.String).gather(positions)
+
+
+def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
+    """The column as categories. Those in `known` keep their codes, and the rest follow, sorted."""
+    names, positions = _distinct_labels(column.cells)
+    categories = (*known, *sorted({name for name in names if name is not None} - set(known)))
+    code_of = {name: float(code) for code, name in enumerate(categories)}
+    codes = np.array([np.nan if name is None else code_of[name] for name in names])
+    return Feature(column.name, codes[positions], categories)
+
+
+def feature(column: Column, as_labels: bool = False) -> Feature:
+    """The column's values, with NaN where one is missing."""
+    kind = "labels" if as_labels or column.is_category else kind_of(column)
+    if kind == "labels":
+        return labels(column)
+    if kind == "dates":
+        return Feature(column.name, seconds(column), is_date=True)
+    remedy = " If the column holds labels, list it under `categories`."
+    return Feature(column.name, numbers(column, remedy))
+
+
+def number_feature(column: Column) -> Feature:
+    return Feature(column.name, numbers(column))
+
+
+def order_feature(column: Column) -> Feature:
+    if kind_of(column) == "dates":
+        return Feature(column.name, seconds(column), is_date=True)
+    values = numbers(column, " An order is made of numbers or dates.")
+    if (months := dotted_months(values)) is not None:
+        return Feature(column.name, seconds(replace(column, cells=months)), is_date=True)
+    return Feature(column.name, values)

@@ -1,0 +1,156 @@
+"""Cells to numbers, as people write them and without guessing."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Floats
+from reportgen.readers.table import Column, Mark
+
+# Beyond this, squares and their sums overflow.
+LARGEST = 1e100
+
+NO_VALUE = r"(?i)^(|n/a|-?nan|null|<na>|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$"
+"""Missing in any column."""
+NO_NUMBER = NO_VALUE + r"|^(na|n\.a\.|n\.?d\.?|nat|none|missing|[-–—]+|\.|\?)$"
+"""Missing among numbers or dates. Among labels, NA and None are labels like any other."""
+UNIT = r"(?<![%\s])\s+[a-zA-Z°µμΩ][a-zA-Z°/%]{0,4}$|\s*%\s+[a-z/]{1,5}$"
+"""5% w/w is a number with a unit, but 5% Pd/C is a label."""
+
+_NUMBER_LIKE = r"^[-+−–]?[$€£¥]?\s?[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+−]?\d+)?\s?[%$€£¥]?$"
+_OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
+
+
+def _either_way(mark: Mark) -> str:
+    """1,234 may be a little over one or over a thousand."""
+    return rf"^[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$"
+
+
+def _ungrouped(mark: Mark) -> str:
+    return rf"^[-+]?\d*[{mark}]\d+([eE][-+]?\d+)?$"
+
+
+def _grouped(mark: Mark) -> str:
+    return rf"^[-+]?[1-9]\d{{0,2}}([{_OTHER[mark]}]\d{{3}})+([{mark}]\d*)?$"
+
+
+def decimal_mark(text: pl.Series) -> Mark | None:
+    """The mark that most cells prove, if any does."""
+    clear = text.filter(~text.str.contains(f"{_either_way('.')}|{_either_way(',')}"))
+    proofs = {
+        mark: clear.str.contains(f"{_ungrouped(mark)}|{_grouped(mark)}").sum() for mark in _OTHER
+    }
+    return max(proofs, key=lambda mark: proofs[mark]) if any(proofs.values()) else None
+
+
+def is_number(cell: str) -> bool:
+    return re.match(_NUMBER_LIKE, cell.strip()) is not None
+
+
+def filled(cells: pl.Series) -> pl.Series:
+    """Trimmed text, with null for each way of writing that there is no number or date."""
+    text = cells.str.strip_chars()
+    return text.set(text.str.contains(NO_NUMBER).fill_null(False), None)
+
+
+def numbers(column: Column, remedy: str = "") -> Floats:
+    """The column's values, with NaN where one is missing. Any other text is refused."""
+    cells = column.cells
+    if cells.dtype == pl.String:
+        cells = _parsed(column, remedy)
+    elif cells.dtype.is_temporal():
+        raise column.refusal(cells.is_not_null(), "is a date or time, where a number is needed.")
+    values = cells.cast(pl.Float64).to_numpy()
+    too_large = (values > LARGEST) | (values < -LARGEST)
+    if too_large.any():
+        raise column.refusal(too_large, "is infinite or too large. Correct it, or leave it empty.")
+    return values
+
+
+def rough_numbers(column: Column) -> Floats:
+    """For judging what a column is: NaN for any cell that is not simply a number."""
+    cells = column.cells
+    if cells.dtype == pl.String:
+        mark = column.origin.decimal or decimal_mark(cells.head(1000)) or "."
+        cells = cells.str.replace_all(rf"[{_OTHER[mark]}\s'’%$€£¥]", "").str.replace(",", ".")
+    values = cells.cast(pl.Float64, strict=False).to_numpy()
+    too_large = (values > LARGEST) | (values < -LARGEST)
+    return np.where(too_large, np.nan, values) if too_large.any() else values
+
+
+def _parsed(column: Column, remedy: str) -> pl.Series:
+    if column.origin.decimal == ".":
+        plain = column.cells.cast(pl.Float64, strict=False)
+        odd = column.cells.filter(plain.is_null())
+        if filled(odd).null_count() == len(odd):
+            return plain
+    text = _without_shared_unit(filled(column.cells).str.replace_all("[−–]", "-"))
+    spaced = text.str.contains(r"^[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d*)?$").fill_null(False)
+    if spaced.any():
+        text = text.str.replace_all(r"[\s'’]", "").zip_with(spaced, text)
+    mark = _mark(column, text)
+    grouped = text.str.contains(_grouped(mark)).fill_null(False)
+    text = text.str.replace_all(_OTHER[mark], "", literal=True).zip_with(grouped, text)
+    values = text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+    wrong_mark = text.str.contains(_OTHER[mark], literal=True)
+    bad = text.is_not_null() & (values.is_null() | wrong_mark)
+    if bad.any():
+        among = f" with the decimal mark {mark!r}" if (bad & wrong_mark).any() else ""
+        raise column.refusal(bad, f"is not a number{among}. Correct it, or leave it empty.{remedy}")
+    return values
+
+
+def shared_unit(text: pl.Series) -> str | None:
+    """A unit, percent or currency sign that every cell has. In only some, it is a fault."""
+    first = str(text.drop_nulls().first())
+    if (unit := re.search(UNIT, first)) and text.str.ends_with(unit[0]).all():
+        return unit[0]
+    if (sign := re.search("[%$€£¥]", first)) and text.str.contains(sign[0], literal=True).all():
+        return sign[0]
+    return None
+
+
+def _without_shared_unit(text: pl.Series) -> pl.Series:
+    unit = shared_unit(text)
+    if unit is None:
+        return text
+    return text.str.strip_suffix(unit) if unit[1:] else text.str.replace(rf"\s*[{unit}]\s*", "")
+
+
+def may_group_with_points(text: pl.Series) -> bool:
+    """Whether a column has 950 beside 1.083, which as decimals would be far apart."""
+    dotted = text.filter(text.str.contains(_either_way("."))).cast(pl.Float64).to_numpy()
+    whole = text.filter(text.str.contains(r"^[-+]?[0-9]{1,3}$")).cast(pl.Float64).to_numpy()
+    return bool(len(dotted) and np.any(np.abs(whole) >= 10 * np.abs(dotted).min()))
+
+
+def _mark(column: Column, text: pl.Series) -> Mark:
+    origin = column.origin
+    if origin.reading.decimal:
+        return origin.reading.decimal
+    mark = decimal_mark(text) or origin.decimal
+    for written in _OTHER:
+        unclear = text.str.contains(_either_way(written)).fill_null(False)
+        if written == mark or not unclear.any():
+            continue
+        # Only a cell such as 1,234.5 shows that the column groups its thousands.
+        if mark is None or not (text.str.contains(_grouped(mark)) & ~unclear).any():
+            raise column.refusal(
+                unclear,
+                f"is ambiguous: {written!r} may mark decimals or thousands. Name the decimal mark "
+                """with `decimal: "."` or `decimal: ","` (--decimal on the command line).""",
+            )
+    return mark or "."
+
+
+def non_negative(column: Column) -> Floats:
+    """A standard deviation or variance."""
+    values = numbers(column)
+    if np.any(values < 0):
+        raise column.refusal(
+            values < 0,
+            "is negative, which a standard deviation or variance cannot be. Check that this is "
+            "the right column, and not a logarithm.",
+        )
+    return values

@@ -1,0 +1,189 @@
+"""What a dataset offers to fitted models: training rows, a test table and candidates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.config.given import PredictionsConfig
+from reportgen.config.names import folded
+from reportgen.errors import InputError
+from reportgen.readers.assembly import Dropped, Measured, complete_rows, dropped_rows, reasons
+from reportgen.readers.columns import labels, number_feature
+from reportgen.readers.dates import seconds
+from reportgen.readers.feature_choice import choose_features, doubts
+from reportgen.readers.leaked_rows import copied_rows
+from reportgen.readers.numbers import non_negative
+from reportgen.readers.source import Log, Source, open_table
+from reportgen.readers.table import Column, Table
+from reportgen.readers.units import check_same_unit
+from reportgen.rows.dataset import Candidates, Training
+from reportgen.rows.observations import Feature, Features, Observations
+from reportgen.words import count, listed, number, rows_named
+
+FEWEST_ROWS = 5
+ALCHEMIST_TARGET = "output"
+
+
+def load_training(source: Source, log: Log) -> Training:
+    config, roles = source.config, _roles(source)
+    if config.features is None:
+        features, left_out = choose_features(source, roles)
+    else:
+        features = source.named_features()
+        used = {source.target.name, *(feature.name for feature in features)}
+        left_out = {
+            column.name: roles.get(id(column), "not listed under `features`")
+            for column in source.table.columns
+            if column.name and column.name not in used
+        }
+    test = None if config.test is None else _open(source, "test", features, log)
+    candidates = None if config.candidates is None else _open(source, "candidates", features, log)
+    source.check_labels(features)
+    for table in filter(None, [test, candidates]):
+        features = _with_categories_of(table, features, log)
+        replace(source, table=table).check_labels(features)
+
+    observations, _, dropped = _measured(source, features).complete()
+    _check_fit_is_possible(source, observations, dropped)
+    if config.features is None and len(features) > 1:
+        log.notes += doubts(observations.features, source.target.name, observations.observed)
+    if config.noise is None and (noise := noise_column(source)):
+        log.notes.append(f"{noise.name} was read as each row's noise variance, as in ALchemist.")
+
+    training = Training(observations, dropped, left_out)
+    if test:
+        held_out, _, test_dropped = _test_rows(replace(source, table=test), features).complete()
+        held_out, copies = _unseen(held_out, observations, source, test, log)
+        training = replace(training, test=held_out, test_dropped=(*test_dropped, *copies))
+    if candidates:
+        training = replace(training, candidates=_candidates(candidates, features, log))
+    return training
+
+
+def noise_column(source: Source) -> Column | None:
+    if noise := source.config.noise:
+        stated = source.column(noise.std or noise.variance or "", "noise")
+        return source.in_target_unit(stated) if noise.std else stated
+    alchemist = source.table.variables is not None or folded(source.target.name) == ALCHEMIST_TARGET
+    column = source.table.find("Noise") if alchemist else None
+    if column is None or column.name in (source.config.features or source.table.variables or ()):
+        return None
+    return None if np.isnan(non_negative(column)).all() else column
+
+
+def _roles(source: Source) -> dict[int, str]:
+    config, table = source.config, source.table
+    named = [(config.group, "the group"), (config.order, "the order")]
+    for name, model in source.config_file.config.models_on(source.name).items():
+        if isinstance(model, PredictionsConfig):
+            named += [(column, f"predictions of {name}") for column in model.columns()]
+    roles = {id(table.find(name)): role for name, role in named if name is not None}
+    return roles | {id(noise_column(source)): "the stated noise"}
+
+
+def _measured(source: Source, features: Features) -> Measured:
+    measured, column = source.measured(features), noise_column(source)
+    if column is None:
+        return measured
+    power = 2 if source.config.noise and source.config.noise.std else 1
+    return replace(measured, noise_variance=Feature(column.name, non_negative(column) ** power))
+
+
+def _check_fit_is_possible(source: Source, observations: Observations, dropped: Dropped) -> None:
+    name, observed = source.table.origin.name, observations.observed
+    if len(observed) < FEWEST_ROWS:
+        why = f" ({reasons(dropped)})" if dropped else ""
+        raise InputError(
+            f"{name} has too few rows to fit a model: {count(len(observed), 'usable row')}{why}. "
+            f"At least {FEWEST_ROWS} are needed, and about 30 for a firm verdict."
+        )
+    if observed.min() == observed.max():
+        raise InputError(
+            f"{name}, column {source.target.name!r}: the target is constant ({number(observed[0])} "
+            "in every row), so there is nothing to predict. Check that `target` is right."
+        )
+
+
+def _open(source: Source, key: str, features: Features, log: Log) -> Table:
+    as_text = [feature.name for feature in features if feature.categories]
+    names, own = [feature.name for feature in features], source.table
+    table = open_table(source.name, source.config_file, key, names, as_text)
+    # A table's name has its sheet only if the workbook has several.
+    is_own_sheet = own.file and table.file == own.file and own.file.name != own.origin.name
+    if is_own_sheet and table.origin.name == own.origin.name and not table.origin.reading.sheet:
+        raise InputError(
+            f"{source.place(key)}: this would read {own.origin.name}, which holds the training "
+            f"rows. Name the sheet with `{key}_sheet`."
+        )
+    for name in [*names, *[source.target.name] * (key == "test")]:
+        check_same_unit(own.column(name), own, table.column(name, source.place(key)), table)
+    log.add(table, f"{table.origin.name}: ")
+    return table
+
+
+def _like(feature: Feature, table: Table) -> Feature:
+    """Read another table's column as the training table's was read."""
+    column = table.column(feature.name)
+    if feature.categories is not None:
+        return replace(labels(column, feature.categories), name=feature.name)
+    values = seconds(column) if feature.is_date else number_feature(column).values
+    return replace(feature, values=values)
+
+
+def _with_categories_of(table: Table, features: Features, log: Log) -> Features:
+    """Give codes to the categories that only another table has."""
+    widened = []
+    for feature in features:
+        known = feature.categories
+        categories = known and _like(feature, table).categories
+        if known and categories and (new := categories[len(known) :]):
+            log.notes.append(
+                f"{table.origin.name} has values of {feature.name} that no training row has: "
+                f"{listed(new)}."
+            )
+        widened.append(replace(feature, categories=categories))
+    return tuple(widened)
+
+
+def _test_rows(test: Source, features: Features) -> Measured:
+    """A test table need not have the training table's group and order."""
+    absent = {
+        key: None
+        for key in ("group", "order")
+        if (name := getattr(test.config, key)) and not test.table.find(name)
+    }
+    test = replace(test, config=test.config.model_copy(update=absent))
+    return _measured(test, tuple(_like(feature, test.table) for feature in features))
+
+
+def _unseen(
+    test: Observations, training: Observations, source: Source, table: Table, log: Log
+) -> tuple[Observations, Dropped]:
+    copied, equal = copied_rows(training, test)
+    if copied.all():
+        raise InputError(
+            f"{source.place('test')}: every row of {table.origin.name} is also a training row, so "
+            "none is held out. Remove them from the training table, or remove `test` to "
+            "cross-validate."
+        )
+    if kept := equal - int(copied.sum()):
+        log.notes.append(
+            f"Kept {count(kept, 'row')} of {table.origin.name} equal to a training row, since the "
+            "data repeats such values by chance."
+        )
+    reason = f"the row of {table.origin.name} is a copy of a training row"
+    return test.take(~copied), tuple(dropped_rows(reason, test.rows, copied))
+
+
+def _candidates(table: Table, features: Features, log: Log) -> Candidates:
+    inputs = [_like(feature, table) for feature in features]
+    keep, dropped = complete_rows(inputs, table.origin.rows)
+    rows = table.origin.rows[keep]
+    if not len(rows):
+        raise InputError(f"{table.origin.name} has no complete row: {reasons(dropped)}.")
+    log.notes += [
+        f"{table.origin.name}: {entry.reason} in {rows_named(entry.rows, total=entry.count)}, "
+        "which could not be ranked."
+        for entry in dropped
+    ]
+    return Candidates(rows, tuple(feature.take(keep) for feature in inputs))

@@ -1,0 +1,1 @@
+"""What `check` and `init` infer about a table that comes without a config."""

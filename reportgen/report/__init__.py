@@ -1,0 +1,1 @@
+"""Numbers in; sentences, figures, pages and files out."""

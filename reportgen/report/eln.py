@@ -1,0 +1,128 @@
+"""An ELN Consortium archive: a zipped RO-Crate that lab notebooks import as one entry."""
+
+import hashlib
+import io
+import json
+import mimetypes
+import re
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
+
+from reportgen.results.run import Results
+
+Node = dict[str, Any]
+
+RO_CRATE = "https://w3id.org/ro/crate/1.2"
+ELN_VERSION = "1.2+20260923"
+PROFILES = {
+    RO_CRATE: "RO-Crate 1.2",
+    # Notebooks name the format by the first address, and the consortium's checker by the second.
+    f"https://purl.org/elnconsortium/eln-spec/{ELN_VERSION}": f"ELN file format {ELN_VERSION}",
+    f"https://purl.archive.org/purl/elnconsortium/eln-spec/{ELN_VERSION}": (
+        f"ELN file format {ELN_VERSION}"
+    ),
+}
+METADATA = "ro-crate-metadata.json"
+ENTRY = "report/"
+CHUNK_BYTES = 2**20
+
+
+def write_eln(
+    path: Path, files: dict[str, Path | bytes], results: Results, summary_html: str
+) -> None:
+    """Archive `files`, given by relative name, as an entry whose text is `summary_html`."""
+    # The lowest level is several times faster on large predictions, and little larger.
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        parts = [_add_file(archive, path.stem, name, files[name]) for name in sorted(files)]
+        crate = {"@context": f"{RO_CRATE}/context", "@graph": _graph(results, summary_html, parts)}
+        metadata = json.dumps(crate, indent=2, ensure_ascii=False).encode()
+        _store(archive, f"{path.stem}/{METADATA}", metadata)
+
+
+def _add_file(archive: ZipFile, root: str, name: str, content: Path | bytes) -> Node:
+    # eLabFTW opens an id as a path without decoding it, so the path must need no URL escapes.
+    location = ENTRY + re.sub(r"[^\w./-]", lambda match: f"~{ord(match[0]):02x}", name)
+    size, sha256 = _store(archive, f"{root}/{location}", content)
+    # Python's own table, since the system's differs from one computer to the next.
+    media_type = mimetypes.MimeTypes().guess_type(location)[0]
+    return {
+        "@id": f"./{location}",
+        "@type": "File",
+        # Notebooks list attachments without folders, and predictions and candidates share names.
+        "name": name.replace("/", "-"),
+        "encodingFormat": media_type or "text/plain",
+        "contentSize": str(size),
+        "sha256": sha256,
+    }
+
+
+def _store(archive: ZipFile, member: str, content: Path | bytes) -> tuple[int, str]:
+    """Compress and hash in one pass. A member opened by name has a fixed date."""
+    size = len(content) if isinstance(content, bytes) else content.stat().st_size
+    digest = hashlib.sha256()
+    with (
+        io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source,
+        archive.open(member, "w", force_zip64=size > ZIP64_LIMIT // 2) as target,
+    ):
+        while chunk := source.read(CHUNK_BYTES):
+            digest.update(chunk)
+            target.write(chunk)
+    return size, digest.hexdigest()
+
+
+def _graph(results: Results, summary_html: str, parts: list[Node]) -> list[Node]:
+    created = results.record.created.isoformat(timespec="seconds")
+    profiles = [
+        {"@id": address, "@type": ["CreativeWork", "Profile"], "name": name}
+        for address, name in PROFILES.items()
+    ]
+    publisher = {"@id": "#reportgen", "@type": "Organization", "name": "reportgen"}
+    # RO-Crate requires a licence, and only the data's owner can grant one.
+    licence = {
+        "@id": "#licence",
+        "@type": "CreativeWork",
+        "name": "No licence stated",
+        "description": "Ask the owner of the data before reusing it.",
+    }
+    author = {"@id": "#author", "@type": "Person", "name": results.author}
+    credit = {"author": _link(author)} if results.author else {}
+    entry = {
+        "@id": f"./{ENTRY}",
+        "@type": "Dataset",
+        "genre": "experiment",
+        "name": results.title,
+        **credit,
+        "dateCreated": created,
+        "dateModified": created,
+        "temporal": created,  # eLabFTW dates the entry by this.
+        "keywords": "reportgen,calibration",
+        "text": summary_html,
+        "hasPart": [_link(part) for part in parts],
+    }
+    root = {
+        "@id": "./",
+        "@type": "Dataset",
+        "conformsTo": [_link(profile) for profile in profiles],
+        "name": results.title,
+        **credit,
+        "description": "A report on whether the error bars of models can be trusted.",
+        "datePublished": created,
+        "license": _link(licence),
+        "hasPart": [_link(entry)],
+    }
+    descriptor = {
+        "@id": METADATA,
+        "@type": "CreativeWork",
+        "about": _link(root),
+        "conformsTo": {"@id": RO_CRATE},
+        "version": "1.0",
+        "dateCreated": created,
+        "sdPublisher": _link(publisher),
+    }
+    people = [author] if results.author else []
+    return [descriptor, root, entry, *parts, *people, publisher, licence, *profiles]
+
+
+def _link(node: Node) -> Node:
+    return {"@id": node["@id"]}

@@ -1,0 +1,1 @@
+"""Every sentence about a model, made from its numbers."""

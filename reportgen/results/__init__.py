@@ -1,0 +1,1 @@
+"""What a run found. These models are the schema of results.json."""

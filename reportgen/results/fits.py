@@ -1,0 +1,51 @@
+"""What further fits of a model showed."""
+
+from reportgen.results.base import Interval, Result
+
+
+class LearningPoint(Result):
+    rows: int
+    rmse: float
+    std_z: float | None
+    crossed_share: float | None
+
+
+class Learning(Result):
+    """Error on fixed held-out rows as the training data grows."""
+
+    ordered: bool
+    """True when rows were added along `order`, false when at random."""
+    points: list[LearningPoint]
+    more_data_helps: bool | None
+    """Null when the data cannot tell."""
+    message: str
+
+
+class LineCrossing(Result):
+    """Where the fitted lines of two adjacent levels meet."""
+
+    lower: float
+    upper: float
+    x: float
+    y: float
+    inside: bool
+    """Whether x is within the range of the data."""
+
+
+class Coefficient(Result):
+    term: str
+    level: float
+    value: float
+    interval: Interval | None
+    """95% bootstrap confidence interval. Null for a fit with too many terms."""
+
+
+class Curves(Result):
+    """Quantiles fitted to all rows, followed along one feature with the others held typical."""
+
+    along: str
+    grid_points: int
+    crossed_points: int
+    line_crossings: list[LineCrossing]
+    coefficients: list[Coefficient]
+    message: str

@@ -1,0 +1,137 @@
+"""The output folder: every run under runs/, and a copy of the latest at the top."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from reportgen.errors import InputError
+from reportgen.results.run import Results
+from reportgen.store.files import Stamp, files_in
+from reportgen.store.publication import BOOKKEEPING, Publication, published_files, recover
+from reportgen.store.stored import (
+    INDEX,
+    RESULTS,
+    RUNS,
+    StoredRun,
+    dated_folders,
+    is_untouched,
+    next_name,
+    read_manifest,
+    read_outline,
+    read_results,
+    read_run,
+)
+from reportgen.words import listed
+
+RESERVED = ("report.html", "report.pdf", "report.eln", RESULTS, INDEX)
+
+
+@dataclass(frozen=True)
+class NewRun:
+    name: str
+    path: Path
+    """An empty folder for the run's files, which must include results.json."""
+    history: list[StoredRun]
+    """The runs before this one, oldest first."""
+    set_aside: list[str] = field(default_factory=list)
+    """Once the run is published: the new names of edited files that it would have replaced."""
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def check(self) -> None:
+        """Raise InputError if a run could not be written here. Writes nothing."""
+        for folder in (self.path, self.path / RUNS, self.path / BOOKKEEPING):
+            nearest = next(filter(os.path.lexists, [folder, *folder.parents]))
+            if not os.path.isdir(nearest):  # noqa: PTH112, since Path.is_dir can raise.
+                raise InputError(f"{nearest} is not a folder. Choose another output folder.")
+            if not os.access(nearest, os.W_OK | os.X_OK):
+                raise InputError(f"{nearest} is not writable. Choose another output folder.")
+        self._refuse_foreign(RESERVED)
+
+    def latest(self) -> StoredRun | None:
+        return next(self._newest_first(read_results), None)
+
+    def history(self) -> list[StoredRun]:
+        """Read every run, oldest first, without the details listed in `stored.DETAILS`."""
+        return list(self._newest_first(read_outline))[::-1]
+
+    def is_current(self, fingerprint: str) -> StoredRun | None:
+        """Return the latest run if it has this fingerprint and none of its copies is missing."""
+        if not (self.path / RUNS).exists() and not (self.path / BOOKKEEPING).exists():
+            return None
+        with self._exclusive():
+            latest = self.latest()
+            if latest is None or latest.fingerprint != fingerprint:
+                return None
+            expected = read_manifest(latest.path).published
+            in_place = all((self.path / name).is_file() for name in expected)
+            return latest if in_place and self._own_files() == expected else None
+
+    @contextmanager
+    def new_run(
+        self,
+        created: datetime,
+        fingerprint: str,
+        keep: int | None,
+        index: Callable[[list[StoredRun]], str],
+    ) -> Iterator[NewRun]:
+        """Store and publish what the block writes, or change nothing if it raises.
+
+        `keep` counts this run. `index` makes runs/index.html from the runs that will remain.
+        """
+        with self._exclusive():
+            publication = Publication(self.path, next_name(self.path / RUNS, created))
+            run = NewRun(publication.name, publication.staging, self.history())
+            try:
+                run.path.mkdir(parents=True)
+                yield run
+                self._refuse_foreign([*files_in(run.path), INDEX])
+                this = StoredRun(run.name, run.path, read_results(run.path), fingerprint)
+                runs = [*run.history, this]
+                surplus = runs[:-keep] if keep else []
+                expired = [old.name for old in surplus if is_untouched(old.path)]
+                page = index([stored for stored in runs if stored.name not in expired])
+                publication.prepare(fingerprint, page, self._own_files(), expired)
+                publication.commit()
+            finally:
+                if not publication.committed:
+                    publication.discard()
+            run.set_aside.extend(publication.finish())
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        (self.path / BOOKKEEPING).mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / BOOKKEEPING / "lock"):
+            recover(self.path)
+            yield
+
+    def _newest_first(self, read: Callable[[Path], Results]) -> Iterator[StoredRun]:
+        return filter(None, (read_run(path, read) for _, path in dated_folders(self.path / RUNS)))
+
+    def _own_files(self) -> dict[str, Stamp]:
+        # Either source can be missing: people delete runs, and copy folders without hidden files.
+        latest = self.latest()
+        stored = read_manifest(latest.path).published if latest else {}
+        return stored | published_files(self.path)
+
+    def _refuse_foreign(self, names: Sequence[str]) -> None:
+        present = {name for name in names if os.path.lexists(self.path / name)}
+        unknown = present - self._own_files().keys()
+        # Theme again, since an overlapping run may have withdrawn a file in the meantime.
+        foreign = {name for name in unknown if os.path.lexists(self.path / name)}
+        for folder in {folder for name in names for folder in Path(name).parents[:-1]}:
+            if (self.path / folder).is_file() or (self.path / folder).is_symlink():
+                foreign.add(folder.as_posix())
+        if foreign:
+            raise InputError(
+                f"{self.path} holds {listed(sorted(foreign))}, which reportgen did not write and "
+                "will not replace. Clear the way, or choose another output folder."
+            )

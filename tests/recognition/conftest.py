@@ -1,0 +1,3 @@
+from tests.readers.conftest import load, write
+
+__all__ = ["load", "write"]
