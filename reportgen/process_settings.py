@@ -1,14 +1,26 @@
-"""Settings for a process that belongs to reportgen alone. A caller's Python is left as it is."""
+"""Settings that hold for a whole process. A caller's Python is left as it was found."""
 
 import atexit
 import gc
 import logging
 import os
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from typing import Any
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
+SWAPPING = threading.RLock()
+"""Hold this while a global such as sys.stdout or rcParams is swapped. Threads that swapped it in
+overlap would each put back the other's value."""
+
 
 def tune_process() -> None:
+    """For a process that belongs to reportgen alone."""
     # Set before numpy loads, this spares it threads that would only spin.
     os.environ.update(ONE_THREAD)
     # Imports and page layout make millions of objects, which the default would keep rescanning.
@@ -16,3 +28,57 @@ def tune_process() -> None:
     atexit.register(gc.freeze)  # And it would scan them once more on the way out.
     # With a read-only home, matplotlib finds another place for its cache and says so at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+
+
+class _SharedSettings:
+    """BLAS threads and warning filters, which the last thread to leave gives back to the caller."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limited: set[str] = set()
+        self._restore = ExitStack()
+
+    @contextmanager
+    def held(self, blas_libraries: list[Any]) -> Iterator[None]:
+        with self._lock:
+            if self._users == 0:
+                self._restore.enter_context(warnings.catch_warnings())
+                self._restore.callback(self._limited.clear)
+            self._users += 1
+            for library in blas_libraries:
+                if library.filepath not in self._limited:
+                    self._limited.add(library.filepath)
+                    self._restore.callback(library.set_num_threads, library.num_threads)
+                library.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._restore.close()
+
+
+_SHARED = _SharedSettings()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """One BLAS thread keeps cores from being shared, and sums in the same order everywhere.
+
+    Unlike `threadpool_limits`, this takes microseconds, and threads may overlap in it.
+    """
+    blas, openmp = _thread_pools(len(sys.modules))
+    # OpenMP's limit belongs to the calling thread, so it needs no sharing.
+    with openmp.limit(limits=1), _SHARED.held(blas.lib_controllers):
+        yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> tuple[Any, Any]:
+    """Finding the libraries is slow, and only an import can bring a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    pools = ThreadpoolController()
+    return pools.select(user_api="blas"), pools.select(user_api="openmp")

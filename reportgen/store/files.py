@@ -1,12 +1,13 @@
 """Recognising a file that reportgen wrote, and making it survive a power cut."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
+
+from reportgen.digests import sha256_of
 
 LARGE_BYTES = 16_000_000
 
@@ -23,7 +24,7 @@ class Stamp(BaseModel, frozen=True, defer_build=True):
     def of(cls, path: Path) -> Self:
         stat = path.stat()
         mtime_ns = stat.st_mtime_ns if stat.st_size > LARGE_BYTES else None
-        return cls(size=stat.st_size, sha256=_sha256(path), mtime_ns=mtime_ns)
+        return cls(size=stat.st_size, sha256=sha256_of(path), mtime_ns=mtime_ns)
 
     def matches(self, path: Path) -> bool:
         if path.is_symlink() or not path.is_file():
@@ -31,12 +32,7 @@ class Stamp(BaseModel, frozen=True, defer_build=True):
         stat = path.stat()
         if stat.st_size != self.size:
             return False
-        return stat.st_mtime_ns == self.mtime_ns or _sha256(path) == self.sha256
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return stat.st_mtime_ns == self.mtime_ns or sha256_of(path) == self.sha256
 
 
 def files_in(folder: Path) -> list[str]:

@@ -184,8 +184,8 @@ def test_a_copied_folder_carries_on(tmp_path, monkeypatch, lost):
 def test_a_large_file_is_hashed_once_and_an_edit_is_still_seen(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "LARGE_BYTES", 1000)
     make_run(tmp_path, "a")
-    hashed, sha256 = [], files._sha256
-    monkeypatch.setattr(files, "_sha256", lambda path: hashed.append(path.name) or sha256(path))
+    hashed, sha256 = [], files.sha256_of
+    monkeypatch.setattr(files, "sha256_of", lambda path: hashed.append(path.name) or sha256(path))
     make_run(tmp_path, "b", keep=1)
     assert [name for name in hashed if name.endswith(".csv")] == ["b.csv"]
     (tmp_path / "report.pdf").write_bytes(files_of("c")["report.pdf"])

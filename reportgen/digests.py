@@ -1,0 +1,47 @@
+"""The SHA-256 of a file, and the assurance that it is that of the bytes which were read."""
+
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from reportgen.errors import InputError
+
+T = TypeVar("T")
+FileState = tuple[int, int, int, int] | None
+
+READ_ATTEMPTS = 3
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def state_of(path: Path) -> FileState:
+    """Differs once a file has been written to or replaced, even with the bytes that it had."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def read_with_sha256(path: Path, read: Callable[[], T]) -> tuple[T, str]:
+    """Call `read` while hashing the file, and start again if it is written to meanwhile."""
+    for _ in range(READ_ATTEMPTS):
+        before = state_of(path)
+        with ThreadPoolExecutor(1) as background:
+            digest = background.submit(sha256_of, path)
+            try:
+                outcome = read(), digest.result()
+            except Exception:
+                if state_of(path) == before:
+                    raise
+                continue
+        if state_of(path) == before:
+            return outcome
+    raise InputError(
+        f"{path.name} keeps changing while it is read. Run again once it has been written."
+    )
