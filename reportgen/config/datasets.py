@@ -1,13 +1,16 @@
 """A dataset's keys."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
+from reportgen.config.names import suggestion
 from reportgen.config.section import Faults, Section, repeated
 from reportgen.config.values import (
+    BoundsPair,
     Encoding,
+    OneOrMore,
     TableSource,
 )
 
@@ -30,13 +33,43 @@ class Reading(Section):
     """The decimal mark. Needed only when numbers such as 1,234 leave it open."""
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """Needed only when dates such as 03/04/2026 leave it open."""
+    missing: OneOrMore = Field(default_factory=list)
+    """Values that stand for no value, such as -999 or PENDING."""
 
 
-class DatasetConfig(Reading):
+class Outcomes(Section):
+    """Another table that holds the target, such as measurements that arrive later."""
+
     path: TableSource
-    """The table, relative to the config file. From Python, also a data frame."""
-    target: str
-    """The column of measured values."""
+    join: dict[str, str] = Field(min_length=1)
+    """Column of the dataset: column of this table."""
+    sheet: str | None = None
+
+
+class TargetKeys(Section):
+    """What may differ between the targets of one dataset."""
+
+    bounds: BoundsPair | None = None
+    """The least and the most that the target can be. Either may be null."""
+    resolution: float | None = Field(default=None, gt=0)
+    """The step in which the target was recorded."""
+    noise: Noise | None = None
+    goal: Literal["maximize", "minimize"] | None = None
+    """Whether an optimisation seeks a high or a low target."""
+
+
+class DatasetConfig(Reading, TargetKeys):
+    path: TableSource
+    """A file, folder or pattern with *, relative to the config. From Python, also a data frame."""
+    targets: OneOrMore = Field(alias="target")
+    """The column of measured values, or several. Each is judged by itself."""
+    per_target: dict[str, TargetKeys] = Field(default_factory=dict)
+    """`bounds`, `resolution`, `noise` and `goal` for single targets."""
+    outcomes: Outcomes | None = None
+    where: dict[str, OneOrMore] = Field(default_factory=dict)
+    """Keep only rows with this value, or one of these values, in each column."""
+    id: str | None = None
+    """The column that names each row in the report and the CSV files."""
     features: list[str] | None = None
     """Input columns. By default, all but row numbers, identifiers, constants and other roles."""
     categories: list[str] = Field(default_factory=list)
@@ -45,11 +78,14 @@ class DatasetConfig(Reading):
     """Rows with the same value here are not independent, and are held out together."""
     order: str | None = None
     """Time or campaign order: numbers or dates."""
+    series: str | None = None
+    """The column that tells apart the very series that are forecast."""
+    horizon: str | None = None
+    """How far ahead each forecast was made. `order` is then the time that it is for."""
     window: int | None = Field(default=None, ge=1)
     """Judge only this many of the latest steps of `order`."""
     baseline: str | None = None
     """The model that skill is measured against."""
-    noise: Noise | None = None
     test: TableSource | None = None
     """A table to judge fitted models on, instead of cross-validation."""
     candidates: TableSource | None = None
@@ -58,27 +94,39 @@ class DatasetConfig(Reading):
     """The sheet of the workbook in `test`."""
     candidates_sheet: str | None = None
     """The sheet of the workbook in `candidates`."""
-    goal: Literal["maximize", "minimize"] | None = None
-    """Whether an optimisation seeks a high or a low target."""
+
+    def for_target(self, target: str) -> Self:
+        """The dataset as if this were its only target."""
+        own = self.per_target.get(target, TargetKeys())
+        keys = {key: getattr(own, key) for key in own.model_fields_set}
+        return self.model_copy(update={"targets": [target], "per_target": {}, **keys})
+
+    def labelling_columns(self) -> dict[str, str]:
+        """The columns that say which row is which, by their keys."""
+        keys = ("group", "order", "series", "horizon", "id")
+        return {key: name for key in keys if (name := getattr(self, key)) is not None}
 
     def faults(self) -> Faults:
-        noise = [self.noise.std, self.noise.variance] if self.noise else []
-        if noise and noise.count(None) != 1:
+        noises = [keys.noise for keys in (self, *self.per_target.values()) if keys.noise]
+        if any((noise.std is None) == (noise.variance is None) for noise in noises):
             yield "noise", "give either `std` or `variance`."
+        if self.noise and len(self.targets) > 1:
+            example = f"per_target: {{{self.targets[0]}: {{noise: ...}}}}"
+            yield "noise", f"say which target this is the noise of, as in `{example}`."
         roles: dict[str, Sequence[str | None]] = {
             "features": self.features or [],
             "categories": self.categories,
-            "group": [self.group],
-            "order": [self.order],
-            "noise": noise,
+            "noise": [noise.std or noise.variance for noise in noises],
+            **{key: [name] for key, name in self.labelling_columns().items()},
         }
         for key, columns in roles.items():
-            if self.target in columns:
-                yield key, f"{self.target!r} is the target, so it cannot be used here. Remove it."
-        for column in repeated(self.features or []):
-            yield "features", f"{column!r} is listed twice."
+            for target in (target for target in self.targets if target in columns):
+                yield key, f"{target!r} is the target, so it cannot be used here. Remove it."
+        for key, names in (("features", self.features or []), ("target", self.targets)):
+            for column in repeated(names):
+                yield key, f"{column!r} is listed twice."
+        for name in (name for name in self.per_target if name not in self.targets):
+            yield "per_target", f"{name!r} is not a target. {suggestion(name, self.targets)}"
         for key in ("test", "candidates"):
             if getattr(self, f"{key}_sheet") is not None and getattr(self, key) is None:
                 yield f"{key}_sheet", f"this needs `{key}`, the path of the workbook."
-        if self.candidates is not None and self.goal is None:
-            yield "candidates", "ranking them needs `goal: maximize` or `goal: minimize`."

@@ -86,6 +86,9 @@ def _section_at(location: Keys) -> type[Section]:
         if section is Config and key in ("datasets", "models"):
             next(steps)
             section = KINDS[str(next(steps))] if key == "models" else get_args(annotation)[1]
+        elif key == "per_target":
+            next(steps)
+            section = get_args(annotation)[1]
         else:
             section = (get_args(annotation) or [annotation])[0]
     return section

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from reportgen.config.families import parameterisation, scipy_family
 from reportgen.config.model_base import ModelBase
 from reportgen.config.section import Faults, Section, repeated
 from reportgen.config.values import (
@@ -11,7 +12,9 @@ from reportgen.config.values import (
     InnerLevel,
     OneOrMore,
     QuantileColumns,
+    constant,
 )
+from reportgen.errors import InputError
 
 
 class IntervalColumns(Section):
@@ -21,21 +24,37 @@ class IntervalColumns(Section):
     """The share that the interval should hold, such as 0.9."""
 
 
-class PredictionsConfig(ModelBase):
-    """Columns of the dataset: mean with std or variance, quantiles, an interval, or samples."""
+class GivenBase(ModelBase):
+    target: str | None = None
+    """Which target is forecast, if the dataset has several."""
+    by: str | None = None
+    """The column that tells several models apart. Each of its labels is judged as a model."""
+
+
+class PredictionsConfig(GivenBase):
+    """Columns of the dataset: mean with std or variance, quantiles, an interval, samples, or the
+    parameters of a distribution."""
 
     kind: Literal["predictions"]
     mean: str | None = None
+    """A column or a number, as are `std` and `variance`."""
     std: str | None = None
     variance: str | None = None
     quantiles: QuantileColumns | None = None
     interval: IntervalColumns | None = None
     samples: list[str] | None = Field(default=None, min_length=2)
+    distribution: dict[str, str] | None = None
+    """`family`, such as t, and a column or a number for each of its parameters."""
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {key: name for key, name in (self.distribution or {}).items() if key != "family"}
 
     def columns(self) -> list[str]:
         """Every column that this model names."""
         ends = [self.interval.lower, self.interval.upper] if self.interval else []
         listed = [*(self.quantiles or {}).values(), *ends, *(self.samples or [])]
+        listed += self.parameters.values()
         return [name for name in (self.mean, self.std, self.variance, *listed) if name is not None]
 
     @property
@@ -46,7 +65,7 @@ class PredictionsConfig(ModelBase):
         yield from super().faults()
         if self.may_cross and "levels" in self.model_fields_set:
             yield "levels", "given quantiles and intervals keep their own levels. Remove this key."
-        keys = ("std", "variance", "quantiles", "interval", "samples")
+        keys = ("std", "variance", "quantiles", "interval", "samples", "distribution")
         forms = [key for key in keys if getattr(self, key) is not None]
         if len(forms) > 1:
             yield forms[1], f"`{forms[0]}` already gives the spread. Keep one, or make two models."
@@ -55,7 +74,8 @@ class PredictionsConfig(ModelBase):
         elif not forms and self.mean is None:
             yield (
                 "kind",
-                "name columns: `mean` and `std`, `quantiles`, `interval` or `samples`.",
+                "name columns: `mean` and `std`, `quantiles`, `interval`, `samples` or "
+                "`distribution`.",
             )
         elif not forms and self.recalibrate != "conformal":
             yield (
@@ -63,14 +83,26 @@ class PredictionsConfig(ModelBase):
                 "a mean alone has no error bars. Add `std` or `variance`, or have them made with "
                 "`recalibrate: conformal`.",
             )
-        if len(forms) == 1:
+        if self.distribution is not None:
+            yield from self._distribution_faults(self.distribution.get("family"))
+        elif len(forms) == 1:
             # A mean beside quantiles may well be their median.
             unused_mean = {"mean": None} if forms[0] not in ("std", "variance") else {}
             for column in repeated(self.model_copy(update=unused_mean).columns()):
-                yield forms[0], f"the column {column!r} is used twice."
+                if forms[0] == "quantiles" or constant(column) is None:
+                    yield forms[0], f"the column {column!r} is used twice."
+
+    def _distribution_faults(self, family: str | None) -> Faults:
+        if family is None:
+            yield "distribution", "add `family`, as in {family: t, df: nu, loc: mu, scale: s}."
+            return
+        try:
+            parameterisation(scipy_family(family), self.parameters)
+        except InputError as error:
+            yield "distribution", str(error)
 
 
-class HubConfig(ModelBase):
+class HubConfig(GivenBase):
     """Long-format forecast files. The dataset is the truth."""
 
     kind: Literal["hub"]

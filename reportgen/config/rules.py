@@ -9,12 +9,15 @@ from collections.abc import Iterator, Mapping
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.explain import Problem
 from reportgen.config.fitted import FittedBase
-from reportgen.config.given import HubConfig, PredictionsConfig
+from reportgen.config.given import GivenBase, HubConfig, PredictionsConfig
 from reportgen.config.model_base import BY_PREDICTION, ModelBase
 from reportgen.config.names import matches, suggestion
 from reportgen.config.schema import Validation
 from reportgen.config.section import Faults
 from reportgen.config.thresholds import Thresholds
+
+NAIVE = "naive"
+"""As `baseline`, each series' last value, unless a model has this name."""
 
 Datasets = Mapping[str, DatasetConfig | None]
 Models = Mapping[str, ModelBase | None]
@@ -29,6 +32,7 @@ def broken_rules(
             yield ("datasets", name), "no model runs on it. List it in a model's `datasets`."
         if dataset:
             faults = [*dataset.faults(), *_dataset_use(dataset, users, validation)]
+            faults += _baseline_use(dataset.baseline, name, models)
             yield from ((("datasets", name, key), text) for key, text in faults)
     for name, model in models.items():
         if model:
@@ -38,6 +42,16 @@ def broken_rules(
         yield from ((("validation", key), text) for key, text in validation.faults())
     if thresholds:
         yield from ((("thresholds", key), text) for key, text in thresholds.faults())
+
+
+def _baseline_use(baseline: str | None, dataset: str, models: Models) -> Faults:
+    users = {name: one for name, one in models.items() if one is None or one.runs_on(dataset)}
+    # Only the files can tell the names of the models that `by` or a hub brings.
+    named = all(one and not getattr(one, "by", None) for one in users.values())
+    hubs = any(isinstance(one, HubConfig) for one in users.values())
+    if baseline not in (None, NAIVE, *users) and named and not hubs:
+        hint = suggestion(str(baseline), [*users, NAIVE])
+        yield "baseline", f"{baseline!r} is not a model of this dataset. {hint}"
 
 
 def _dataset_use(
@@ -55,6 +69,20 @@ def _dataset_use(
                 yield key, "only fitted models use this, and none runs on this dataset."
 
 
+def _target_use(model: GivenBase, dataset: str, targets: list[str]) -> Faults:
+    if model.target is None and len(targets) > 1:
+        yield (
+            "target",
+            f"say which target of {dataset} this forecasts, as in `target: {targets[0]}`.",
+        )
+    elif model.target is not None and model.target not in targets:
+        hint = suggestion(model.target, targets)
+        yield "target", f"{model.target!r} is not a target of {dataset}. {hint}"
+    for column in model.columns() if isinstance(model, PredictionsConfig) else []:
+        if column in targets:
+            yield "kind", f"{column!r} is the target of {dataset}, not a prediction."
+
+
 def _model_use(model: ModelBase, datasets: Datasets) -> Faults:
     for name in model.datasets or []:
         if datasets and name not in datasets:
@@ -62,8 +90,8 @@ def _model_use(model: ModelBase, datasets: Datasets) -> Faults:
     for name, dataset in datasets.items():
         if dataset is None or not model.runs_on(name):
             continue
-        if isinstance(model, PredictionsConfig) and dataset.target in model.columns():
-            yield "kind", f"{dataset.target!r} is the target of {name}, not a prediction."
+        if isinstance(model, GivenBase):
+            yield from _target_use(model, name, dataset.targets)
         along = model.recalibrate_by
         # Only the files can tell a hub's features, or those that are chosen automatically.
         automatic = isinstance(model, FittedBase) and dataset.features is None

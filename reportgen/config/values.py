@@ -68,7 +68,9 @@ def _table_source(source: Any) -> Any:
         return _usable_path(os.fspath(source))
     if is_frame(source):
         return source
-    raise ValueError("give the path of one file or, from Python, a data frame.")
+    raise ValueError(
+        "give the path of a file, a folder or a pattern with * or, from Python, a data frame."
+    )
 
 
 def _known_encoding(name: str) -> str:
@@ -77,6 +79,25 @@ def _known_encoding(name: str) -> str:
     except (LookupError, ValueError):
         raise ValueError(f"{name!r} is not an encoding. Try cp1252, utf-16 or shift_jis.") from None
     return name
+
+
+def checked_bounds(bounds: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+    low, high = bounds
+    if low is not None and high is not None and not low < high:
+        raise InputError(f"the lower bound comes first, and {low:g} is not below {high:g}.")
+    return bounds
+
+
+def _two_ends(bounds: Any) -> Any:
+    if not isinstance(bounds, list | tuple) or len(bounds) != 2:
+        raise ValueError("give two values, such as [0, 100], or [0, null] for no upper bound.")
+    return [None if re.fullmatch(r"(?i)[-+]?\.?inf|none", str(end)) else end for end in bounds]
+
+
+def constant(name: str) -> float | None:
+    """The number that stands where a column's name could, as in `mean: 0`."""
+    is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", name)
+    return float(name) if is_number else None
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -93,6 +114,9 @@ QuantileColumns = Annotated[
 FilePath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_usable_path)]
 TableSource = Annotated[Any, AfterValidator(_table_source), WithJsonSchema({"type": "string"})]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+BoundsPair = Annotated[
+    tuple[float | None, float | None], BeforeValidator(_two_ends), AfterValidator(checked_bounds)
+]
 OneOrMore = Annotated[
     list[str],
     Field(min_length=1),

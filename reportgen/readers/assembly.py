@@ -2,14 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask, Selection
+from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Mask, Selection
+from reportgen.config.datasets import TargetKeys
+from reportgen.config.families import parameterisation
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
-from reportgen.readers.columns import MOST_CATEGORIES, number_feature
-from reportgen.readers.numbers import non_negative
+from reportgen.forecasts.levels import LevelPair
+from reportgen.readers.columns import (
+    MOST_CATEGORIES,
+    horizon_feature,
+    id_feature,
+    labels,
+    number_feature,
+    order_feature,
+)
+from reportgen.readers.numbers import measurements, non_negative
 from reportgen.readers.table import Column
 from reportgen.results.inputs import DroppedRows
 from reportgen.rows.observations import Feature, Features, Observations, Predictions
@@ -23,6 +34,15 @@ FEWEST_PLACES = 5
 Dropped = tuple[DroppedRows, ...]
 
 
+_ROLE_READERS = {
+    "group": labels,
+    "order": order_feature,
+    "series": labels,
+    "horizon": horizon_feature,
+    "id": id_feature,
+}
+
+
 @dataclass(frozen=True)
 class Measured:
     """The columns of some observations, with NaN where a value is missing."""
@@ -33,20 +53,49 @@ class Measured:
     features: Features = ()
     group: Feature | None = None
     order: Feature | None = None
+    series: Feature | None = None
+    horizon: Feature | None = None
+    id: Feature | None = None
     noise_variance: Feature | None = None
+    censoring: Ints | None = None
+    bounds: Bounds = UNBOUNDED
+    resolution: float = 0.0
 
-    def take(self, rows: Selection) -> "Measured":
-        return Measured(
-            self.source,
-            self.rows[rows],
-            self.target.take(rows),
-            tuple(feature.take(rows) for feature in self.features),
-            *(role and role.take(rows) for role in (self.group, self.order, self.noise_variance)),
+    @classmethod
+    def of(
+        cls, target: Column, features: Features, roles: Mapping[str, Column], stated: TargetKeys
+    ) -> "Measured":
+        values, censoring = measurements(target)
+        low, high = stated.bounds or (None, None)
+        low, high = -np.inf if low is None else low, np.inf if high is None else high
+        if (outside := (values < low) | (values > high)).any():
+            raise target.refusal(
+                outside,
+                f"is outside the `bounds`, {low:g} to {high:g}. Correct it, or widen the bounds.",
+            )
+        labelling: dict[str, Any] = {key: _ROLE_READERS[key](one) for key, one in roles.items()}
+        return cls(
+            target.origin.name,
+            target.origin.rows,
+            Feature(target.name, values),
+            features,
+            censoring=censoring,
+            bounds=(low, high),
+            resolution=stated.resolution or 0.0,
+            **labelling,
         )
 
+    def take(self, rows: Selection) -> "Measured":
+        columns: dict[str, Any] = {
+            key: column.take(rows) if isinstance(column, Feature) else column[rows]
+            for key, column in vars(self).items()
+            if isinstance(column, Feature | np.ndarray)
+        }
+        return replace(self, features=tuple(one.take(rows) for one in self.features), **columns)
+
     def columns(self, also: Sequence[Feature] = ()) -> list[Feature]:
-        roles = [self.target, *also, *self.features, self.group, self.order, self.noise_variance]
-        return [role for role in roles if role]
+        roles = self.group, self.order, self.series, self.horizon, self.noise_variance
+        return [self.target, *also, *self.features, *filter(None, roles)]
 
     def complete(self, also: Sequence[Feature] = ()) -> tuple[Observations, Selection, Dropped]:
         """The rows that have a value in every column, `also` included, and which those are."""
@@ -70,6 +119,12 @@ class Measured:
             kept.group.values.astype(np.int64) if kept.group else None,
             kept.order,
             kept.noise_variance.values if kept.noise_variance else None,
+            kept.series,
+            kept.horizon,
+            kept.id,
+            kept.censoring,
+            kept.bounds,
+            kept.resolution,
         )
         return observations, keep, dropped
 
@@ -101,6 +156,32 @@ def given_quantiles(by_level: Mapping[float, Column]) -> GivenForecast:
 def given_samples(members: Sequence[Column]) -> GivenForecast:
     values, columns = _side_by_side(members)
     return GivenForecast(SampleForecast(values), columns)
+
+
+def given_interval(lower: Column, upper: Column, level: float) -> GivenForecast:
+    pair = LevelPair.central(level)
+    return given_quantiles({pair.lower: lower, pair.upper: upper})
+
+
+def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenForecast:
+    """`family` is one of scipy's."""
+    from reportgen.forecasts.parametric import ParametricForecast
+
+    columns = list(map(number_feature, parameters.values()))
+    stated = {key: column.values for key, column in zip(parameters, columns, strict=True)}
+    with np.errstate(all="ignore"):
+        values = parameterisation(family, stated)(**stated)
+        valid = ~np.isnan(family.support(**values)[0]) & np.isfinite([*values.values()]).all(axis=0)
+    if (bad := ~valid & ~np.isnan([*stated.values()]).any(axis=0)).any():
+        at, origin = np.flatnonzero(bad), next(iter(parameters.values())).origin
+        shown = listed([f"{key} = {column[at[0]]:g}" for key, column in stated.items()])
+        raise InputError(
+            f"{origin.place(at)}: there is no {family.name} distribution with {shown}. Check "
+            "which column is which parameter."
+        )
+    # A row with a gap is dropped later. Until then, a complete one stands in for it.
+    filled = {key: np.where(valid, one, one[np.argmax(valid)]) for key, one in values.items()}
+    return GivenForecast(ParametricForecast.of(family(**filled), len(valid)), columns)
 
 
 def _side_by_side(columns: Sequence[Column]) -> tuple[Floats, list[Feature]]:

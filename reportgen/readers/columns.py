@@ -89,6 +89,29 @@ def number_feature(column: Column) -> Feature:
     return Feature(column.name, numbers(column))
 
 
+def horizon_feature(column: Column) -> Feature:
+    """Numbers of steps. A duration is in days, and a label such as h3 gives its number."""
+    cells = column.cells
+    if cells.dtype == pl.Duration:
+        return Feature(column.name, seconds(column) / 86400)
+    if cells.dtype == pl.String:
+        parts = cells.str.extract_groups(
+            r"(?i)^\s*[a-z_ ]*([-+]?\d+)\s*([a-z ]*?)s?$"
+        ).struct.unnest()
+        if (
+            parts["1"].null_count() == cells.null_count()
+            and parts["2"].drop_nulls().n_unique() == 1
+        ):
+            column = replace(column, cells=parts["1"])
+    return Feature(column.name, numbers(column, " A horizon is a number of steps."))
+
+
+def id_feature(column: Column) -> Feature:
+    """A row without a name is a row all the same."""
+    named = labels(column, known=("",))
+    return replace(named, values=np.nan_to_num(named.values))
+
+
 def order_feature(column: Column) -> Feature:
     if kind_of(column) == "dates":
         return Feature(column.name, seconds(column), is_date=True)

@@ -15,8 +15,8 @@ from reportgen.config.datasets import Reading
 from reportgen.config.names import folded
 from reportgen.errors import InputError
 from reportgen.readers.dates import DOTTED_MONTH
+from reportgen.readers.grid import TOP_ROWS, Grid, Head, header_row, read_head, table_below
 from reportgen.readers.headings import COUNTER, IDENTIFIER
-from reportgen.readers.layout import TOP_ROWS, Grid, Head, header_row, read_head, table_below
 from reportgen.readers.numbers import decimal_mark, may_group_with_points
 from reportgen.readers.table import Mark, Origin, Table, check_size, row_numbers
 from reportgen.words import count

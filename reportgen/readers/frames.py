@@ -41,6 +41,8 @@ def column_of(name: str, values: Any, origin: Origin) -> Column:
 
 
 def as_array(name: str, values: Any) -> np.ndarray:
+    if isinstance(values, np.ma.MaskedArray):
+        return values
     try:
         # Left to itself, numpy would turn a list of labels and NaN into text.
         array = np.asarray(values)

@@ -124,7 +124,7 @@ def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.D
                 faults.append(f"{at}: no forecast has {key} {value!r}. {hint}")
                 break
         else:
-            frames.append(_long_frame(table, model, source.config.target))
+            frames.append(_long_frame(table, model, source.config.targets[0]))
     if not frames:
         raise InputError(faults[0])
     rows = pl.concat(frames, how="diagonal")

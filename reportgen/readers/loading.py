@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from reportgen.config.families import scipy_family
 from reportgen.config.fitted import FittedBase
 from reportgen.config.given import HubConfig, PredictionsConfig
 from reportgen.config.loading import ConfigFile
 from reportgen.errors import InputError
-from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.assembly import (
     GivenForecast,
+    given_distribution,
+    given_interval,
     given_normal,
     given_quantiles,
     given_samples,
@@ -37,7 +39,7 @@ def load_datasets(config_file: ConfigFile) -> list[Dataset]:
         except InputError as error:
             models = config_file.config.models_on(name)
             failed: dict[str, Predictions | InputError] = dict.fromkeys(models, error)
-            datasets.append(Dataset(name, config.target, config, models, 0, error, failed))
+            datasets.append(Dataset(name, config.targets[0], config, models, 0, error, failed))
     return datasets
 
 
@@ -108,8 +110,12 @@ def _given(source: Source, name: str, model: PredictionsConfig) -> GivenForecast
     if model.interval:
         lower = column(model.interval.lower, "interval", "lower")
         upper = column(model.interval.upper, "interval", "upper")
-        pair = LevelPair.central(model.interval.level)
-        return given_quantiles({pair.lower: lower, pair.upper: upper})
+        return given_interval(lower, upper, model.interval.level)
+    if model.distribution:
+        parameters = {
+            key: column(named, "distribution", key) for key, named in model.parameters.items()
+        }
+        return given_distribution(scipy_family(model.distribution["family"]), parameters)
     return given_normal(
         column(model.mean or "", "mean"),
         None if model.std is None else column(model.std, "std"),

@@ -1,11 +1,12 @@
 """Cells to numbers, as people write them and without guessing."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.readers.table import Column, Mark
 
 # Beyond this, squares and their sums overflow.
@@ -19,6 +20,7 @@ UNIT = r"(?<![%\s])\s+[a-zA-Z°µμΩ][a-zA-Z°/%]{0,4}$|\s*%\s+[a-z/]{1,5}$"
 """5% w/w is a number with a unit, but 5% Pd/C is a label."""
 
 _NUMBER_LIKE = r"^[-+−–]?[$€£¥]?\s?[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+−]?\d+)?\s?[%$€£¥]?$"
+_LIMIT = r"^\s*([<>]=?|[≤≥])\s*"
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 
 
@@ -66,6 +68,17 @@ def numbers(column: Column, remedy: str = "") -> Floats:
     if too_large.any():
         raise column.refusal(too_large, "is infinite or too large. Correct it, or leave it empty.")
     return values
+
+
+def measurements(column: Column) -> tuple[Floats, Ints | None]:
+    """A target's values. If some are limits, also -1 for each such as <0.1 and 1 for >100."""
+    cells = column.cells
+    if cells.dtype != pl.String or not cells.str.contains_any(list("<>≤≥")).any():
+        return numbers(column), None
+    is_limit = cells.str.contains(_LIMIT + r"[-+−]?[.,]?\d").fill_null(False)
+    below = cells.str.contains("[<≤]").fill_null(False).to_numpy()
+    values = numbers(replace(column, cells=cells.str.replace(_LIMIT, "").zip_with(is_limit, cells)))
+    return values, np.where(below, -1, 1) * is_limit.to_numpy() if is_limit.any() else None
 
 
 def rough_numbers(column: Column) -> Floats:

@@ -8,16 +8,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from reportgen.config.datasets import DatasetConfig, Reading
 from reportgen.config.given import HubConfig
 from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches
+from reportgen.config.values import constant
 from reportgen.errors import InputError
 from reportgen.readers.assembly import FORMULA_HINT, Measured
-from reportgen.readers.columns import feature, labels, number_feature, order_feature
+from reportgen.readers.columns import feature
 from reportgen.readers.files import read_table
 from reportgen.readers.frames import frame_table
+from reportgen.readers.numbers import measurements
 from reportgen.readers.table import Column, Table
 from reportgen.readers.units import check_same_unit
 from reportgen.results.inputs import SourceFile
@@ -52,16 +55,16 @@ class Source:
         as_text = [*config.categories, *SERIES_COLUMNS]
         for model in config_file.config.models_on(name).values():
             as_text += [*model.join.values(), *model.where] if isinstance(model, HubConfig) else []
-        table = open_table(name, config_file, "path", [config.target], as_text)
+        table = open_table(name, config_file, "path", config.targets, as_text)
         return cls(name, config_file, config, table)
 
     @cached_property
     def target(self) -> Column:
-        return self.table.column(self.config.target, self.place("target"))
+        return self.table.column(self.config.targets[0], self.place("target"))
 
     @cached_property
     def observed(self) -> Feature:
-        return number_feature(self.target)
+        return Feature(self.target.name, measurements(self.target)[0])
 
     def place(self, *keys: str | int) -> str:
         return self.config_file.place("datasets", self.name, *keys)
@@ -69,7 +72,8 @@ class Source:
     def check(self) -> None:
         """Refuse what would stop every model: missing columns, all at once, or a bad target."""
         config, faults = self.config, []
-        named = [(getattr(config, key), self.place(key)) for key in ("target", "group", "order")]
+        named = [(name, self.place(key)) for key, name in config.labelling_columns().items()]
+        named.insert(0, (config.targets[0], self.place("target")))
         for key in ("features", "categories"):
             named += [
                 (name, self.place(key, at)) for at, name in enumerate(getattr(config, key) or [])
@@ -93,7 +97,15 @@ class Source:
         return self._other_than_target(name, self.place(*keys))
 
     def model_column(self, name: str, model: str, *keys: str | int) -> Column:
-        """The column that a key of a model names."""
+        """The column that a key of a model names. A number stands for itself, if no column does."""
+        if (
+            constant(name) is not None
+            and keys[0] in ("mean", "std", "variance", "distribution")
+            and name not in self.table.names
+        ):
+            return Column(
+                name, pl.repeat(float(name), len(self.table), eager=True), self.table.origin
+            )
         return self._other_than_target(name, self.config_file.place("models", model, *keys))
 
     def _other_than_target(self, name: str, place: str) -> Column:
@@ -113,15 +125,9 @@ class Source:
         return tuple(map(self.feature, {column.name: column for column in columns}.values()))
 
     def measured(self, features: Features) -> Measured:
-        group, order = self.config.group, self.config.order
-        measured = Measured(
-            self.table.origin.name,
-            self.table.origin.rows,
-            self.observed,
-            features,
-            None if group is None else labels(self.column(group, "group")),
-            None if order is None else order_feature(self.column(order, "order")),
-        )
+        config = self.config
+        columns = {key: self.column(name, key) for key, name in config.labelling_columns().items()}
+        measured = Measured.of(self.target, features, columns, config)
         self.check_labels(filter(None, (*features, measured.group)))
         return measured
 
@@ -161,7 +167,12 @@ def open_table(
         )
     path = config_file.resolve(source)
     try:
-        return read_table(path, reading, wanted, [*as_text, *filter(None, [config.group])])
+        return read_table(
+            path,
+            reading,
+            wanted,
+            [*as_text, *filter(None, [config.group, config.series, config.id])],
+        )
     except InputError as error:
         if os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
             raise

@@ -30,6 +30,13 @@ class Origin:
     decimal: Mark | None = "."
     """The mark that the table as a whole uses, if it shows one."""
 
+    def place(self, at: Ints, column: str | None = None) -> str:
+        """Where the rows at these positions are."""
+        rows = rows_named(self.rows[at[:8]].tolist(), total=len(at))
+        return (
+            f"{self.name}, {rows}" if column is None else f"{self.name}, column {column!r}, {rows}"
+        )
+
 
 @dataclass(frozen=True)
 class Column:
@@ -43,10 +50,9 @@ class Column:
     def refusal(self, bad: Mask | pl.Series, fault: str) -> InputError:
         """An error that names the cells, and shows the first of them before `fault`."""
         at = np.flatnonzero(np.asarray(bad))
-        rows = rows_named(self.origin.rows[at[:8]].tolist(), total=len(at))
         cell = self.cells[int(at[0])]
         shown = f"{cell:g}" if isinstance(cell, float | int) else repr(str(cell)[:40])
-        return InputError(f"{self.origin.name}, column {self.name!r}, {rows}: {shown} {fault}")
+        return InputError(f"{self.origin.place(at, self.name)}: {shown} {fault}")
 
 
 @dataclass(frozen=True)

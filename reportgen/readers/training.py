@@ -73,7 +73,10 @@ def noise_column(source: Source) -> Column | None:
 
 def _roles(source: Source) -> dict[int, str]:
     config, table = source.config, source.table
-    named = [(config.group, "the group"), (config.order, "the order")]
+    named = [(name, f"the {key}") for key, name in config.labelling_columns().items()]
+    named += [
+        (name, "another target") for name in source.config_file.config.datasets[source.name].targets
+    ]
     for name, model in source.config_file.config.models_on(source.name).items():
         if isinstance(model, PredictionsConfig):
             named += [(column, f"predictions of {name}") for column in model.columns()]
@@ -149,8 +152,8 @@ def _test_rows(test: Source, features: Features) -> Measured:
     """A test table need not have the training table's group and order."""
     absent = {
         key: None
-        for key in ("group", "order")
-        if (name := getattr(test.config, key)) and not test.table.find(name)
+        for key, name in test.config.labelling_columns().items()
+        if not test.table.find(name)
     }
     test = replace(test, config=test.config.model_copy(update=absent))
     return _measured(test, tuple(_like(feature, test.table) for feature in features))

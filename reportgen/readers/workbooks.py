@@ -14,7 +14,7 @@ from reportgen.config.datasets import Reading
 from reportgen.config.names import matches, suggestion
 from reportgen.errors import InputError
 from reportgen.readers.delimited import open_text
-from reportgen.readers.layout import TOP_ROWS, Head, read_head, table_below
+from reportgen.readers.grid import TOP_ROWS, Head, read_head, table_below
 from reportgen.readers.table import Origin, Table, row_numbers
 from reportgen.words import listed
 
