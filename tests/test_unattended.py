@@ -10,6 +10,7 @@ import pytest
 import reportgen
 from reportgen.results.run import Results
 from reportgen.store.folder import OutputFolder
+from reportgen.store.record import Fingerprint
 from tests.support import COMMAND, ROOT, command, forecasts, needs_pango, wave, write_project
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX process limits")
@@ -45,7 +46,7 @@ def test_runs_killed_while_writing_lose_nothing_and_leave_no_helper_behind(proje
         # Returns only when every process that shares the pipe has gone.
         process.communicate(timeout=60)
         assert_whole(out, range(1, killed + 2))
-        OutputFolder(out).is_current("")
+        OutputFolder(out).is_current(Fingerprint(""))
     before = len(OutputFolder(out).history())
     reportgen.run(config, out, ["html"], jobs=1)
     assert_whole(out, [before + 1])

@@ -7,14 +7,17 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from jinja2 import ChoiceLoader, FileSystemLoader, StrictUndefined, TemplateSyntaxError
+from jinja2.meta import find_referenced_templates
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
 from reportgen import words
 from reportgen.config.loading import ConfigFile
 from reportgen.errors import InputError
+from reportgen.process_settings import SWAPPING
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the templates inside the package, and a checkout beside it.
@@ -55,41 +58,57 @@ class Theme:
     def of(cls, config_file: ConfigFile) -> "Theme":
         """Checks the logo and the templates, so that a slip is found before anything is fitted."""
         config, folder = config_file.config, config_file.folder
-        look = cls(*(folder / name if name else None for name in (config.logo, config.templates)))
-        if (logo := look.logo) and not (
-            logo.is_file()
-            and logo.suffix.lower() in LOGO_TYPES
-            and logo.stat().st_size <= LARGEST_LOGO
-        ):
-            raise InputError(
-                f"{config_file.place('logo')}: {config.logo} must be a PNG, JPEG or SVG file of at "
-                f"most {LARGEST_LOGO // 10**6} MB. Paths are relative to the config file."
-            )
-        if look.overrides and not look.overrides.is_dir():
+        theme = cls(*(folder / name if name else None for name in (config.logo, config.templates)))
+        if theme.logo and (fault := _logo_fault(theme.logo)):
+            raise InputError(f"{config_file.place('logo')}: {config.logo} {fault}")
+        if theme.overrides and not theme.overrides.is_dir():
             raise InputError(
                 f"{config_file.place('templates')}: {config.templates} is not a folder."
             )
-        for path in _templates_in(look.overrides):
-            try:
-                look._environment.parse(path.read_text("utf-8-sig"))
-            except TemplateSyntaxError as error:
-                raise InputError(f"{path.name}, line {error.lineno}: {error.message}") from None
-            except UnicodeDecodeError:
-                raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
-        return look
+        theme._overrides_in_use()
+        return theme
 
     def files(self) -> list[Path]:
-        return [
-            *_templates_in(TEMPLATES),
-            *_templates_in(self.overrides),
-            *filter(None, [self.logo]),
-        ]
+        """Every file that a page may be made from, whether or not it exists."""
+        return [*_files_in(TEMPLATES), *self._overrides_in_use(), *filter(None, [self.logo])]
 
     def render(self, template: str, **context: Any) -> str:
         logo = None
         if self.logo:
             logo = data_url(self.logo.read_bytes(), LOGO_TYPES[self.logo.suffix.lower()])
         return self._environment.get_template(template).render(logo=logo, **context)
+
+    def _overrides_in_use(self) -> list[Path]:
+        """Those named like a built-in template, and all that they include, at any depth.
+
+        Not the whole folder, since it may also hold the data and the reports.
+        """
+        if self.overrides is None:
+            return []
+        waiting: list[str | None] = [
+            path.relative_to(TEMPLATES).as_posix() for path in _files_in(TEMPLATES)
+        ]
+        found: set[Path] = set()
+        while waiting:
+            if (name := waiting.pop()) is None:  # Worked out while rendering, so it may be any.
+                found.update(_files_in(self.overrides))
+            elif (path := self.overrides / name.lstrip("/")) not in found:
+                found.add(path)
+                waiting += self._included_by(path)
+        return sorted(found)
+
+    def _included_by(self, path: Path) -> list[str | None]:
+        if not path.is_file():
+            return []
+        try:
+            parsed = self._environment.parse(path.read_text("utf-8-sig"))
+        except TemplateSyntaxError as error:
+            raise InputError(f"{path.name}, line {error.lineno}: {error.message}") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+        # Jinja loads nothing from outside the folder, and so neither does this.
+        names = find_referenced_templates(parsed)
+        return [name for name in names if name is None or ".." not in name.split("/")]
 
     @cached_property
     def _environment(self) -> SandboxedEnvironment:
@@ -120,6 +139,40 @@ def _without_control_characters(value: Any) -> Any:
     return words.printable(value) if type(value) is str else value
 
 
-def _templates_in(folder: Path | None) -> list[Path]:
-    paths = folder.rglob("*") if folder else []
-    return sorted(path for path in paths if path.suffix in (".html", ".css") and path.is_file())
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, folder.rglob("*")))
+
+
+def _logo_fault(logo: Path) -> str | None:
+    suffix = logo.suffix.lower()
+    if not logo.is_file() or suffix not in LOGO_TYPES or logo.stat().st_size > LARGEST_LOGO:
+        return (
+            f"must be a PNG, JPEG or SVG file of at most {LARGEST_LOGO // 10**6} MB. "
+            "Paths are relative to the config file."
+        )
+    if not (_is_svg(logo) if suffix == ".svg" else _is_bitmap(logo)):
+        return "is damaged, or not the kind of picture that its name says. Export it again."
+    return None
+
+
+def _is_svg(path: Path) -> bool:
+    try:
+        return ElementTree.parse(path).getroot().tag == "{http://www.w3.org/2000/svg}svg"
+    except (ElementTree.ParseError, LookupError, OSError, ValueError):
+        return False
+
+
+def _is_bitmap(path: Path) -> bool:
+    from PIL import Image, ImageFile
+
+    # WeasyPrint tells Pillow to pass over damage, for the whole process.
+    with SWAPPING:
+        lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+        try:
+            with Image.open(path, formats=["PNG", "JPEG"]) as picture:
+                picture.load()
+        except (Image.DecompressionBombError, OSError, SyntaxError, ValueError):
+            return False
+        finally:
+            ImageFile.LOAD_TRUNCATED_IMAGES = lenient
+    return True

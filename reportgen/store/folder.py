@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +12,14 @@ from filelock import FileLock
 from reportgen.errors import InputError
 from reportgen.results.run import Results
 from reportgen.store.files import Stamp, files_in
-from reportgen.store.publication import BOOKKEEPING, Publication, published_files, recover
+from reportgen.store.publication import (
+    BOOKKEEPING,
+    FileInUseError,
+    Publication,
+    published_files,
+    recover,
+)
+from reportgen.store.record import Fingerprint
 from reportgen.store.stored import (
     INDEX,
     RESULTS,
@@ -40,6 +47,8 @@ class NewRun:
     """The runs before this one, oldest first."""
     set_aside: list[str] = field(default_factory=list)
     """Once the run is published: the new names of edited files that it would have replaced."""
+    problems: list[str] = field(default_factory=list)
+    """Once the run is stored: why it could not be copied to the top."""
 
 
 class OutputFolder:
@@ -63,14 +72,18 @@ class OutputFolder:
         """Read every run, oldest first, without the details listed in `stored.DETAILS`."""
         return list(self._newest_first(read_outline))[::-1]
 
-    def is_current(self, fingerprint: str) -> StoredRun | None:
+    def is_current(self, fingerprint: Fingerprint) -> StoredRun | None:
         """Return the latest run if it has this fingerprint and none of its copies is missing."""
         if not (self.path / RUNS).exists() and not (self.path / BOOKKEEPING).exists():
             return None
         with self._exclusive():
+            problems = self._recover()
             latest = self.latest()
-            if latest is None or latest.fingerprint != fingerprint:
+            if not fingerprint.digest or latest is None or latest.fingerprint != fingerprint.digest:
                 return None
+            if problems:  # Another run of the same inputs could not be published either.
+                update = {"problems": [*latest.results.problems, *problems]}
+                return replace(latest, results=latest.results.model_copy(update=update))
             expected = read_manifest(latest.path).published
             in_place = all((self.path / name).is_file() for name in expected)
             return latest if in_place and self._own_files() == expected else None
@@ -79,7 +92,7 @@ class OutputFolder:
     def new_run(
         self,
         created: datetime,
-        fingerprint: str,
+        fingerprint: Fingerprint,
         keep: int | None,
         index: Callable[[list[StoredRun]], str],
     ) -> Iterator[NewRun]:
@@ -88,30 +101,51 @@ class OutputFolder:
         `keep` counts this run. `index` makes runs/index.html from the runs that will remain.
         """
         with self._exclusive():
+            self._recover()
             publication = Publication(self.path, next_name(self.path / RUNS, created))
             run = NewRun(publication.name, publication.staging, self.history())
             try:
                 run.path.mkdir(parents=True)
                 yield run
                 self._refuse_foreign([*files_in(run.path), INDEX])
-                this = StoredRun(run.name, run.path, read_results(run.path), fingerprint)
+                digest = fingerprint.confirmed()
+                this = StoredRun(run.name, run.path, read_results(run.path), digest)
                 runs = [*run.history, this]
                 surplus = runs[:-keep] if keep else []
                 expired = [old.name for old in surplus if is_untouched(old.path)]
                 page = index([stored for stored in runs if stored.name not in expired])
-                publication.prepare(fingerprint, page, self._own_files(), expired)
+                publication.prepare(digest, page, self._own_files(), expired)
                 publication.commit()
             finally:
                 if not publication.committed:
                     publication.discard()
-            run.set_aside.extend(publication.finish())
+            try:
+                run.set_aside.extend(publication.finish())
+            except FileInUseError as error:
+                run.problems.append(str(error))
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
         (self.path / BOOKKEEPING).mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path / BOOKKEEPING / "lock"):
-            recover(self.path)
+        # A soft lock is a marker file, which a run killed on another machine would leave for good.
+        lock = FileLock(self.path / BOOKKEEPING / "lock", fallback_to_soft=False)
+        with ExitStack() as held:
+            try:
+                held.enter_context(lock)
+            except OSError as error:
+                raise InputError(
+                    f"{self.path} cannot be locked against other runs ({error.strerror}). Some "
+                    "network shares have no locks: write to a local folder, and copy from there."
+                ) from None
             yield
+
+    def _recover(self) -> list[str]:
+        """Finish what an earlier run left undone, or say why that is still not possible."""
+        try:
+            recover(self.path)
+        except FileInUseError as error:
+            return [str(error)]
+        return []
 
     def _newest_first(self, read: Callable[[Path], Results]) -> Iterator[StoredRun]:
         return filter(None, (read_run(path, read) for _, path in dated_folders(self.path / RUNS)))
@@ -125,7 +159,7 @@ class OutputFolder:
     def _refuse_foreign(self, names: Sequence[str]) -> None:
         present = {name for name in names if os.path.lexists(self.path / name)}
         unknown = present - self._own_files().keys()
-        # Theme again, since an overlapping run may have withdrawn a file in the meantime.
+        # Look again, since an overlapping run may have withdrawn a file in the meantime.
         foreign = {name for name in unknown if os.path.lexists(self.path / name)}
         for folder in {folder for name in names for folder in Path(name).parents[:-1]}:
             if (self.path / folder).is_file() or (self.path / folder).is_symlink():

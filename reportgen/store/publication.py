@@ -1,23 +1,30 @@
 """Moving a finished run into an output folder, so that it can be interrupted at any moment.
 
 Everything that needs disk space is prepared out of sight. One rename then commits the run. What
-follows only renames and deletes, and is repeated until it has been seen through.
+follows only renames and deletes, and is repeated until it has been seen through. The old top-level
+files leave before the new ones come, so that those of two runs never stand side by side.
 """
 
+import errno
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from reportgen.store.files import Stamp, files_in, sync
-from reportgen.store.stored import INDEX, MANIFEST, RUNS, Manifest, is_untouched
+from reportgen.store.stored import INDEX, MANIFEST, RESULTS, RUNS, Manifest, is_untouched
 
 BOOKKEEPING = ".reportgen"
 PENDING = f"{BOOKKEEPING}/pending"
 PUBLISHED = f"{BOOKKEEPING}/published.json"
+
+
+class FileInUseError(Exception):
+    """A stored run cannot be copied to the top yet. The message says what to do."""
 
 
 class Plan(BaseModel, frozen=True, defer_build=True):
@@ -36,7 +43,8 @@ def published_files(root: Path) -> dict[str, Stamp]:
 
 
 def recover(root: Path) -> None:
-    for pending in (root / PENDING).glob("*"):
+    """See the newest committed run through, and clear away whatever else was left pending."""
+    for pending in sorted((root / PENDING).glob("*"), reverse=True):
         publication = Publication(root, pending.name)
         if publication.committed:
             publication.finish()
@@ -79,41 +87,75 @@ class Publication:
         """Publish and prune. Return the new names of edited files that were in the way."""
         sync([self._stored.parent, self.root])
         plan = Plan.model_validate_json(self._plan.read_bytes())
-        waiting = files_in(self._copies)
+        for superseded in set(self._pending.parent.iterdir()) - {self._pending}:
+            Publication(self.root, superseded.name).discard()
         stale = sorted(plan.old.keys() - plan.new.keys())
-        set_aside = [
-            self._set_aside(name)
-            for name in [*waiting, *stale]
-            if os.path.lexists(self.root / name)
-            and not (name in plan.old and plan.old[name].matches(self.root / name))
-        ]
-        for name in waiting:
-            (self._copies / name).replace(_with_parent(self.root / name))
-        for name in stale:
-            self._withdraw(name)
+        set_aside = self._make_way([*files_in(self._copies), *stale], plan.old)
+        for name in files_in(self._copies):
+            self._bring_in(name)
+        for folder in (folder for name in stale for folder in Path(name).parents[:-1]):
+            with suppress(OSError):  # It is not empty.
+                (self.root / folder).rmdir()
         for name in plan.expired:
             if is_untouched(self.root / RUNS / name):
-                (self.root / RUNS / name).rename(self._pending / name)
+                with suppress(FileInUseError), self._unless_in_use(name):  # Left to a later run.
+                    (self.root / RUNS / name).rename(self._pending / name)
         sync({(self.root / name).parent for name in plan.new})
         self._plan.replace(self.root / PUBLISHED)
         self.discard()
         return set_aside
 
     def discard(self) -> None:
-        # Whatever resists is tried again by the next run.
+        # Without its plan, whatever resists is no longer committed, and the next run tries again.
+        with suppress(OSError):
+            self._plan.unlink()
         shutil.rmtree(self._pending, ignore_errors=True)
 
-    def _set_aside(self, name: str) -> str:
-        path = aside = self.root / name
-        while os.path.lexists(aside):
-            aside = aside.with_stem(f"{aside.stem}.edited-{self.name}")
-        return path.rename(aside).relative_to(self.root).as_posix()
+    def _make_way(self, names: list[str], own: dict[str, Stamp]) -> list[str]:
+        """Take all of these files away from the top or, if one is in use, none of them."""
+        set_aside = []
+        with ExitStack() as undo:
+            for name in names:
+                path = self.root / name
+                if not os.path.lexists(path):
+                    continue
+                with self._unless_in_use(name):
+                    if not (name in own and own[name].matches(path)):
+                        moved = path.rename(self._name_for_edited(path))
+                        set_aside.append(moved.relative_to(self.root).as_posix())
+                    elif name != RESULTS:
+                        moved = path.replace(_with_parent(self._withdrawn / name))
+                    else:
+                        continue
+                undo.callback(moved.rename, path)
+            # Replaced in one step, since programs poll it.
+            if RESULTS in names:
+                self._bring_in(RESULTS)
+            undo.pop_all()
+        return set_aside
 
-    def _withdraw(self, name: str) -> None:
-        (self.root / name).unlink(missing_ok=True)
-        for folder in Path(name).parents[:-1]:
-            with suppress(OSError):  # Still in use.
-                (self.root / folder).rmdir()
+    def _bring_in(self, name: str) -> None:
+        with self._unless_in_use(name):
+            (self._copies / name).replace(_with_parent(self.root / name))
+
+    @contextmanager
+    def _unless_in_use(self, name: str) -> Iterator[None]:
+        """Windows, and a share that it serves, will not move a file that a program has open."""
+        try:
+            yield
+        except OSError as error:
+            if not isinstance(error, PermissionError) and error.errno != errno.EBUSY:
+                raise
+            raise FileInUseError(
+                f"{self.root / name} cannot be replaced, so the top of the folder still shows an "
+                f"earlier run. The latest is kept in {self._stored}. If the file is open in "
+                "another program, close it and run again."
+            ) from error
+
+    def _name_for_edited(self, path: Path) -> Path:
+        while os.path.lexists(path):
+            path = path.with_stem(f"{path.stem}.edited-{self.name}")
+        return path
 
     @property
     def _pending(self) -> Path:
@@ -122,6 +164,10 @@ class Publication:
     @property
     def _copies(self) -> Path:
         return self._pending / "copies"
+
+    @property
+    def _withdrawn(self) -> Path:
+        return self._pending / "withdrawn"
 
     @property
     def _plan(self) -> Path:

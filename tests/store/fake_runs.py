@@ -11,6 +11,7 @@ from pathlib import Path
 
 from reportgen.results.run import Record, Results
 from reportgen.store.folder import OutputFolder
+from reportgen.store.record import Fingerprint
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.utime", "os.chmod"}
@@ -24,7 +25,7 @@ def make_results(title, **fields):
 
 def files_of(label):
     """Every run has files that replace the last run's, and one that is its own."""
-    names = ["report.html", "report.pdf", f"predictions/{label}.csv"]
+    names = ["report.html", "report.pdf", f"predictions/{label}.csv", f"corrections/{label}.json"]
     files = {name: f"{label} {name}\n".encode() * 500 for name in names}
     return files | {"results.json": make_results(label).model_dump_json().encode()}
 
@@ -50,7 +51,7 @@ def titles(runs):
 
 
 def make_run(out, label, keep=None, created=NOON, files=None):
-    with OutputFolder(out).new_run(created, label, keep, titles) as run:
+    with OutputFolder(out).new_run(created, Fingerprint(label), keep, titles) as run:
         write_files(run.path, files or files_of(label))
     return run
 

@@ -11,6 +11,7 @@ from reportgen.results.checks import Finding
 from reportgen.results.evaluation import Evaluation
 from reportgen.store import files
 from reportgen.store.folder import OutputFolder
+from reportgen.store.record import Fingerprint
 from tests.store.fake_runs import (
     NOON,
     files_of,
@@ -61,14 +62,18 @@ def test_names_are_utc_and_in_order_whatever_the_clock_does(tmp_path):
 def test_looking_writes_nothing(tmp_path):
     folder = OutputFolder(tmp_path / "not/yet")
     folder.check()
-    assert (folder.latest(), folder.history(), folder.is_current("a")) == (None, [], None)
+    assert (folder.latest(), folder.history(), folder.is_current(Fingerprint("a"))) == (
+        None,
+        [],
+        None,
+    )
     assert not list(tmp_path.iterdir())
 
 
 def test_an_exception_changes_nothing(tmp_path):
     make_run(tmp_path, "a")
     before = read_files(tmp_path)
-    new_run = OutputFolder(tmp_path).new_run(NOON, "b", 1, titles)
+    new_run = OutputFolder(tmp_path).new_run(NOON, Fingerprint("b"), 1, titles)
     with pytest.raises(KeyboardInterrupt), new_run as run:
         write_files(run.path, files_of("b"))
         raise KeyboardInterrupt
@@ -151,7 +156,7 @@ def test_an_unreadable_run_is_skipped_and_never_deleted(tmp_path, name, damage):
     (tmp_path / "runs/2026-99-99T00-00-00Z").mkdir()
     before = read_files(run)
     assert stored(tmp_path) == "a"
-    assert OutputFolder(tmp_path).is_current("a") is None
+    assert OutputFolder(tmp_path).is_current(Fingerprint("a")) is None
     make_run(tmp_path, "c", keep=1)
     assert (stored(tmp_path), top_files(tmp_path)) == ("c", files_of("c"))
     assert read_files(run) == before
@@ -162,10 +167,10 @@ def test_a_run_is_current_while_its_fingerprint_and_files_are_in_place(tmp_path)
     make_run(tmp_path, "a")
     latest = make_run(tmp_path, "b")
     (tmp_path / "report.pdf").write_text("annotated")
-    assert folder.is_current("a") is None
-    assert folder.is_current("b").name == latest.name
+    assert folder.is_current(Fingerprint("a")) is None
+    assert folder.is_current(Fingerprint("b")).name == latest.name
     (tmp_path / "predictions/b.csv").unlink()
-    assert folder.is_current("b") is None
+    assert folder.is_current(Fingerprint("b")) is None
 
 
 @pytest.mark.parametrize("lost", ["nothing", ".reportgen", "runs"])
@@ -176,7 +181,7 @@ def test_a_copied_folder_carries_on(tmp_path, monkeypatch, lost):
     write_files(out, read_files(tmp_path / "original"))
     shutil.rmtree(out / lost, ignore_errors=True)
     OutputFolder(out).check()
-    assert bool(OutputFolder(out).is_current("a")) == (lost != "runs")
+    assert bool(OutputFolder(out).is_current(Fingerprint("a"))) == (lost != "runs")
     assert make_run(out, "b", keep=1).set_aside == []
     assert (stored(out), top_files(out)) == ("b", files_of("b"))
 

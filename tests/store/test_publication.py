@@ -3,10 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from reportgen import InputError
 from reportgen.store.folder import OutputFolder
+from reportgen.store.record import Fingerprint
 from tests.store import fake_runs
 from tests.store.fake_runs import files_of, make_run, read_files, titles, top_files
 
@@ -47,14 +50,15 @@ def test_a_fault_at_any_step_loses_nothing(tmp_path, monkeypatch, fault, earlier
         stored = titles(folder.history()).split()
         outcomes.append(committed := "new" in stored)
         if committed:
-            for name in {"report.html", "results.json"} & before.keys():
-                assert top[name] in (before[name], files_of("new")[name])
+            unedited = {(name, top[name]) for name in top if ".edited-" not in name}
+            assert unedited <= before.items() or unedited <= files_of("new").items()
+            assert "results.json" in top or not earlier
         else:
             assert (top, stored) == (before, earlier)
 
         expected = [*earlier[-1:], "new"] if committed else earlier
         if committed and int(out.name) % 2:
-            assert folder.is_current("new")
+            assert folder.is_current(Fingerprint("new"))
         else:
             make_run(out, "next")
             expected = [*expected, "next"]
@@ -66,6 +70,77 @@ def test_a_fault_at_any_step_loses_nothing(tmp_path, monkeypatch, fault, earlier
         assert (out / "runs/index.html").read_text().split() == expected
         assert not list(out.glob(".reportgen/pending/*"))
     assert outcomes.count(False) > 20 and outcomes.count(True) > 10
+
+
+def hold_open(monkeypatch, held):
+    """As on Windows, neither the file nor a folder around it can be moved, replaced or deleted."""
+
+    def guard(change):
+        def guarded(*paths, **keys):
+            if any(held.is_relative_to(Path(path)) for path in paths):
+                raise PermissionError(errno.EACCES, "The file is in use by another process")
+            return change(*paths, **keys)
+
+        return guarded
+
+    for name in ("rename", "replace", "unlink"):
+        monkeypatch.setattr(os, name, guard(getattr(os, name)))
+
+
+@pytest.mark.parametrize("name", ["report.pdf", "results.json", "predictions/a.csv"])
+@pytest.mark.parametrize("edited", [None, "report.html", "report.pdf"])
+@pytest.mark.parametrize("then", ["if-changed", "run"])
+def test_runs_are_kept_while_a_file_is_open_and_published_once_it_is_closed(
+    tmp_path, name, edited, then
+):
+    folder = OutputFolder(tmp_path)
+    make_run(tmp_path, "a")
+    if edited:
+        (tmp_path / edited).write_bytes(b"annotated")
+    before = top_files(tmp_path)
+    with pytest.MonkeyPatch.context() as viewer:
+        hold_open(viewer, tmp_path / name)
+        for label in "bc":
+            folder.check()
+            run = make_run(tmp_path, label)
+            [problem] = run.problems
+            assert Path(name).name in problem and run.name in problem and "close it" in problem
+            assert top_files(tmp_path) == before
+        assert folder.is_current(Fingerprint("c")).results.problems == [problem]
+    if then == "run":
+        assert make_run(tmp_path, "d").problems == []
+    latest = "d" if then == "run" else "c"
+    assert folder.is_current(Fingerprint(latest)).results.problems == []
+    top = top_files(tmp_path)
+    annotated = [top.pop(name) for name in list(top) if ".edited-" in name]
+    assert (top, annotated) == (files_of(latest), [b"annotated"] if edited else [])
+    assert (tmp_path / "runs/index.html").read_text() == titles(folder.history())
+    assert titles(folder.history()).startswith("a b c")
+    assert not list(tmp_path.glob(".reportgen/pending/*"))
+
+
+def test_an_expired_run_that_is_open_is_deleted_later(tmp_path):
+    first = tmp_path / "runs" / make_run(tmp_path, "a").name
+    with pytest.MonkeyPatch.context() as viewer:
+        hold_open(viewer, first / "report.pdf")
+        assert make_run(tmp_path, "b", keep=1).problems == []
+    assert (top_files(tmp_path), first.exists()) == (files_of("b"), True)
+    make_run(tmp_path, "c", keep=1)
+    assert titles(OutputFolder(tmp_path).history()) == "c"
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_share_without_locks_is_refused(tmp_path, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    make_run(tmp_path, "a")
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.raises(InputError, match="shares have no locks"):
+        make_run(tmp_path, "b")
+    with pytest.raises(InputError, match="shares have no locks"):
+        OutputFolder(tmp_path).is_current(Fingerprint("a"))
+    assert top_files(tmp_path) == files_of("a")
 
 
 def test_a_write_that_stops_halfway_changes_nothing(tmp_path):
