@@ -35,6 +35,8 @@ class Reading(Section):
     """Needed only when dates such as 03/04/2026 leave it open."""
     missing: OneOrMore = Field(default_factory=list)
     """Values that stand for no value, such as -999 or PENDING."""
+    not_missing: OneOrMore = Field(default_factory=list)
+    """Numbers that look like such codes, but are real."""
 
 
 class Outcomes(Section):

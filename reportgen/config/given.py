@@ -18,10 +18,15 @@ from reportgen.errors import InputError
 
 
 class IntervalColumns(Section):
-    lower: str
-    upper: str
+    lower: str | None = None
+    upper: str | None = None
+    half_width: str | None = None
+    """In place of the two ends: their distance from `mean`."""
     level: InnerLevel
     """The share that the interval should hold, such as 0.9."""
+
+    def columns(self) -> dict[str, str]:
+        return self.model_dump(exclude={"level"}, exclude_none=True)
 
 
 class GivenBase(ModelBase):
@@ -52,7 +57,7 @@ class PredictionsConfig(GivenBase):
 
     def columns(self) -> list[str]:
         """Every column that this model names."""
-        ends = [self.interval.lower, self.interval.upper] if self.interval else []
+        ends = self.interval.columns().values() if self.interval else []
         listed = [*(self.quantiles or {}).values(), *ends, *(self.samples or [])]
         listed += self.parameters.values()
         return [name for name in (self.mean, self.std, self.variance, *listed) if name is not None]
@@ -83,6 +88,13 @@ class PredictionsConfig(GivenBase):
                 "a mean alone has no error bars. Add `std` or `variance`, or have them made with "
                 "`recalibrate: conformal`.",
             )
+        if self.interval and list(self.interval.columns()) not in (
+            ["lower", "upper"],
+            ["half_width"],
+        ):
+            yield "interval", "give `lower` and `upper`, or else `half_width`."
+        elif self.interval and self.interval.half_width and self.mean is None:
+            yield "interval", "`half_width` needs `mean`, the column of predicted values."
         if self.distribution is not None:
             yield from self._distribution_faults(self.distribution.get("family"))
         elif len(forms) == 1:

@@ -163,6 +163,13 @@ def given_interval(lower: Column, upper: Column, level: float) -> GivenForecast:
     return given_quantiles({pair.lower: lower, pair.upper: upper})
 
 
+def given_half_width(mean: Column, half_width: Column, level: float) -> GivenForecast:
+    centre, reach = number_feature(mean), Feature(half_width.name, non_negative(half_width))
+    ends = np.array([centre.values - reach.values, centre.values + reach.values])
+    forecast = QuantileForecast(np.array(LevelPair.central(level)), ends.T)
+    return GivenForecast(forecast, [centre, reach])
+
+
 def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenForecast:
     """`family` is one of scipy's."""
     from reportgen.forecasts.parametric import ParametricForecast

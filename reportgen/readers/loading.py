@@ -12,6 +12,7 @@ from reportgen.errors import InputError
 from reportgen.readers.assembly import (
     GivenForecast,
     given_distribution,
+    given_half_width,
     given_interval,
     given_normal,
     given_quantiles,
@@ -108,9 +109,14 @@ def _given(source: Source, name: str, model: PredictionsConfig) -> GivenForecast
             [column(named, "samples", at) for at, named in enumerate(model.samples)]
         )
     if model.interval:
-        lower = column(model.interval.lower, "interval", "lower")
-        upper = column(model.interval.upper, "interval", "upper")
-        return given_interval(lower, upper, model.interval.level)
+        ends = {
+            key: column(named, "interval", key) for key, named in model.interval.columns().items()
+        }
+        if "half_width" in ends:
+            return given_half_width(
+                column(model.mean or "", "mean"), ends["half_width"], model.interval.level
+            )
+        return given_interval(ends["lower"], ends["upper"], model.interval.level)
     if model.distribution:
         parameters = {
             key: column(named, "distribution", key) for key, named in model.parameters.items()

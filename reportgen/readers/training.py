@@ -10,7 +10,7 @@ from reportgen.errors import InputError
 from reportgen.readers.assembly import Dropped, Measured, complete_rows, dropped_rows, reasons
 from reportgen.readers.columns import labels, number_feature
 from reportgen.readers.dates import seconds
-from reportgen.readers.feature_choice import choose_features, doubts
+from reportgen.readers.feature_choice import choose_features
 from reportgen.readers.leaked_rows import copied_rows
 from reportgen.readers.numbers import non_negative
 from reportgen.readers.source import Log, Source, open_table
@@ -45,8 +45,6 @@ def load_training(source: Source, log: Log) -> Training:
 
     observations, _, dropped = _measured(source, features).complete()
     _check_fit_is_possible(source, observations, dropped)
-    if config.features is None and len(features) > 1:
-        log.notes += doubts(observations.features, source.target.name, observations.observed)
     if config.noise is None and (noise := noise_column(source)):
         log.notes.append(f"{noise.name} was read as each row's noise variance, as in ALchemist.")
 

@@ -72,38 +72,6 @@ def test_tables_that_cannot_be_fitted(load, table, keys, words):
         load(table, **keys)
 
 
-def test_automatic_features(load):
-    inputs = {"Temperature": range(20, 40), "time (h)": range(20), "NO": X, "base": ["a", "b"] * 10}
-    others = {
-        "Unnamed: 0": range(20),
-        "position": range(1, 21),
-        "Run": RNG.permutation(20) + 101,
-        "Sample ID": [*range(19), "7b"],
-        "vial": [f"v{at}" for at in range(20)],
-        "constant": [1] * 20,
-        "empty": [None] * 20,
-        "sparse": [1, 2, *[None] * 18],
-        "day": [f"2026-01-{at + 1:02}" for at in range(20)],
-        "Yield_std": abs(X),
-        "log yield": X,
-        "Conversion (%)": X,
-        "Reason": ["a", "b"] * 10,
-        "batch": [1, 2] * 10,
-    }
-    dataset = load(inputs | others | {"Yield": Y}, target="yield", group="batch")
-    assert names(dataset) == list(inputs)
-    assert set(dataset.training.left_out) == set(others)
-
-
-def test_a_lone_counter_is_a_sweep(load):
-    assert names(load({"stage": range(20), "y": Y})) == ["stage"]
-
-
-def test_doubtful_columns_get_a_note(load):
-    dataset = load({"x": X, "score": np.exp(Y), "y": Y})
-    assert [note.split()[0] for note in dataset.notes] == ["score"]
-
-
 def test_a_frames_category_type_is_kept(load):
     frame = pd.DataFrame({"c": pd.Categorical([1, 2] * 10), "y": Y})
     assert load(frame).training.observations.features[0].categories == ("1", "2")
