@@ -10,16 +10,14 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.scenarios import FAULTY, PERFECT, SIZES
-from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.verdict import diagnose
-from reportgen.config.thresholds import Thresholds
+from reportgen.analysis.diagnosis import evaluate
 from reportgen.readers.arrays import predictions_from_arrays
 
 
 def diagnoses(scenario, rows, trials, seed=0):
     rng = np.random.default_rng([seed, rows])
     for _ in range(trials):
-        yield diagnose(Evidence(predictions_from_arrays(**scenario(rng, rows)), Thresholds()))
+        yield evaluate(predictions_from_arrays(**scenario(rng, rows)))
 
 
 def false_alarms(name, trials):

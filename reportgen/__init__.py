@@ -7,10 +7,9 @@ from reportgen.errors import InputError
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import assess
+    from reportgen.api import assess, run
     from reportgen.models.gp.gaussian_process import GaussianProcess
     from reportgen.models.quantile.linear_quantiles import LinearQuantiles
-    from reportgen.pipeline import run
 
 __all__ = ["GaussianProcess", "InputError", "LinearQuantiles", "__version__", "assess", "run"]
 
@@ -19,7 +18,7 @@ _MODULES = {
     "GaussianProcess": "reportgen.models.gp.gaussian_process",
     "LinearQuantiles": "reportgen.models.quantile.linear_quantiles",
     "assess": "reportgen.api",
-    "run": "reportgen.pipeline",
+    "run": "reportgen.api",
 }
 
 

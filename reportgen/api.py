@@ -1,20 +1,64 @@
-"""Judges predictions that are already in memory."""
+"""The Python interface. Each call imports the numerical libraries only once it needs them."""
 
-from collections.abc import Mapping
-from functools import partial
+import os
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
-from reportgen.advice.calibrated import Calibration
-from reportgen.advice.trials import Trials
-from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.verdict import diagnose
-from reportgen.config.model_base import ModelBase
+from reportgen import words
+from reportgen.config.datasets import DatasetConfig
+from reportgen.config.fitted import FittedConfig
+from reportgen.config.given import PredictionsConfig
+from reportgen.config.loading import ConfigFile, input_files, load_config
 from reportgen.config.thresholds import Thresholds
-from reportgen.readers.arrays import predictions_from_arrays
-from reportgen.report.evaluation import evaluate
-from reportgen.report.judged import JudgedModel
-from reportgen.report.shown import ShownEvaluation
-from reportgen.results.evaluation import Evaluation
+from reportgen.errors import InputError
+from reportgen.report.shown import Report, ShownEvaluation
+from reportgen.report.theme import Theme
+from reportgen.store.folder import OutputFolder
+from reportgen.store.record import fingerprint, make_record
+from reportgen.store.stored import StoredRun
+from reportgen.workers import Progress, Workers
+
+FORMATS = ("html", "pdf", "eln", "figures", "json")
+LARGE_INPUT_BYTES = 5_000_000
+
+
+def run(
+    config: str | Path | Mapping[str, Any] | ConfigFile,
+    out: str | Path | None = None,
+    formats: Collection[str] = ("html", "pdf"),
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    if_changed: bool = False,
+    progress: Progress | None = None,
+    command: str = "reportgen.run() in Python",
+) -> Report:
+    """Judge every model of a config, and write the report to `out` if one is given.
+
+    Raises InputError, and writes nothing, if no model can be judged. If only some cannot, their
+    evaluations have the status "error".
+    """
+    config_file = config if isinstance(config, ConfigFile) else load_config(config)
+    formats, theme = _checked(formats), Theme.of(config_file)
+    record = make_record(config_file, command)
+    destination = None
+    if out is not None:
+        folder = OutputFolder(Path(out))
+        folder.check()
+        inputs = fingerprint(config_file, [*input_files(config_file), *theme.files()], formats)
+        if if_changed and (stored := folder.is_current(inputs)):
+            return _unchanged(stored, folder)
+        destination = folder, inputs, formats
+
+    with _workers(
+        config_file, formats if destination else set(), jobs, cluster, progress
+    ) as workers:
+        # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
+        from reportgen.pipeline import make_report
+
+        return make_report(config_file, theme, record, workers, destination)
 
 
 def assess(
@@ -24,41 +68,86 @@ def assess(
     std: Any = None,
     variance: Any = None,
     quantiles: Mapping[float, Any] | None = None,
+    lower: Any = None,
+    upper: Any = None,
+    level: float | None = None,
     samples: Any = None,
+    distribution: Any = None,
     features: Any = None,
     groups: Any = None,
     order: Any = None,
-) -> Evaluation:
-    """Check held-out predictions against what was observed, and try corrections on any fault.
+    series: Any = None,
+    horizon: Any = None,
+    bounds: tuple[float | None, float | None] | None = None,
+    resolution: float | None = None,
+) -> ShownEvaluation:
+    """Check held-out predictions against what was observed, and try corrections.
 
-    Give `mean` with `std` or `variance`; or `quantiles`, from level to values; or `samples`, rows
-    by members. Calibration is also checked along any `features`. Rows that share a label in
-    `groups`, or are correlated along `order`, are not counted as independent.
+    Give one forecast: `mean` with `std` or `variance`; `quantiles`, from level to values; `lower`
+    and `upper` with their `level`; `samples`, rows by members; or a frozen scipy `distribution`.
+    The other keywords describe the rows, as the dataset keys of the same names do in a config.
+
+    >>> assess([9.0, -7.0, 8.0, -9.0, 7.0, -8.0], mean=0, std=1).verdict
+    'over-confident'
     """
-    predictions = predictions_from_arrays(
-        observed,
-        mean=mean,
-        std=std,
-        variance=variance,
-        quantiles=quantiles,
-        samples=samples,
-        features=features,
-        groups=groups,
-        order=order,
+    keywords = dict(locals())
+    from reportgen.models.predicting import Case
+    from reportgen.pipeline import judge
+    from reportgen.readers.arrays import predictions_from_arrays
+    from reportgen.report.rendering import shown_evaluation
+    from reportgen.rows.dataset import Dataset
+
+    predictions = predictions_from_arrays(**keywords)
+    columns: dict[str, Any] = {key: key for key in ("mean", "std", "variance") if keywords[key] is not None}
+    dataset = Dataset(
+        name="data",
+        target="value",
+        config=DatasetConfig.model_construct(path=None, targets=["value"]),
+        models={"forecast": PredictionsConfig.model_construct(None, kind="predictions", **columns)},
+        table_rows=len(predictions.keys),
+        training=None,
+        given={"forecast": predictions},
     )
-    evidence = Evidence(predictions, Thresholds())
-    diagnosis = diagnose(evidence)
-    actions = Trials(ModelBase(), evidence, diagnosis, predictions, fitting=None, seed=0).start()()
-    calibration = Calibration(evidence, actions.rescaling)
-    sigma_key = "std" if std is not None else "variance" if variance is not None else None
-    evaluation = evaluate(
-        ("data", "forecast"), evidence, diagnosis, calibration, actions, sigma_key
-    )
-    outcome = JudgedModel(evaluation, "value", evidence, calibration)
-    return ShownEvaluation.of(evaluation, partial(_page, outcome))
+    [model] = judge([Case(dataset, "forecast", seed=0, fitting=None)], Thresholds())
+    if model.error:
+        raise model.error
+    return shown_evaluation(model)
 
 
-def _page(outcome: JudgedModel) -> str:
-    from reportgen.report.page import evaluation_html
+def _checked(formats: Collection[str]) -> set[str]:
+    names = formats.split(",") if isinstance(formats, str) else formats
+    chosen = {name.strip().lower() for name in names}
+    if unknown := sorted(chosen - set(FORMATS)):
+        raise InputError(f"{unknown[0]!r} is not a format. Choose from {words.listed(FORMATS)}.")
+    return chosen
 
-    return evaluation_html(outcome)
+
+def _workers(
+    config_file: ConfigFile,
+    formats: set[str],
+    jobs: int | None,
+    cluster: str | None,
+    progress: Progress | None,
+) -> AbstractContextManager[Workers]:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be 1 or more, not {jobs}.")
+    if cluster:
+        return Workers(progress).helped_by_cluster(cluster)
+    fits = any(isinstance(model, FittedConfig) for model in config_file.config.models.values())
+    # On large tables the helpers start idle. On small ones this process does, once it has fitted.
+    size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
+    needed = {
+        "reportgen.models.own_learners": fits,
+        "reportgen.report.figures.drawing": bool(formats - {"json"}),
+        "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
+    }
+    modules = [module for module, is_needed in needed.items() if is_needed]
+    return Workers(progress).helped_by_processes(jobs, modules)
+
+
+def _unchanged(stored: StoredRun, folder: OutputFolder) -> Report:
+    def html() -> str:
+        page = stored.path / "report.html"
+        return page.read_text("utf-8") if page.exists() else "The last run wrote no HTML."
+
+    return Report(stored.results, html, folder.path)

@@ -1,97 +1,108 @@
-"""config -> datasets -> held-out forecasts -> evaluations -> figures -> HTML, PDF, JSON."""
+"""A run, stage by stage: load, predict, evaluate, advise, render, store."""
 
-import os
-from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from reportgen import words
-from reportgen.config.fitted import FittedConfig
-from reportgen.config.loading import ConfigFile, input_files, load_config
+from reportgen.advice.advising import advise, queue_trials
+from reportgen.advice.candidates import choose_experiments
+from reportgen.analysis.diagnosis import evaluate
+from reportgen.config.loading import ConfigFile
+from reportgen.config.thresholds import Thresholds
 from reportgen.errors import InputError
+from reportgen.models.predicting import Case, cases_of, collect, queue_fits
+from reportgen.process_settings import one_thread
+from reportgen.readers.loading import load_datasets
+from reportgen.report.evaluation import describe_failure, describe_model
+from reportgen.report.judged import JudgedDataset, JudgedModel
+from reportgen.report.rendering import Renderer
 from reportgen.report.shown import Report
 from reportgen.report.theme import Theme
+from reportgen.report.wording.comparison import describe_dataset
+from reportgen.results.base import worst
+from reportgen.results.run import Record, Results
+from reportgen.store.files import files_in
 from reportgen.store.folder import OutputFolder
-from reportgen.store.record import fingerprint, make_record
-from reportgen.store.stored import StoredRun
-from reportgen.workers import Progress, Workers
+from reportgen.store.record import Fingerprint
+from reportgen.workers import Workers
 
-FORMATS = ("html", "pdf", "eln", "figures", "json")
-LARGE_INPUT_BYTES = 5_000_000
+T = TypeVar("T")
 
 
-def run(
-    config: str | Path | Mapping[str, Any] | ConfigFile,
-    out: str | Path | None = None,
-    formats: Collection[str] = ("html", "pdf"),
-    *,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    if_changed: bool = False,
-    progress: Progress | None = None,
-    command: str = "reportgen.run() in Python",
-) -> Report:
-    """Judge every model of a config, and write the report to `out` if one is given.
-
-    Raises InputError, and writes nothing, if no model can be judged. If only some cannot, their
-    evaluations have the status "error".
-    """
-    config_file = config if isinstance(config, ConfigFile) else load_config(config)
-    formats, theme = _checked(formats), Theme.of(config_file)
-    record = make_record(config_file, command)
-    folder, digest = None, ""
-    if out is not None:
-        folder = OutputFolder(Path(out))
-        folder.check()
-        digest = fingerprint(config_file, [*input_files(config_file), *theme.files()], formats)
-        if if_changed and (stored := folder.is_current(digest)):
-            return _unchanged(stored, folder)
-
-    formats = formats if folder else set()
-    with _workers(config_file, formats, jobs, cluster, progress) as workers:
-        # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
-        from reportgen.stages import Stages
-
-        stages = Stages(config_file, theme, formats, workers)
-        results = stages.study(record)
-        return stages.store(results, folder, digest) if folder else stages.keep_in_memory(results)
-
-
-def _checked(formats: Collection[str]) -> set[str]:
-    names = formats.split(",") if isinstance(formats, str) else formats
-    chosen = {name.strip().lower() for name in names}
-    if unknown := sorted(chosen - set(FORMATS)):
-        raise InputError(f"{unknown[0]!r} is not a format. Choose from {words.listed(FORMATS)}.")
-    return chosen
-
-
-def _workers(
+def make_report(
     config_file: ConfigFile,
-    formats: set[str],
-    jobs: int | None,
-    cluster: str | None,
-    progress: Progress | None,
-) -> AbstractContextManager[Workers]:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be 1 or more, not {jobs}.")
-    if cluster:
-        return Workers(progress).helped_by_cluster(cluster)
-    fits = any(isinstance(model, FittedConfig) for model in config_file.config.models.values())
-    # On large tables the helpers start idle. On small ones this process does, once it has fitted.
-    size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
-    needed = {
-        "reportgen.models.own_learners": fits,
-        "reportgen.report.figures.drawing": bool(formats - {"json"}),
-        "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
-    }
-    modules = [module for module, is_needed in needed.items() if is_needed]
-    return Workers(progress).helped_by_processes(jobs, modules)
+    theme: Theme,
+    record: Record,
+    workers: Workers,
+    destination: tuple[OutputFolder, Fingerprint, set[str]] | None,
+) -> Report:
+    """Without a destination (a folder, the inputs' fingerprint and formats), nothing is written."""
+    config = config_file.config
+    with one_thread():
+        datasets = load_datasets(config_file)
+        cases = [case for data in datasets for case in cases_of(data, config.validation, workers)]
+        models = judge(cases, config.thresholds)
+        judged = [
+            describe_dataset(data, [m for m in models if m.evaluation.dataset == data.name])
+            for data in datasets
+        ]
+    results, renderer = _results(config_file, judged, record), Renderer(config_file, theme, judged)
+    if destination is None:
+        return renderer.report(results)
+
+    folder, fingerprint, formats = destination
+    with folder.new_run(record.created, fingerprint, config.keep, renderer.index) as run:
+        earlier = [stored.results for stored in run.history]
+        results = renderer.write(run.path, results, earlier, formats, workers)
+        files = sorted(files_in(run.path))
+    results = results.model_copy(update={"problems": [*results.problems, *run.problems]})
+    return renderer.report(results, earlier, folder.path, files, run.set_aside)
 
 
-def _unchanged(stored: StoredRun, folder: OutputFolder) -> Report:
-    def html() -> str:
-        page = stored.path / "report.html"
-        return page.read_text("utf-8") if page.exists() else "The last run wrote no HTML."
+def judge(cases: list[Case], thresholds: Thresholds) -> list[JudgedModel]:
+    """All models take each step in turn, so that the workers always have fits to do."""
+    predicted = each(collect, each(queue_fits, cases))
+    diagnoses = each(
+        lambda model: evaluate(model.predictions, thresholds, model.case.dataset.config.window),
+        predicted,
+    )
+    advice = each(advise, predicted, diagnoses, each(queue_trials, predicted, diagnoses))
+    experiments = each(choose_experiments, predicted, advice)
+    described = each(describe_model, predicted, diagnoses, advice, experiments)
+    return [
+        describe_failure(case, model) if isinstance(model, Exception) else model
+        for case, model in zip(cases, described, strict=True)
+    ]
 
-    return Report(stored.results, html, folder.path)
+
+def each(step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
+    """Take every model through a step. One that fails keeps its error, and spares the others."""
+
+    def attempt(*arguments: Any) -> T | Exception:
+        try:
+            return next((a for a in arguments if isinstance(a, Exception)), None) or step(
+                *arguments
+            )
+        except Exception as error:
+            return error
+
+    return list(map(attempt, *inputs))
+
+
+def _results(config_file: ConfigFile, datasets: list[JudgedDataset], record: Record) -> Results:
+    evaluations = [model.evaluation for dataset in datasets for model in dataset.models]
+    if all(evaluation.status == "error" for evaluation in evaluations):
+        raise InputError("\n".join(dict.fromkeys(e.summary for e in evaluations)))
+    return Results(
+        status=worst(evaluation.status for evaluation in evaluations),
+        title=config_file.config.title,
+        author=config_file.config.author,
+        evaluations=evaluations,
+        datasets=[dataset.summary for dataset in datasets],
+        record=record,
+    )
+
+
+def run(*arguments: Any, **options: Any) -> Report:  # Until cli.py calls api.run.
+    from reportgen import api
+
+    return api.run(*arguments, **options)

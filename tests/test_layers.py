@@ -3,22 +3,19 @@ from graphlib import TopologicalSorter
 
 from tests.support import ROOT
 
-LAYERS = """version errors words arrays tuning results report workers config forecasts data
-corrections models analysis study figures output record stages pipeline assessment terminal cli"""
+LAYERS = """version errors words arrays digests process_settings results workers config forecasts rows
+readers recognition corrections models analysis advice store report applying pipeline inspection api
+terminal cli"""
 ORDER = LAYERS.split()
 
 
 def imports():
     """Each module's imports from this package, those inside functions included."""
-    paths = [
-        path
-        for path in (ROOT / "reportgen").rglob("*.py")
-        if path.parent.name != "reportgen" or path.stem in ORDER
-    ]
     modules = {
-        ".".join(p.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): p
-        for p in paths
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "reportgen").rglob("*.py")
     }
+    del modules["reportgen"], modules["reportgen.__main__"]
     for module, path in modules.items():
         nodes = [
             n for n in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(n, ast.ImportFrom)

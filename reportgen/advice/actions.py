@@ -8,9 +8,9 @@ import yaml
 
 from reportgen.advice.remedies import Remedy
 from reportgen.analysis import metrics
+from reportgen.analysis.diagnosis import Diagnosis, evaluate
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.estimates import t_estimate
-from reportgen.analysis.verdict import Diagnosis, diagnose
 from reportgen.arrays import Floats
 from reportgen.config.model_base import ModelBase
 from reportgen.forecasts import scores
@@ -47,8 +47,8 @@ class Trial:
 
 def score_trial(remedy: Remedy, before: Evidence, fault: Diagnosis, tried: Predictions) -> Trial:
     """Compare predictions for the same rows. The score decides, and the checks must agree."""
-    after = Evidence(tried, before.thresholds)
-    outcome = diagnose(after)
+    outcome = evaluate(tried, before.thresholds)
+    after = outcome.evidence
     levels = scores.levels_of(before.forecast, after.forecast)
     old, new = (scores.wis(side.observed, side.forecast, levels) for side in (before, after))
     figures = _figures(before, old), _figures(after, new)
@@ -95,7 +95,7 @@ def _figures(evidence: Evidence, losses: Floats) -> dict[str, float]:
     observed, forecast = evidence.observed, evidence.forecast
     figures = metrics.calibration(evidence)
     figures["wis"] = losses.mean()
-    if pair := metrics.main_interval(forecast):
+    if pair := forecast.main_interval:
         figures[metrics.coverage_key(pair.coverage)] = scores.covered(
             observed, forecast, pair
         ).mean()

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr, ndtr
 
 from reportgen import words
+from reportgen.advice.advising import Advice
 from reportgen.advice.calibrated import Calibration
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import Forecast, NormalForecast
 from reportgen.forecasts.scores import normal_density
+from reportgen.models.predicting import Predicted
 from reportgen.rows.dataset import Candidates
 from reportgen.rows.observations import Feature, Features
 from reportgen.rows.regions import value_in_words
@@ -34,6 +36,17 @@ class Ranking:
     columns: dict[str, Floats | Ints]
     """Each rule's value and rank, raw and calibrated."""
     message: str
+
+
+def choose_experiments(predicted: Predicted, advice: Advice) -> Ranking | None:
+    forecast = predicted.full_fit.candidates if predicted.full_fit else None
+    if predicted.fitting is None or forecast is None or not forecast.scale.any():
+        return None
+    training = predicted.fitting.training
+    sign = -1 if predicted.case.dataset.config.goal == "minimize" else 1
+    assert training.candidates is not None
+    best = sign * float((sign * training.observations.observed).max())
+    return rank_candidates(training.candidates, forecast, advice.calibration, best, sign)
 
 
 def rank_candidates(

@@ -8,8 +8,8 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.overall import ROWS_TO_PASS
+from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence, subject_in_words
-from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.fitted import FittedConfig, GaussianProcessConfig, KernelName, QuantileConfig
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.corrections.rescaling import LocalRescaling, Rescaling

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from reportgen.advice.actions import CLEAR_GAIN, Actions, Trial, rank, score_trial
 from reportgen.advice.remedies import Remedy, corrections_for, refits_for
 from reportgen.analysis.comparison import on_shared_rows
+from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.fitted import FittedConfig, QuantileConfig
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections import cross_correct

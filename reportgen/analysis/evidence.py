@@ -65,9 +65,7 @@ class Evidence:
     @cached_property
     def zero_sigma(self) -> Mask:
         """Rows with a sigma of exactly 0, which have no z."""
-        if isinstance(self.forecast, NormalForecast):
-            return self.forecast.std == 0
-        return np.zeros(len(self.observed), bool)
+        return self.forecast.zero_sigma
 
     @property
     def judged(self) -> "Evidence":
@@ -95,7 +93,10 @@ class Evidence:
             z = (judged.observed - forecast.mean) / forecast.std
             return ZGauge(z, forecast, judged.observations, judged.dependence)
         ranked = forecast.by_rank() if isinstance(forecast, SampleForecast) else forecast
-        assert isinstance(ranked, QuantileForecast)
+        if not isinstance(ranked, QuantileForecast):
+            ranked = QuantileForecast.of(
+                ranked, [0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975]
+            )
         return RankGauge(judged.observed, ranked, judged.dependence)
 
     @cached_property

@@ -11,28 +11,10 @@ from reportgen.analysis.skill import Skill
 from reportgen.analysis.stats.estimates import share_estimate
 from reportgen.arrays import Floats
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast, scores
-from reportgen.forecasts.levels import LevelPair, central_pairs, main_pair
+from reportgen.forecasts.levels import LevelPair
 from reportgen.results.checks import Coverage, LevelScore
 
-USUAL_INTERVALS = [LevelPair.central(coverage) for coverage in (0.5, 0.8, 0.9, 0.95)]
 AREA_LEVELS = np.arange(1, 100) / 100
-
-
-def intervals_of(forecast: Forecast) -> list[LevelPair]:
-    """The intervals that a forecast can state, narrowest first."""
-    if isinstance(forecast, QuantileForecast):
-        pairs = [*central_pairs(forecast.levels), main_pair(forecast.levels)]
-    elif isinstance(forecast, SampleForecast):
-        pairs = [pair for pair in USUAL_INTERVALS if pair.lower * (forecast.members + 1) >= 1]
-        if len(pairs) < 3:
-            pairs.append(LevelPair.central((forecast.members - 1) / (forecast.members + 1)))
-    else:
-        pairs = [*USUAL_INTERVALS]
-    return sorted({pair for pair in pairs if pair}, key=lambda pair: pair.coverage)
-
-
-def main_interval(forecast: Forecast) -> LevelPair | None:
-    return main_pair(sorted(level for pair in intervals_of(forecast) for level in pair))
 
 
 def coverage_key(coverage: float) -> str:
@@ -60,7 +42,7 @@ def measure_coverage(evidence: Evidence, pair: LevelPair) -> Coverage:
 
 def score_levels(evidence: Evidence) -> list[LevelScore]:
     observed, forecast = evidence.observed, evidence.forecast
-    slack = forecast.rounding if isinstance(forecast, QuantileForecast) else 0.0
+    slack = forecast.rounding
     results = []
     for level in scores.levels_of(forecast):
         quantile = forecast.quantile(level)
@@ -81,7 +63,7 @@ def central_coverage(z: Floats, levels: Floats) -> Floats:
 
 
 def accuracy(observed: Floats, forecast: Forecast) -> dict[str, float]:
-    if isinstance(forecast, QuantileForecast) and 0.5 not in forecast.levels:
+    if not forecast.states_centre:
         return {}
     errors = observed - forecast.centre
     mean_square = errors @ errors / len(errors)
@@ -116,7 +98,7 @@ def measure(evidence: Evidence, coverage: list[Coverage]) -> dict[str, float]:
     over, under = scores.wis_parts(observed, forecast, scores.levels_of(forecast))
     metrics |= {"wis": wis, "wis_width": wis - over - under, "wis_over": over, "wis_under": under}
     metrics |= {coverage_key(interval.level): interval.held for interval in coverage}
-    if pair := main_interval(forecast):
+    if pair := forecast.main_interval:
         main = next(interval for interval in coverage if interval.level == pair.coverage)
         metrics |= {"mean_width": main.mean_width, "interval_score": main.interval_score}
     if isinstance(evidence.skill, Skill):
@@ -132,16 +114,16 @@ def _form_metrics(evidence: Evidence) -> dict[str, float]:
     observed, forecast, gauge = evidence.observed, evidence.forecast, evidence.gauge
     metrics = {}
     if isinstance(forecast, NormalForecast):
-        metrics["crps"] = scores.normal_crps(observed, forecast).mean()
-        if not evidence.zero_sigma.any():
-            metrics["nll"] = scores.negative_log_likelihood(observed, forecast).mean()
+        metrics["crps"] = forecast.crps(observed).mean()
+        if (nll := forecast.log_score(observed)) is not None:
+            metrics["nll"] = nll.mean()
         if len(gauge.errors):
             held = central_coverage(gauge.errors, AREA_LEVELS)
             metrics["miscalibration_area"] = np.abs(held - AREA_LEVELS).mean()
     elif isinstance(gauge, RankGauge) and len(gauge.levels):
         metrics["miscalibration_area"] = np.abs(gauge.shares - gauge.levels).mean()
     if isinstance(forecast, SampleForecast):
-        metrics["crps"] = scores.sample_crps(observed, forecast).mean()
+        metrics["crps"] = forecast.crps(observed).mean()
     if isinstance(forecast, QuantileForecast) and (crossed := forecast.crossings().sum()):
         ordered = forecast.sorted()
         metrics["crossed_pairs"] = crossed / evidence.predictions.repeats

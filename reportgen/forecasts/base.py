@@ -1,16 +1,23 @@
-"""The interface that the three forms of forecast share."""
+"""The interface that all forms of forecast share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Literal, Self
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
+from scipy.special import ndtr
 
-from reportgen.arrays import Floats, Ints, Selection
+from reportgen.arrays import Floats, Ints, Mask, Selection
+from reportgen.config.model_base import DEFAULT_LEVELS
+from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair, main_pair
+from reportgen.forecasts.placement import Placement
+from reportgen.results.base import Form
 
 
 class Forecast(ABC):
-    form: ClassVar[Literal["normal", "quantiles", "samples"]]
+    @property
+    @abstractmethod
+    def form(self) -> Form: ...
 
     @property
     @abstractmethod
@@ -27,12 +34,12 @@ class Forecast(ABC):
         """The value that each row should fall below with probability `level`."""
 
     @abstractmethod
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> Self:
-        """Stretch each row about its centre by `factor`, then move it by `shift`."""
+    def place(self, low: Floats, high: Floats) -> Placement:
+        """Where measurements fell that are known to lie from `low` to `high`."""
 
     @abstractmethod
-    def columns(self) -> dict[str, Floats]:
-        """The forecast as named columns of a table."""
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "Forecast":
+        """Stretch each row about its centre by `factor`, then move it by `shift`."""
 
     @abstractmethod
     def _arrays(self) -> tuple[Floats, ...]:
@@ -41,6 +48,73 @@ class Forecast(ABC):
     @abstractmethod
     def _with_arrays(self, *arrays: Floats) -> Self:
         """A forecast of the same form for other rows."""
+
+    def pit(self, observed: Floats) -> tuple[Floats, Floats]:
+        """The least and the most that the probability integral transform of each row can be."""
+        values = np.asarray(observed, float)
+        placement = self.place(values, values)
+        return placement.by_row(ndtr(placement.low)), placement.by_row(ndtr(placement.high))
+
+    @property
+    def stated_levels(self) -> list[float] | None:
+        """None if the forecast can state any level."""
+        return None
+
+    @property
+    def states_centre(self) -> bool:
+        return True
+
+    @property
+    def intervals(self) -> list[LevelPair]:
+        """The intervals whose coverage is reported, narrowest first."""
+        return USUAL_INTERVALS
+
+    @property
+    def main_interval(self) -> LevelPair | None:
+        return main_pair(sorted(level for pair in self.intervals for level in pair))
+
+    @property
+    def rounding(self) -> float:
+        """The largest gap between a measurement and a quantile that still counts as a tie."""
+        return 0.0
+
+    @property
+    def zero_sigma(self) -> Mask:
+        """The rows that claim certainty in a form which then gives them no z."""
+        return np.zeros(len(self), bool)
+
+    @property
+    def unbounded(self) -> "Forecast":
+        """The forecast before it was held within the target's bounds."""
+        return self
+
+    def centre_and_scale_beside(self, observed: Floats) -> tuple[Floats, Floats]:
+        """Versions of the two by which rows can be chosen without upsetting a right forecast."""
+        return self.centre, self.scale
+
+    def crps(self, observed: Floats) -> Floats | None:
+        """The continuous ranked probability score, if the form holds enough to give it."""
+        return None
+
+    def log_score(self, observed: Floats) -> Floats | None:
+        """The negative log of the density or the probability, in nats, if the form has one."""
+        return None
+
+    def crossings(self) -> Mask:
+        """Rows by adjacent stated levels: True where the lower quantile is above the higher."""
+        return np.zeros((len(self), 0), bool)
+
+    def sorted(self) -> "Forecast":
+        return self
+
+    def mapped(self, increasing: Callable[[Floats], Floats]) -> "Forecast | None":
+        """The same form with a function applied to its values, if it is only a set of values."""
+        return None
+
+    def columns(self) -> dict[str, Floats]:
+        """The forecast as named columns of a table."""
+        levels = self.stated_levels or DEFAULT_LEVELS
+        return {f"q{level:g}": self.quantile(level) for level in levels}
 
     def __len__(self) -> int:
         return len(self._arrays()[0])

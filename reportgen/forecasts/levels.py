@@ -25,6 +25,9 @@ def tidy(level: float) -> float:
     return round(float(level), LEVEL_DECIMALS)
 
 
+USUAL_INTERVALS = [LevelPair.central(coverage) for coverage in (0.5, 0.8, 0.9, 0.95)]
+
+
 def inner(levels: Iterable[float]) -> list[float]:
     """Leave out 0 and 1, which no normal score matches."""
     return [float(level) for level in levels if 0 < level < 1]

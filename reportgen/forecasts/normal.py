@@ -2,19 +2,25 @@
 
 from dataclasses import dataclass
 
-from scipy.special import ndtri
+import numpy as np
+from scipy.special import ndtr, ndtri
 
-from reportgen.arrays import Floats
-from reportgen.forecasts.base import Forecast
+from reportgen.arrays import Floats, Mask
+from reportgen.forecasts.distribution import Distribution
+from reportgen.forecasts.placement import Placement
+from reportgen.forecasts.scores import normal_density
+from reportgen.results.base import Form
 
 
 @dataclass(frozen=True)
-class NormalForecast(Forecast):
-    form = "normal"
-
+class NormalForecast(Distribution):
     mean: Floats
     std: Floats
     """Describes a new measurement, so it includes the noise."""
+
+    @property
+    def form(self) -> Form:
+        return "normal"
 
     @property
     def centre(self) -> Floats:
@@ -24,13 +30,42 @@ class NormalForecast(Forecast):
     def scale(self) -> Floats:
         return self.std
 
-    def quantile(self, level: float) -> Floats:
-        values = ndtri(level) * self.std
+    @property
+    def zero_sigma(self) -> Mask:
+        return self.std == 0
+
+    def value_at(self, z: Floats | float) -> Floats:
+        values = z * self.std
         values += self.mean
         return values
 
+    def quantile(self, level: float) -> Floats:
+        return self.value_at(ndtri(level))  # Too cheap to be worth the memory of keeping.
+
+    def place(self, low: Floats, high: Floats) -> Placement:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            least = (low - self.mean) / self.std
+            most = least if low is high else (high - self.mean) / self.std
+        if not self.std.all():  # A point that is hit holds all of the probability.
+            least = np.where(np.isnan(least), -np.inf, least)
+            most = np.where(np.isnan(most), np.inf, most)
+        return Placement(least, most)
+
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "NormalForecast":
         return NormalForecast(self.mean + shift, self.std * factor)
+
+    def crps(self, observed: Floats) -> Floats:
+        """The closed form of Gneiting et al. (2005). For a sigma of 0 it is the absolute error."""
+        error, std = observed - self.mean, self.std
+        z = np.divide(error, std, out=np.copysign(40.0, error), where=std > 0)
+        error *= 2 * ndtr(z) - 1
+        return error + std * (2 * normal_density(z) - 1 / np.sqrt(np.pi))
+
+    def log_score(self, observed: Floats) -> Floats | None:
+        if not self.std.all():
+            return None
+        z = (observed - self.mean) / self.std
+        return (z * z + np.log(2 * np.pi)) / 2 + np.log(self.std)
 
     def columns(self) -> dict[str, Floats]:
         return {"mean": self.mean, "std": self.std}

@@ -1,5 +1,6 @@
 """Quantiles at stated levels for each row. An interval is two quantiles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,9 @@ from scipy.special import ndtri
 
 from reportgen.arrays import Floats, Mask
 from reportgen.forecasts.base import Forecast, stretch
-from reportgen.forecasts.levels import inner, main_pair, tidy
+from reportgen.forecasts.levels import LevelPair, central_pairs, inner, main_pair, tidy
+from reportgen.forecasts.placement import Placement, compact
+from reportgen.results.base import Form
 
 # Values this close, relative to the range of the forecast, differ only by rounding.
 ROUNDING = 1e-9
@@ -16,8 +19,6 @@ ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class QuantileForecast(Forecast):
-    form = "quantiles"
-
     levels: Floats
     """Increasing."""
     values: Floats
@@ -31,6 +32,23 @@ class QuantileForecast(Forecast):
     @classmethod
     def of(cls, forecast: Forecast, levels: list[float]) -> "QuantileForecast":
         return cls(np.array(levels), np.array([forecast.quantile(level) for level in levels]).T)
+
+    @property
+    def form(self) -> Form:
+        return "quantiles"
+
+    @property
+    def stated_levels(self) -> list[float]:
+        return self.levels.tolist()
+
+    @property
+    def states_centre(self) -> bool:
+        return 0.5 in self.levels
+
+    @cached_property
+    def intervals(self) -> list[LevelPair]:
+        pairs = {*central_pairs(self.levels), main_pair(self.levels)}
+        return sorted(filter(None, pairs), key=lambda pair: pair.coverage)
 
     @cached_property
     def centre(self) -> Floats:
@@ -46,7 +64,6 @@ class QuantileForecast(Forecast):
 
     @cached_property
     def rounding(self) -> float:
-        """The largest gap between two values that still counts as a tie."""
         typical = self.values[:: max(1, len(self) // 1000)]
         low, high = np.quantile(typical, [0.1, 0.9])
         return float(ROUNDING * (high - low) + 4 * np.spacing(max(abs(low), abs(high))))
@@ -64,8 +81,31 @@ class QuantileForecast(Forecast):
         weight = (ndtri(level) - ndtri(lower)) / (ndtri(upper) - ndtri(lower))
         return self.quantile(lower) + weight * (self.quantile(upper) - self.quantile(lower))
 
+    def place(self, low: Floats, high: Floats) -> Placement:
+        """A quantile q at level t is right if P(y < q) <= t <= P(y <= q).
+
+        So a row that ties with quantiles surely spans their levels, and may span the slot on each
+        side. No row lies beyond the least measurement, so a tie there spans all that is below it.
+        """
+        levels = inner(self.levels)
+        lowest, highest = np.zeros((2, len(self)), np.int16)
+        under, over = low - self.rounding, high + self.rounding
+        for level in levels:
+            lowest += self.quantile(level) < under
+            highest += self.quantile(level) <= over
+        if not (tied := highest > lowest).any():
+            return Placement.among(np.array(levels), lowest, lowest)
+        cuts = ndtri([0, *levels, 1])
+        ends = 1 * (tied & (low == low.min())) + 2 * (tied & (high == high.max()))
+        shape = len(cuts), len(cuts), 4
+        distinct, cases = compact(np.ravel_multi_index((lowest, highest, ends), shape))
+        first, last, end = np.unravel_index(distinct, shape)
+        doubt_below = (last > first) & ((end % 2 == 0) | (first > 0))
+        doubt_above = (last > first) & ((end < 2) | (last < len(levels)))
+        inner_ends = cuts[first + doubt_below], cuts[last + 1 - doubt_above]
+        return Placement(cuts[first], cuts[last + 1], cases, inner_ends)
+
     def crossings(self) -> Mask:
-        """Rows by adjacent pairs of levels: True where the lower quantile is above the higher."""
         return np.diff(self.values, axis=1) < -self.rounding
 
     def sorted(self) -> "QuantileForecast":
@@ -74,8 +114,8 @@ class QuantileForecast(Forecast):
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "QuantileForecast":
         return self._with_arrays(stretch(self.values, self.centre, shift, factor))
 
-    def columns(self) -> dict[str, Floats]:
-        return {f"q{level:g}": self.values[:, at] for at, level in enumerate(self.levels)}
+    def mapped(self, increasing: Callable[[Floats], Floats]) -> "QuantileForecast":
+        return self._with_arrays(increasing(self.values))
 
     def _arrays(self) -> tuple[Floats, ...]:
         return (self.values,)

@@ -1,14 +1,17 @@
 """An ensemble: several equally likely values for each row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.base import Forecast, stretch
+from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair
+from reportgen.forecasts.placement import Placement
 from reportgen.forecasts.quantiles import QuantileForecast
+from reportgen.results.base import Form
 
 # Finer ranks than these add time to the checks but no power.
 MOST_RANKS = 19
@@ -18,10 +21,20 @@ MOST_RANKS = 19
 class SampleForecast(Forecast):
     """A new value from a perfect ensemble falls below the k-th of m members k in m + 1 times."""
 
-    form = "samples"
-
     samples: Floats
     """Rows by members."""
+
+    @property
+    def form(self) -> Form:
+        return "samples"
+
+    @property
+    def intervals(self) -> list[LevelPair]:
+        """Those that the members reach, and for a small ensemble the one that they span."""
+        pairs = {pair for pair in USUAL_INTERVALS if pair.lower * (self.members + 1) >= 1}
+        if len(pairs) < 3:
+            pairs.add(LevelPair.central((self.members - 1) / (self.members + 1)))
+        return sorted(pairs, key=lambda pair: pair.coverage)
 
     @property
     def members(self) -> int:
@@ -46,6 +59,27 @@ class SampleForecast(Forecast):
         lower, upper = self.ordered[:, below], self.ordered[:, below + 1]
         return lower + (position - below) * (upper - lower)
 
+    def place(self, low: Floats, high: Floats) -> Placement:
+        """By rank. A row that ties with members is as likely to be in any of their slots."""
+        lowest = np.count_nonzero(self.samples < low[:, None], axis=1)
+        highest = np.count_nonzero(self.samples <= high[:, None], axis=1)
+        return Placement.among(np.arange(1, self.members + 1) / (self.members + 1), lowest, highest)
+
+    def centre_and_scale_beside(self, observed: Floats) -> tuple[Floats, Floats]:
+        """With the measurement as one more member, since the two then tell nothing of its rank."""
+        members, errors = self.members, observed - self.centre
+        variance = self.scale**2 * (members - 1) / members + errors**2 / (members + 1)
+        return self.centre + errors / (members + 1), np.sqrt(variance)
+
+    def crps(self, observed: Floats) -> Floats:
+        """E|X - y| - E|X - X'| / 2 over the members, by one sort instead of all pairs."""
+        errors = self.ordered - observed[:, None]
+        weights = (2 * np.arange(1, self.members + 1) - self.members - 1) / self.members**2
+        return np.abs(errors).mean(axis=1) - errors @ weights
+
+    def mapped(self, increasing: Callable[[Floats], Floats]) -> "SampleForecast":
+        return SampleForecast(increasing(self.samples))
+
     def by_rank(self) -> QuantileForecast:
         """The ordered members as quantiles, at the levels that their ranks give them exactly."""
         slots = self.members + 1
@@ -62,8 +96,7 @@ class SampleForecast(Forecast):
         return SampleForecast(stretch(self.samples, self.centre, shift, factor))
 
     def columns(self) -> dict[str, Floats]:
-        summary = QuantileForecast.of(self, list(DEFAULT_LEVELS)).columns()
-        return {"mean": self.centre, "std": self.scale, **summary}
+        return {"mean": self.centre, "std": self.scale, **super().columns()}
 
     def _arrays(self) -> tuple[Floats, ...]:
         return (self.samples,)

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtr
 
 from reportgen.arrays import Floats, Mask
 from reportgen.config.model_base import DEFAULT_LEVELS
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
+from reportgen.forecasts.base import Forecast
 from reportgen.forecasts.levels import LevelPair, inner
 
 # Arithmetic on this many rows stays in the processor's cache, and is several times faster.
@@ -16,7 +15,7 @@ BLOCK_ROWS = 16_384
 
 def levels_of(*forecasts: Forecast) -> list[float]:
     """The levels that all these forecasts state. Other forms can state any but 0 and 1."""
-    stated = [set(f.levels.tolist()) for f in forecasts if isinstance(f, QuantileForecast)]
+    stated = [set(levels) for forecast in forecasts if (levels := forecast.stated_levels)]
     shared = sorted(set.intersection(*stated)) if stated else list(DEFAULT_LEVELS)
     return shared if len(stated) == len(forecasts) else inner(shared)
 
@@ -74,31 +73,9 @@ def interval_score(observed: Floats, lower: Floats, upper: Floats, pair: LevelPa
 
 def covered(observed: Floats, forecast: Forecast, pair: LevelPair) -> Mask:
     """Whether each measurement is inside its interval, ends included."""
-    slack = forecast.rounding if isinstance(forecast, QuantileForecast) else 0.0
+    slack = forecast.rounding
     above_lower = observed >= forecast.quantile(pair.lower) - slack
     return above_lower & (observed <= forecast.quantile(pair.upper) + slack)
-
-
-def negative_log_likelihood(observed: Floats, forecast: NormalForecast) -> Floats:
-    """In nats. Computed in logs, so that a far outlier stays finite."""
-    z = (observed - forecast.mean) / forecast.std
-    return (z * z + np.log(2 * np.pi)) / 2 + np.log(forecast.std)
-
-
-def normal_crps(observed: Floats, forecast: NormalForecast) -> Floats:
-    """The closed form of Gneiting et al. (2005). For a sigma of 0 it is the absolute error."""
-    error, std = observed - forecast.mean, forecast.std
-    z = np.divide(error, std, out=np.copysign(40.0, error), where=std > 0)
-    error *= 2 * ndtr(z) - 1
-    return error + std * (2 * normal_density(z) - 1 / np.sqrt(np.pi))
-
-
-def sample_crps(observed: Floats, forecast: SampleForecast) -> Floats:
-    """E|X - y| - E|X - X'| / 2 over the members, by one sort instead of all pairs."""
-    members = forecast.members
-    errors = forecast.ordered - observed[:, None]
-    weights = (2 * np.arange(1, members + 1) - members - 1) / members**2
-    return np.abs(errors).mean(axis=1) - errors @ weights
 
 
 def _blocks(rows: int) -> Iterator[slice]:

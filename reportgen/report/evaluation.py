@@ -1,54 +1,49 @@
-"""Gathers everything that is known about one forecast into its evaluation."""
+"""Puts all that is known about one model into words, as its evaluation."""
 
-from reportgen.advice.actions import Actions
-from reportgen.advice.calibrated import Calibration
-from reportgen.analysis import metrics
-from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.verdict import Diagnosis
-from reportgen.report.wording import advice
-from reportgen.report.wording import verdict as wording
+from typing import Any
+
+from reportgen.advice.advising import Advice
+from reportgen.advice.candidates import Ranking
+from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.errors import InputError
+from reportgen.models.predicting import Case, Predicted
+from reportgen.report.judged import JudgedModel
+from reportgen.report.wording.actions import recommendation
+from reportgen.report.wording.experiments import experiments
+from reportgen.report.wording.fits import model_details
+from reportgen.report.wording.sigma_ranking import sigma_ranking
+from reportgen.report.wording.verdict import judgement
+from reportgen.results.base import Part
 from reportgen.results.evaluation import Evaluation
 
 
-def evaluate(
-    names: tuple[str, str],
-    evidence: Evidence,
-    diagnosis: Diagnosis,
-    calibration: Calibration,
-    actions: Actions,
-    sigma_key: str | None,
-) -> Evaluation:
-    forecast, predictions = evidence.forecast, evidence.predictions
-    coverage = [metrics.measure_coverage(evidence, pair) for pair in metrics.intervals_of(forecast)]
-    pair = metrics.main_interval(forecast)
-    main = next((c for c in coverage if pair and c.level == pair.coverage), None)
-    numbers = metrics.measure(evidence, coverage)
-    if calibrated := calibration.held_out:
-        numbers["scale_factor"] = calibration.factor
-        numbers["std_z_calibrated"] = float(calibrated.gauge.errors.std(ddof=1))
+def describe_model(
+    predicted: Predicted, diagnosis: Diagnosis, advice: Advice, ranking: Ranking | None
+) -> JudgedModel:
+    parts: list[Part] = [
+        judgement(diagnosis),
+        recommendation(predicted, diagnosis, advice),
+        model_details(predicted),
+        sigma_ranking(diagnosis),
+        experiments(predicted, diagnosis, ranking),
+    ]
+    fields = {name: value for part in parts for name, value in part}
+    fields["metrics"] = {name: value for part in parts for name, value in part.metrics.items()}
+    fields["notes"] = [note for part in parts for note in part.notes]
+    evaluation = Evaluation(**_subject(predicted.case), **fields)
+    return JudgedModel(evaluation, predicted, diagnosis, advice, ranking)
 
-    slips = advice.suspected_slips(evidence, diagnosis, sigma_key)
-    in_words = list(dict.fromkeys([*slips, *advice.advice(evidence, diagnosis)]))
-    steps = [*slips, *advice.tried_steps(diagnosis, actions, in_words)]
-    return Evaluation(
-        dataset=names[0],
-        model=names[1],
-        rows=evidence.rows,
-        dropped_rows=sum(dropped.count for dropped in predictions.dropped),
-        status=diagnosis.status,
-        verdict=diagnosis.verdict,
-        summary=wording.summary(evidence, diagnosis, main),
-        next_step=steps[0] if steps else advice.next_step_without_fault(evidence, diagnosis),
-        form=forecast.form,
-        independent_rows=evidence.independent_rows,
-        metrics=metrics.finite(numbers),
-        coverage=coverage,
-        levels=metrics.score_levels(evidence),
-        findings=diagnosis.findings,
-        actions=list(actions.helped),
-        rejected_actions=list(actions.rejected),
-        advice=in_words,
-        rule_of_thumb=wording.rule_of_thumb(numbers),
-        dropped=list(predictions.dropped),
-        notes=[*predictions.notes, *wording.notes(evidence), *actions.notes],
-    )
+
+def describe_failure(case: Case, error: Exception) -> JudgedModel:
+    evaluation = Evaluation(**_subject(case), status="error", summary=explain(error))
+    return JudgedModel(evaluation, error=error)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    return f"The model failed with {type(error).__name__}: {error}"
+
+
+def _subject(case: Case) -> dict[str, Any]:
+    return {"dataset": case.dataset.name, "model": case.name, "target": case.dataset.target}

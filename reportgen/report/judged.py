@@ -2,40 +2,36 @@
 
 from dataclasses import dataclass
 
-from reportgen.advice.calibrated import Calibration
+from reportgen.advice.advising import Advice
 from reportgen.advice.candidates import Ranking
+from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
-from reportgen.errors import InputError
-from reportgen.models.full_fit import QuantileCurves
+from reportgen.models.predicting import Predicted
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import DatasetSummary
 
 
 @dataclass(frozen=True)
 class JudgedModel:
-    evaluation: Evaluation
-    target: str
-    evidence: Evidence | None = None
-    """None when the model failed."""
-    calibration: Calibration | None = None
-    fan: QuantileCurves | None = None
-    ranking: Ranking | None = None
+    """A model that failed has only its evaluation and its error."""
 
-    @classmethod
-    def failed(cls, dataset: str, model: str, error: Exception) -> "JudgedModel":
-        evaluation = Evaluation(
-            dataset=dataset, model=model, status="error", summary=explain(error)
-        )
-        return cls(evaluation, target="")
+    evaluation: Evaluation
+    predicted: Predicted | None = None
+    diagnosis: Diagnosis | None = None
+    advice: Advice | None = None
+    ranking: Ranking | None = None
+    error: Exception | None = None
+
+    @property
+    def target(self) -> str:
+        return self.evaluation.target
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.diagnosis.evidence if self.diagnosis else None
 
 
 @dataclass(frozen=True)
 class JudgedDataset:
     summary: DatasetSummary
     models: list[JudgedModel]
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    return f"The model failed with {type(error).__name__}: {error}"

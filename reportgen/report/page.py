@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from reportgen.advice.candidates import Ranking
-from reportgen.analysis.metrics import main_interval
 from reportgen.config.schema import Config
 from reportgen.forecasts.levels import LevelPair
 from reportgen.report import changes
@@ -17,7 +16,6 @@ from reportgen.report.gallery import Gallery, Picture
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.report.tables import MOST_TABLE_ROWS
 from reportgen.report.theme import Theme
-from reportgen.report.wording.verdict import meaning
 from reportgen.results.checks import Coverage
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.inputs import DroppedRows
@@ -37,14 +35,6 @@ class ModelSection:
     pictures: list[Picture]
     candidates: list[dict[str, Any]]
     change: str | None
-
-    @property
-    def grounds(self) -> str:
-        """The summary without its opening sentence, which gives the verdict."""
-        verdict, findings = self.evaluation.verdict, self.evaluation.findings
-        return self.evaluation.summary.removeprefix(
-            meaning(verdict, findings) if verdict else ""
-        ).strip()
 
 
 @dataclass(frozen=True)
@@ -135,7 +125,7 @@ def _section(
     anchor: str, outcome: JudgedModel, gallery: Gallery, last: Results | None, pdf: bool
 ) -> ModelSection:
     evaluation = outcome.evaluation
-    pair = main_interval(outcome.evidence.forecast) if outcome.evidence else None
+    pair = outcome.evidence.forecast.main_interval if outcome.evidence else None
     pictures = gallery.pictures.get((evaluation.dataset, evaluation.model), [])
     return ModelSection(
         anchor,

@@ -30,8 +30,8 @@ def write_tables(folder: Path, stem: str, outcome: JudgedModel) -> None:
 
 def _tables(outcome: JudgedModel) -> Iterator[tuple[str, pl.DataFrame]]:
     evaluation = outcome.evaluation
-    if outcome.calibration:
-        yield "predictions", _predictions(outcome.calibration)
+    if outcome.advice:
+        yield "predictions", _predictions(outcome.advice.calibration)
     if outcome.ranking:
         yield "candidates", candidate_table(outcome.ranking)
     if len(evaluation.levels) > MOST_TABLE_ROWS:

@@ -1,6 +1,8 @@
 """Changes that were tried."""
 
-from reportgen.results.base import Result, Verdict
+from pydantic import Field
+
+from reportgen.results.base import Part, Result, Verdict
 
 
 class Action(Result):
@@ -13,3 +15,13 @@ class Action(Result):
     before: dict[str, float]
     after: dict[str, float]
     verdict_after: Verdict
+
+
+class Recommendation(Part):
+    next_step: str = ""
+    actions: list[Action] = Field(default_factory=list)
+    """Changes that helped, best first."""
+    rejected_actions: list[Action] = Field(default_factory=list)
+    """Changes that were tried and did not help."""
+    advice: list[str] = Field(default_factory=list)
+    """Advice that cannot be tried on the data."""

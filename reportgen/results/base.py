@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["pass", "inconclusive", "warn", "fail", "error"]
 
@@ -20,6 +20,7 @@ Verdict = Literal[
     "uninformative",
 ]
 
+Form = Literal["normal", "distribution", "quantiles", "samples"]
 Interval = tuple[float, float]
 
 
@@ -35,3 +36,10 @@ class Result(BaseModel):
     model_config = ConfigDict(
         frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
     )
+
+
+class Part(Result):
+    """What one stage adds to an evaluation."""
+
+    metrics: dict[str, float] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)

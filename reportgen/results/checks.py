@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from reportgen.results.base import Interval, Result, Status, Verdict
+from reportgen.results.base import Form, Interval, Part, Result, Status, Verdict
+from reportgen.results.inputs import DroppedRows
 
 Check = Literal["bias", "spread", "local-spread", "local-bias", "shape", "crossing", "skill"]
 
@@ -50,3 +51,24 @@ class LevelScore(Result):
     below: float
     at_or_below: float
     pinball: float
+
+
+class Judgement(Part):
+    rows: int = 0
+    dropped_rows: int = 0
+    status: Status
+    verdict: Verdict | None = None
+    """Null only when the status is error."""
+    headline: str = ""
+    """The verdict in one sentence, which names the model if reportgen made it."""
+    grounds: str = ""
+    """The evidence for the verdict, in a few sentences."""
+    summary: str
+    """The verdict with its grounds, or the error."""
+    form: Form | None = None
+    independent_rows: int = 0
+    coverage: list[Coverage] = Field(default_factory=list)
+    levels: list[LevelScore] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
+    rule_of_thumb: str | None = None
+    dropped: list[DroppedRows] = Field(default_factory=list)

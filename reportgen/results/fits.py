@@ -1,6 +1,6 @@
 """What further fits of a model showed."""
 
-from reportgen.results.base import Interval, Result
+from reportgen.results.base import Interval, Part, Result
 
 
 class LearningPoint(Result):
@@ -49,3 +49,9 @@ class Curves(Result):
     line_crossings: list[LineCrossing]
     coefficients: list[Coefficient]
     message: str
+
+
+class ModelDetails(Part):
+    description: str = ""
+    learning: Learning | None = None
+    curves: Curves | None = None

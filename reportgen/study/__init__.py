@@ -1,1 +1,0 @@
-"""Puts models and analysis together: from a config's datasets to their evaluations."""

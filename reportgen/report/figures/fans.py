@@ -34,7 +34,7 @@ CONFIDENCE = "95% confidence in the fit"
 
 
 def fan_charts(outcome: JudgedModel, evidence: Evidence) -> Iterator[Chart]:
-    fan, forecast = outcome.fan, evidence.forecast
+    fan, forecast = _fitted_curves(outcome), evidence.forecast
     assert isinstance(forecast, QuantileForecast)
     if fan:
         along = next(f for f in evidence.observations.features if f.name == fan.grid.name)
@@ -61,7 +61,7 @@ def fan_charts(outcome: JudgedModel, evidence: Evidence) -> Iterator[Chart]:
 
 def fit_charts(outcome: JudgedModel) -> Iterator[Chart]:
     """How well the fit itself is known: hatched and orange, unlike any band for measurements."""
-    fan, curves = outcome.fan, outcome.evaluation.curves
+    fan, curves = _fitted_curves(outcome), outcome.evaluation.curves
     if fan and curves and fan.replicates is not None:
         yield _curves(outcome, fan, curves, confidence_band(fan.replicates))
         yield from _coefficients(curves.coefficients)
@@ -176,3 +176,8 @@ def _coefficients(coefficients: list[Coefficient]) -> Iterator[Chart]:
             Axis("Quantile level", "percent", includes=(0, 1)),
             panels,
         )
+
+
+def _fitted_curves(outcome: JudgedModel) -> QuantileCurves | None:
+    full_fit = outcome.predicted.full_fit if outcome.predicted else None
+    return full_fit.fan if full_fit else None

@@ -42,7 +42,7 @@ def normal_charts(outcome: JudgedModel, evidence: Evidence) -> Iterator[Chart]:
     reach = float(z.min()), float(z.max())
     raw_qq = _quantile_quantile(z, rows, evaluation, None, reach)
     raw_coverage = coverage_chart(plotted.normal_coverage(z, rows), BLUE)
-    calibration = outcome.calibration
+    calibration = outcome.advice.calibration if outcome.advice else None
     if calibration is None or calibration.held_out is None:
         yield from (raw_qq, raw_coverage)
     else:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis import metrics
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.rank_gauge import RankGauge
 from reportgen.forecasts import QuantileForecast, SampleForecast
@@ -88,7 +87,7 @@ def _shares_below(points: plotted.Banded) -> Chart:
 
 
 def _coverage_by_region(outcome: JudgedModel, evidence: Evidence) -> Iterator[Chart]:
-    pair = metrics.main_interval(evidence.forecast)
+    pair = evidence.forecast.main_interval
     along = plotted.most_telling(evidence, outcome.evaluation.findings)
     if pair is None or along is None:
         return

@@ -3,7 +3,6 @@
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis import metrics
 from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.report.figures import plotted
@@ -63,7 +62,7 @@ def coverage_chart(points: plotted.Banded, colour: str) -> Chart:
 
 
 def parity(outcome: JudgedModel, evidence: Evidence) -> Chart:
-    observed, pair = evidence.observed, metrics.main_interval(evidence.forecast)
+    observed, pair = evidence.observed, evidence.forecast.main_interval
     assert pair is not None
     shown = plotted.thinned(MOST_ERROR_BARS, observed, evidence.forecast.centre)
     forecast, observed = evidence.forecast.take(shown), observed[shown]

@@ -3,15 +3,14 @@
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis import metrics
-from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.analysis.rank_gauge import MANY_TIES
-from reportgen.analysis.verdict import Diagnosis
 from reportgen.config.thresholds import Thresholds
-from reportgen.forecasts import QuantileForecast
+from reportgen.forecasts import NormalForecast, QuantileForecast
 from reportgen.forecasts.levels import main_pair
 from reportgen.results.base import Verdict
-from reportgen.results.checks import Check, Coverage, Finding
+from reportgen.results.checks import Check, Coverage, Finding, Judgement
 
 MEANING: dict[Verdict, str] = {
     "well-calibrated": "{its} error bars can be trusted",
@@ -38,21 +37,54 @@ SUBJECT_OF_PATTERN = {"local-spread": "error bars are", "local-bias": "predictio
 # Quantiles cannot show how large an offset beyond this is.
 LARGEST_SEEN_OFFSET = 3
 OFTEN_IMPOSSIBLE, NEGLIGIBLE_DIP = 0.2, 1e-6
-_OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
-OPTIMISATION: dict[Verdict, str] = {
-    "well-calibrated": "An optimiser can weigh exploring against exploiting on these error bars.",
-    "inconclusive": "Until there is more data, keep some exploring beside an optimiser’s picks.",
-    "over-confident": "An optimiser will exploit too much, explore too little and converge early.",
-    "under-confident": "An optimiser will explore too much and spend experiments on it.",
-    "under-predicting": f"An optimiser will expect too little. {_OFF_TARGET}",
-    "over-predicting": f"An optimiser will expect too much. {_OFF_TARGET}",
-    "uneven": "An optimiser will favour some regions, and neglect others, for the wrong reason.",
-    "non-normal": "An optimiser will misjudge the chance of rare large gains, and so how much to "
-    "explore.",
-    "crossing": "Sort the quantiles before an optimiser uses them to explore.",
-    "uninformative": "An optimiser has nothing to exploit: its picks are no better than exploring "
-    "at random.",
-}
+
+# Independent rows at which the checks' intervals fit inside the limits of a plausible estimate.
+ROWS_TO_SETTLE = 85
+# Quantiles say less about each row than z does.
+RANK_EFFICIENCY = 0.5
+
+
+def judgement(diagnosis: Diagnosis) -> Judgement:
+    evidence, predictions = diagnosis.evidence, diagnosis.evidence.predictions
+    headline = meaning(diagnosis.verdict, diagnosis.findings)
+    whole = summary(evidence, diagnosis, diagnosis.main_coverage)
+    return Judgement(
+        rows=evidence.rows,
+        dropped_rows=sum(dropped.count for dropped in predictions.dropped),
+        status=diagnosis.status,
+        verdict=diagnosis.verdict,
+        headline=headline,
+        grounds=whole.removeprefix(headline).strip(),
+        summary=whole,
+        form=evidence.forecast.form,
+        independent_rows=evidence.independent_rows,
+        metrics=diagnosis.metrics,
+        coverage=diagnosis.coverage,
+        levels=diagnosis.levels,
+        findings=diagnosis.findings,
+        rule_of_thumb=rule_of_thumb(diagnosis.metrics),
+        dropped=list(predictions.dropped),
+        notes=[*predictions.notes, *notes(evidence)],
+    )
+
+
+def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
+    if diagnosis.verdict == "well-calibrated":
+        # A range of the stated sigma is no place that anybody could watch.
+        near_misses = (f for f in diagnosis.findings if f.pattern and f.along != WIDTH)
+        doubts = [pattern_in_words(finding, "the") for finding in near_misses]
+        watch = f" Watch whether {doubts[0]}." if doubts else ""
+        return f"Nothing needs changing.{watch}"
+    if evidence.why_unjudged:
+        return "Check the data, or add rows."
+    efficiency = 1 if isinstance(evidence.forecast, NormalForecast) else RANK_EFFICIENCY
+    needed = max(ROWS_TO_SETTLE / efficiency, 2 * evidence.independent_rows)
+    if evidence.independent_rows < evidence.rows:
+        return (
+            f"Collect data from new groups or times: about {needed:,.0f} independent rows would "
+            f"settle it, and these {evidence.rows:,} are worth {evidence.independent_rows:,}."
+        )
+    return f"Collect more data: about {needed:,.0f} rows in all would settle it."
 
 
 def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
@@ -113,7 +145,7 @@ def notes(evidence: Evidence) -> list[str]:
     found = []
     if rows := np.unique(evidence.observations.rows[evidence.zero_sigma]).tolist():
         found.append(f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z.")
-    if (pair := metrics.main_interval(evidence.forecast)) and evidence.observed.min() >= 0:
+    if (pair := evidence.forecast.main_interval) and evidence.observed.min() >= 0:
         # A quantile fitted to a floor of zeros is 0 only up to rounding.
         floor = -NEGLIGIBLE_DIP * float(evidence.observed.max())
         impossible = float(np.mean(evidence.forecast.quantile(pair.lower) < floor))

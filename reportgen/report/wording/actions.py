@@ -4,22 +4,52 @@ import numpy as np
 
 from reportgen import words
 from reportgen.advice.actions import Actions
+from reportgen.advice.advising import Advice
 from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
-from reportgen.analysis.evidence import WIDTH, Evidence, subject_in_words
-from reportgen.analysis.verdict import Diagnosis
+from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.analysis.evidence import Evidence, subject_in_words
+from reportgen.analysis.metrics import finite
+from reportgen.config.given import PredictionsConfig
 from reportgen.forecasts import NormalForecast, SampleForecast
-from reportgen.report.wording.verdict import pattern_in_words
+from reportgen.models.predicting import Predicted
+from reportgen.report.wording.verdict import next_step_without_fault, pattern_in_words
+from reportgen.results.actions import Recommendation
 from reportgen.results.checks import Finding
 
-# Independent rows at which the checks' intervals fit inside the limits of a plausible estimate.
-ROWS_TO_SETTLE = 85
-# Quantiles say less about each row than z does.
-RANK_EFFICIENCY = 0.5
 PLENTY_OF_ROWS = 2000
 MILD_KURTOSIS = 2
 FEW_CROSSINGS = 0.02
 # An offset of this many sigmas is a slip in the data more often than a fault of the model.
 IMPLAUSIBLE_BIAS = 5
+
+
+RECALIBRATION_NOTES = {
+    "sort": "Each row's quantiles were sorted, as the config asks.",
+    "conformal": "Split conformal calibration guarantees coverage only on average over "
+    "independent rows like these (marginally), not in every region. Its quantiles are sorted.",
+}
+
+
+def recommendation(predicted: Predicted, diagnosis: Diagnosis, tried: Advice) -> Recommendation:
+    evidence, actions, model = diagnosis.evidence, tried.actions, predicted.case.config
+    sigma_key, numbers = None, {}
+    if isinstance(model, PredictionsConfig) and not model.recalibrate:
+        sigma_key = "std" if model.std else "variance" if model.variance else None
+    if calibrated := tried.calibration.held_out:
+        numbers["scale_factor"] = tried.calibration.factor
+        numbers["std_z_calibrated"] = float(calibrated.gauge.errors.std(ddof=1))
+    slips = suspected_slips(evidence, diagnosis, sigma_key)
+    in_words = list(dict.fromkeys([*slips, *advice(evidence, diagnosis)]))
+    steps = [*slips, *tried_steps(diagnosis, actions, in_words)]
+    note = RECALIBRATION_NOTES.get(model.recalibrate or "")
+    return Recommendation(
+        next_step=steps[0] if steps else next_step_without_fault(evidence, diagnosis),
+        actions=list(actions.helped),
+        rejected_actions=list(actions.rejected),
+        advice=in_words,
+        metrics=finite(numbers),
+        notes=[*actions.notes, *filter(None, [note])],
+    )
 
 
 def suspected_slips(evidence: Evidence, diagnosis: Diagnosis, sigma_key: str | None) -> list[str]:
@@ -59,25 +89,6 @@ def tried_steps(diagnosis: Diagnosis, actions: Actions, in_words: list[str]) -> 
         action.text + " That helps, but is no cure." * (action.verdict_after == diagnosis.verdict)
         for action in actions.helped
     ]
-
-
-def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
-    if diagnosis.verdict == "well-calibrated":
-        # A range of the stated sigma is no place that anybody could watch.
-        near_misses = (f for f in diagnosis.findings if f.pattern and f.along != WIDTH)
-        doubts = [pattern_in_words(finding, "the") for finding in near_misses]
-        watch = f" Watch whether {doubts[0]}." if doubts else ""
-        return f"Nothing needs changing.{watch}"
-    if evidence.why_unjudged:
-        return "Check the data, or add rows."
-    efficiency = 1 if isinstance(evidence.forecast, NormalForecast) else RANK_EFFICIENCY
-    needed = max(ROWS_TO_SETTLE / efficiency, 2 * evidence.independent_rows)
-    if evidence.independent_rows < evidence.rows:
-        return (
-            f"Collect data from new groups or times: about {needed:,.0f} independent rows would "
-            f"settle it, and these {evidence.rows:,} are worth {evidence.independent_rows:,}."
-        )
-    return f"Collect more data: about {needed:,.0f} rows in all would settle it."
 
 
 def _for_finding(evidence: Evidence, finding: Finding, main: Finding) -> str:

@@ -1,0 +1,139 @@
+"""Any family of scipy.stats, with parameters for each row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from reportgen.arrays import Floats
+from reportgen.errors import InputError
+from reportgen.forecasts.closed_forms import STANDARD_CRPS
+from reportgen.forecasts.distribution import FARTHEST_SCORE, Distribution
+from reportgen.forecasts.normal import NormalForecast
+from reportgen.forecasts.placement import Placement
+
+# The chance given to a measurement that the family rules out, which keeps its z finite.
+LEAST_CHANCE = 1e-300
+
+
+@dataclass(frozen=True)
+class ParametricForecast(Distribution):
+    family: Any
+    """Such as scipy.stats.t."""
+    parameters: dict[str, Floats]
+    """By scipy's names: the shapes, then `loc` and, for a continuous family, `scale`."""
+
+    @classmethod
+    def of(cls, frozen: Any, rows: int) -> Distribution:
+        """From a frozen distribution whose parameters are numbers, or have one for each row."""
+        family = getattr(frozen, "dist", None)
+        if not hasattr(family, "ppf") or not hasattr(frozen, "kwds"):
+            raise InputError(
+                "distribution must be a frozen scipy distribution, such as "
+                f"scipy.stats.t(4, loc, scale), not a {type(frozen).__name__}."
+            )
+        assert family is not None
+        defaults = {"loc": 0.0} if hasattr(family, "pmf") else {"loc": 0.0, "scale": 1.0}
+        names = [*(family.shapes or "").replace(",", " ").split(), *defaults]
+        given = defaults | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+        parameters = {name: _for_each_row(name, given[name], rows) for name in names}
+        if family.name == "norm":
+            return NormalForecast(parameters["loc"], parameters["scale"])
+        return cls(family, parameters)
+
+    @property
+    def is_discrete(self) -> bool:
+        return "scale" not in self.parameters
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The mean, or the median where the tails are too heavy to have one."""
+        with np.errstate(all="ignore"):
+            mean = self._moved(self.family.mean(*self._shapes))
+        return mean if np.isfinite(mean).all() else super().centre
+
+    @cached_property
+    def scale(self) -> Floats:
+        if self.is_discrete:  # Small counts have intervals of no width.
+            with np.errstate(all="ignore"):
+                std = np.broadcast_to(self.family.std(*self._shapes), len(self))
+            if np.isfinite(std).all():
+                return std
+        return super().scale
+
+    def value_at(self, z: Floats | float) -> Floats:
+        level = ndtr(np.clip(z, -FARTHEST_SCORE, FARTHEST_SCORE))
+        return self._moved(self.family.ppf(level, *self._shapes))
+
+    def place(self, low: Floats, high: Floats) -> Placement:
+        most = self._score(self._standard(high))
+        if not self.is_discrete:
+            return Placement(most if low is high else self._score(self._standard(low)), most)
+        return Placement(self._score(np.ceil(self._standard(low)) - 1, open_end=-np.inf), most)
+
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> Distribution:
+        if np.isfinite(self.family.support(*self._shapes)).any() or self.is_discrete:
+            return super().adjusted(shift, factor)
+        loc, scale = self.parameters["loc"], self.parameters["scale"]
+        moved = {"loc": self.centre + shift + (loc - self.centre) * factor, "scale": scale * factor}
+        return ParametricForecast(self.family, self.parameters | moved)
+
+    def crps(self, observed: Floats) -> Floats:
+        if self.family.name not in STANDARD_CRPS:
+            return super().crps(observed)
+        with np.errstate(all="ignore"):
+            standard = STANDARD_CRPS[self.family.name](self._standard(observed), *self._shapes)
+        if not np.isfinite(standard).all():
+            return super().crps(observed)
+        return standard * self.parameters.get("scale", 1.0)
+
+    def log_score(self, observed: Floats) -> Floats:
+        log_density = self.family.logpmf if self.is_discrete else self.family.logpdf
+        standard = log_density(self._standard(observed), *self._shapes)
+        return np.log(self.parameters.get("scale", 1.0)) - standard
+
+    def is_finite(self) -> bool:
+        """Also false for parameters that the family does not allow, which give no median."""
+        return bool(np.isfinite(self.centre).all() and np.all(self.parameters.get("scale", 1) > 0))
+
+    @cached_property
+    def _shapes(self) -> list[Floats]:
+        """A shape that all rows share is worked with once."""
+        shapes = [v for name, v in self.parameters.items() if name not in ("loc", "scale")]
+        return [shape[:1] if (shape == shape[:1]).all() else shape for shape in shapes]
+
+    def _standard(self, values: Floats) -> Floats:
+        return (values - self.parameters["loc"]) / self.parameters.get("scale", 1.0)
+
+    def _moved(self, standard: Floats) -> Floats:
+        return self.parameters["loc"] + self.parameters.get("scale", 1.0) * standard
+
+    def _score(self, standard: Floats, open_end: float | None = None) -> Floats:
+        """Φ⁻¹ of the cdf, from the nearer tail so that a far miss keeps its digits."""
+        below = self.family.cdf(standard, *self._shapes)
+        z = ndtri(np.maximum(below, LEAST_CHANCE))
+        if (far := below > 0.999).any():
+            shapes = [shape[far] if len(shape) > 1 else shape for shape in self._shapes]
+            z[far] = -ndtri(np.maximum(self.family.sf(standard[far], *shapes), LEAST_CHANCE))
+        if open_end is not None:
+            z[below == 0] = open_end
+        return np.where(np.isinf(standard), standard, z)
+
+    def _arrays(self) -> tuple[Floats, ...]:
+        return tuple(self.parameters.values())
+
+    def _with_arrays(self, *arrays: Floats) -> Self:
+        return type(self)(self.family, dict(zip(self.parameters, arrays, strict=True)))
+
+
+def _for_each_row(name: str, values: Any, rows: int) -> Floats:
+    try:
+        numbers: Floats = np.ma.filled(np.ma.asarray(values, float), np.nan)
+        return np.broadcast_to(numbers.ravel() if numbers.shape == (rows, 1) else numbers, rows)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The distribution's {name} must be one number, or one for each of the {rows:,} rows, "
+            f"but has shape {np.shape(values)}."
+        ) from None

@@ -1,0 +1,49 @@
+"""Where measurements fell in their forecasts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from reportgen.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The probability integral transform (PIT) of each row, as a normal score z = Φ⁻¹(PIT).
+
+    Under a right forecast of any form, z is standard normal. Ties, rounding, limits and the gaps
+    between quantiles leave only a range for it, from `low` to `high`. Rows with the same range may
+    share one entry, which `cases` then gives for each row.
+    """
+
+    low: Floats
+    high: Floats
+    cases: Ints | None = None
+    inner: tuple[Floats, Floats] | None = None
+    """A tie with a quantile leaves the ends themselves in doubt: they may lie as far in as this."""
+
+    @classmethod
+    def among(cls, levels: Floats, lowest: Ints, highest: Ints) -> "Placement":
+        """From the first and last slot between `levels` that each row reaches, counted from 0."""
+        cuts = ndtri(np.r_[0, levels, 1])
+        if np.array_equal(lowest, highest):
+            return cls(cuts[:-1], cuts[1:], lowest)
+        distinct, cases = compact(lowest.astype(np.intp) * len(cuts) + highest)
+        first, last = np.divmod(distinct, len(cuts))
+        return cls(cuts[first], cuts[last + 1], cases)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low is self.high
+
+    def by_row(self, by_case: Floats) -> Floats:
+        return by_case if self.cases is None else by_case.take(self.cases)
+
+
+def compact(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes, and each row's place among them. Small codes need no sort."""
+    if not len(codes) or codes.max() > 8 * len(codes) + 10_000:
+        return np.unique(codes, return_inverse=True)
+    is_used = np.bincount(codes) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]

@@ -1,0 +1,7 @@
+"""Whether larger error bars mark the larger errors."""
+
+from reportgen.results.base import Part
+
+
+class SigmaRankingPart(Part):
+    pass
