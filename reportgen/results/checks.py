@@ -7,7 +7,29 @@ from pydantic import Field
 from reportgen.results.base import Form, Interval, Part, Result, Status, Verdict
 from reportgen.results.inputs import DroppedRows
 
-Check = Literal["bias", "spread", "local-spread", "local-bias", "shape", "crossing", "skill"]
+Check = Literal["bias", "spread", "local-spread", "local-bias", "shape", "crossing", "skill", "series"]
+
+
+class Stretch(Result):
+    """Some values of one feature: a category, or a range with both ends included."""
+
+    along: str
+    category: str | None = None
+    low: float | None = None
+    """Null for a category, and for a range that is open at this end. Dates are epoch seconds."""
+    high: float | None = None
+
+
+class Region(Result):
+    """The rows that a local check points to."""
+
+    where: list[Stretch]
+    """One for a feature, or two for a pair."""
+    place: str
+    """Such as "where x is above 5"."""
+    rows: int
+    mean_z: float
+    std_z: float
 
 
 class Finding(Result):
@@ -25,6 +47,10 @@ class Finding(Result):
     """For a local check, the feature along which the departure is clearest."""
     pattern: str | None = None
     """The fault, found or suspected, in a few words, such as "too wide where x is 3"."""
+    regions: list[Region] = Field(default_factory=list)
+    """For a local check, where the fault is found or suspected."""
+    cost: float | None = None
+    """About what share of the score mending this fault alone would save."""
     outliers: list[int] = Field(default_factory=list)
     """The rows whose errors are furthest out, or that missed with a sigma of 0."""
 
@@ -53,6 +79,42 @@ class LevelScore(Result):
     pinball: float
 
 
+class BreakdownEntry(Result):
+    label: str
+    rows: int
+    held: float | None
+    """The share inside the interval at the breakdown's `level`."""
+    mean_z: float
+    std_z: float | None
+    wis: float
+    verdict: Verdict | None = None
+    """Set only if it is wrong, and differs from the rest by more than chance allows."""
+
+
+class Breakdown(Result):
+    by: Literal["series", "horizon", "period"]
+    column: str
+    level: float | None
+    """The stated share of the interval that `held` refers to."""
+    parts: int
+    flagged: int
+    entries: list[BreakdownEntry]
+    """Worst first, and at most 1,000. The tables folder has them all."""
+    message: str
+
+
+class Change(Result):
+    """The latest point of the order at which the errors changed. The verdict is on rows since."""
+
+    since: str
+    """The date or step of the first row that is judged."""
+    earlier_rows: int
+    earlier_status: Status
+    earlier_verdict: Verdict
+    earlier_metrics: dict[str, float]
+    message: str
+
+
 class Judgement(Part):
     rows: int = 0
     dropped_rows: int = 0
@@ -70,5 +132,9 @@ class Judgement(Part):
     coverage: list[Coverage] = Field(default_factory=list)
     levels: list[LevelScore] = Field(default_factory=list)
     findings: list[Finding] = Field(default_factory=list)
+    breakdowns: list[Breakdown] = Field(default_factory=list)
+    change: Change | None = None
+    rows_to_settle: int | None = None
+    """For an inconclusive verdict, how many more rows like these should settle it."""
     rule_of_thumb: str | None = None
     dropped: list[DroppedRows] = Field(default_factory=list)
