@@ -183,8 +183,8 @@ def validate(config: Config) -> None:
     """Check a config and its data, without fitting anything."""
     from reportgen import terminal
     from reportgen.config.loading import load_config
+    from reportgen.inspection import inspect_inputs
     from reportgen.report.theme import Theme
-    from reportgen.study.inspection import inspect_inputs
 
     config_file = load_config(config)
     Theme.of(config_file)
@@ -243,11 +243,11 @@ def _parsed(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _report(config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]) -> None:
-    from reportgen import pipeline, terminal
+    from reportgen import api, terminal
     from reportgen.results.base import severity
 
-    with terminal.progress(options["quiet"]) as progress:
-        report = pipeline.run(
+    with terminal.progress("Judging", options["quiet"]) as progress:
+        report = api.run(
             config,
             options["out"] or Path("reports", name),
             _items(options["format"] or ["html", "pdf"]),

@@ -1,8 +1,10 @@
 """What the commands print. Users' text is never read as markup, and logs stay plain."""
 
-import time
-from collections.abc import Iterator
+import os
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -10,6 +12,7 @@ from rich.text import Text
 
 from reportgen import words
 from reportgen.report.shown import Report
+from reportgen.results.base import severity
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import DatasetSummary
 
@@ -18,13 +21,37 @@ if TYPE_CHECKING:
 
 COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red"}
 SECONDS_BETWEEN_LOG_LINES = 30
+MOST_MODELS_IN_ROWS = 8
+MOST_LINES = 6
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader such as `head` has seen enough. The run goes on, and keeps its exit code."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+@dataclass
+class _Log:
+    """A line now and then, even while a single step takes long."""
+
+    activity: str
+    steps: str = ""
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def count(self, done: int, known: int) -> None:
+        self.steps = f": {done} of {known} steps are done"
+
+    def write_until_ended(self) -> None:
+        while not self.ended.wait(SECONDS_BETWEEN_LOG_LINES):
+            say(f"{self.activity}{self.steps}.", to_stderr=True)
 
 
 def say(*parts: str | tuple[str, str], to_stderr: bool = False) -> None:
     """Print one line. A part is plain text, or text with a style."""
     styled = (part if isinstance(part, tuple) else (part, "") for part in parts)
     line = Text.assemble(*((words.printable(text), style) for text, style in styled))
-    Console(stderr=to_stderr, soft_wrap=True).print(line)
+    _Console(stderr=to_stderr, soft_wrap=True).print(line)
 
 
 def complain(message: str) -> None:
@@ -32,20 +59,23 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress(quiet: bool) -> Iterator["Progress | None"]:
+def progress(activity: str, quiet: bool = False) -> Iterator["Progress | None"]:
     """A bar on a terminal, and elsewhere an occasional line while the work is long."""
     console = Console(stderr=True)
-    if quiet or not console.is_terminal:
-        yield None if quiet else _log_lines()
+    if quiet:
+        yield None
+        return
+    if not console.is_terminal:
+        log = _Log(activity)
+        threading.Thread(target=log.write_until_ended, daemon=True).start()
+        try:
+            yield log.count
+        finally:
+            log.ended.set()
         return
     from rich import progress as bars
 
-    columns = (
-        bars.SpinnerColumn(),
-        "Fitting and drawing",
-        bars.BarColumn(),
-        bars.TimeElapsedColumn(),
-    )
+    columns = (bars.SpinnerColumn(), activity, bars.BarColumn(), bars.TimeElapsedColumn())
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         # One more than is known, since writing the report is still to come.
@@ -67,36 +97,41 @@ def summarise(report: Report, quiet: bool) -> None:
             say(f"Nothing has changed since {words.moment(results.record.created)}: no new run.")
     for name in report.set_aside:
         say(f"A file that had been edited is kept as {name}.", to_stderr=True)
-    for evaluation in results.evaluations:
-        if evaluation.status == "error":
-            complain(f"{evaluation.model} on {evaluation.dataset}: {evaluation.summary}")
+    failed = [one for one in results.evaluations if one.status == "error"]
+    for dataset, error in dict.fromkeys((one.dataset, one.summary) for one in failed):
+        models = [one.model for one in failed if (one.dataset, one.summary) == (dataset, error)]
+        complain(f"{words.listed(models)} on {dataset}: {error}")
     for problem in results.problems:
         complain(problem)
 
 
 def _summarise_dataset(dataset: DatasetSummary, evaluations: list[Evaluation]) -> None:
+    for line in _few(evaluation.judged for evaluation in evaluations if evaluation.judged):
+        say(line)
     say((dataset.name, "bold"), f": {dataset.summary}")
-    width = min(30, max(len(evaluation.model) for evaluation in evaluations))
-    for evaluation in evaluations:
-        status = f"{evaluation.status:<12}", COLOURS.get(evaluation.status, "")
-        verdict = f"{evaluation.verdict}, {words.count(evaluation.rows, 'row')}"
-        say(
-            f"  {evaluation.model:<{width}}  ", status, f"  {verdict}" if evaluation.verdict else ""
-        )
-    for line in dict.fromkeys(d.in_words() for e in evaluations for d in e.dropped):
-        say(f"  {line}")
-    for line in [*words.left_out(dataset.left_out), *dataset.notes]:
+    if len(evaluations) <= MOST_MODELS_IN_ROWS:
+        width = min(30, max(len(evaluation.model) for evaluation in evaluations))
+        for one in evaluations:
+            verdict = f"  {one.verdict}, {words.count(one.rows, 'row')}" if one.verdict else ""
+            say(f"  {one.model:<{width}}  ", _coloured(one.status), verdict)
+    else:
+        by_verdict: dict[tuple[str, str], list[str]] = {}
+        for one in sorted(evaluations, key=lambda one: severity(one.status)):
+            by_verdict.setdefault((one.status, one.verdict or "not judged"), []).append(one.model)
+        for (status, verdict), models in by_verdict.items():
+            say("  ", _coloured(status), f"  {verdict}: {words.listed(models, 20)}")
+    dropped = (rows.in_words() for evaluation in evaluations for rows in evaluation.dropped)
+    for line in [*_few(dropped), *words.left_out(dataset.left_out), *_few(dataset.notes)]:
         say(f"  {line}")
     say()
 
 
-def _log_lines() -> "Progress":
-    last = time.monotonic()
+def _coloured(status: str) -> tuple[str, str]:
+    return f"{status:<12}", COLOURS.get(status, "")
 
-    def log(done: int, known: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= SECONDS_BETWEEN_LOG_LINES:
-            last = time.monotonic()
-            say(f"{done} of {known} fits and figures are done.", to_stderr=True)
 
-    return log
+def _few(lines: Iterable[str]) -> list[str]:
+    distinct = list(dict.fromkeys(lines))
+    if len(distinct) <= MOST_LINES:
+        return distinct
+    return [*distinct[:3], f"The report has {len(distinct) - 3} more such lines."]
