@@ -7,11 +7,12 @@ from pydantic import Field
 from reportgen.config.model_base import ModelBase
 
 KernelName = Literal["matern12", "matern32", "matern52", "rbf", "rational_quadratic"]
+TransformName = Literal["log", "root", "arcsine"]
 
 
 class FittedBase(ModelBase):
-    transform: Literal["log"] | None = None
-    """Fit the logarithm of the target. Forecasts stay in the target's own units."""
+    transform: TransformName | None = None
+    """Fit this function of the target. Forecasts stay in the target's own units."""
 
 
 class GaussianProcessConfig(FittedBase):

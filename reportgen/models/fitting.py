@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from reportgen.analysis.learning import LearningPlan
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.schema import Validation
-from reportgen.models.catalogue import build_learner
+from reportgen.models.catalogue import build_learner, fit_cost
 from reportgen.models.holdout import Holdout
+from reportgen.models.kinds.base import Shape
 from reportgen.rows.dataset import Training
 from reportgen.rows.observations import Predictions
 from reportgen.rows.splits import sample_of
@@ -32,6 +33,11 @@ class Fitting:
             learner = build_learner(config, self.holdout.observations)
             self._started[key] = cache(self.holdout.start(learner, self.workers))
         return self._started[key]
+
+    def cost(self, config: FittedConfig) -> float:
+        """The operations that `start` would queue, were it the first call for this config."""
+        fits = sum(map(len, self.holdout.rounds)) or 1
+        return fits * fit_cost(config, Shape.of(self.holdout.observations))
 
     @cached_property
     def growth(self) -> LearningPlan | None:

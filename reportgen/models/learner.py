@@ -1,16 +1,16 @@
 """The two steps that every fitted model goes through, and steps that wrap any model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from reportgen import corrections, words
+from reportgen import corrections
 from reportgen.arrays import Floats
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections.conformal import rows_needed
 from reportgen.errors import InputError
-from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
+from reportgen.forecasts import Forecast
 from reportgen.rows.observations import Features, Observations
 from reportgen.rows.splits import Split, count_units, k_fold, shuffled_units
 
@@ -33,42 +33,6 @@ def predict_rows(learner: Learner, train: Observations, test: Observations, seed
 
 def predict_split(learner: Learner, rows: Observations, split: Split, seed: int) -> Forecast:
     return predict_rows(learner, rows.take(split.train), rows.take(split.test), seed)
-
-
-@dataclass(frozen=True)
-class LogTarget:
-    """Fits the logarithm. A log-normal forecast is not normal, so it is given as quantiles."""
-
-    learner: Learner
-    levels: list[float]
-
-    @staticmethod
-    def check(observations: Observations) -> None:
-        if rows := observations.rows[observations.observed <= 0].tolist():
-            raise InputError(
-                f"transform: log needs a target above 0, unlike that of {words.rows_named(rows)}."
-            )
-
-    def fit(self, observations: Observations, seed: int) -> Predictor:
-        observed, noise = observations.observed, observations.noise_variance
-        relative_noise = None if noise is None else noise / observed**2
-        logged = replace(observations, observed=np.log(observed), noise_variance=relative_noise)
-        predictor = self.learner.fit(logged, seed)
-
-        # A wild extrapolation overflows. It is then refused, as a forecast that is not finite.
-        @np.errstate(over="ignore", divide="ignore")
-        def predict(features: Features, noise_variance: Floats | None) -> Forecast:
-            forecast = predictor(features, None)
-            if noise_variance is not None:
-                # Relative to the prediction, since the row's own measurement must stay unseen.
-                relative = np.minimum(noise_variance / np.exp(2 * forecast.centre), 1.0)
-                forecast = predictor(features, relative)
-            if isinstance(forecast, SampleForecast):
-                return SampleForecast(np.exp(forecast.samples))
-            quantiles = QuantileForecast.of(forecast, self.levels)
-            return QuantileForecast(quantiles.levels, np.exp(quantiles.values))
-
-        return predict
 
 
 @dataclass(frozen=True)

@@ -6,40 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.config.fitted import GaussianProcessConfig, QuantileConfig
+from reportgen.config.fitted import QuantileConfig
 from reportgen.forecasts import Forecast
-from reportgen.models.gp.gaussian_process import Process
-from reportgen.models.learner import Predictor
 from reportgen.models.quantile.linear_quantiles import LinearQuantiles
-from reportgen.rows.encoding import Encoder, as_codes, categorical
+from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features, Observations
 
 Basis = Callable[[Features], Floats]
-
-
-@dataclass(frozen=True)
-class ProcessLearner:
-    config: GaussianProcessConfig
-    backend: type[Process]
-
-    def fit(self, observations: Observations, seed: int) -> Predictor:
-        config, features = self.config, observations.features
-        process = self.backend(
-            kernel=config.kernel,
-            priors=config.priors,
-            restarts=config.restarts,
-            noise_floor=config.noise_floor,
-            seed=seed,
-        ).fit(
-            as_codes(features),
-            observations.observed,
-            self._scaled(observations.noise_variance),
-            categorical(features),
-        )
-        return lambda features, noise: process.predict(as_codes(features), self._scaled(noise))
-
-    def _scaled(self, noise_variance: Floats | None) -> Floats | None:
-        return None if noise_variance is None else noise_variance * self.config.noise_scale**2
 
 
 @dataclass(frozen=True)

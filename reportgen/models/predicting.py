@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from reportgen.config.fitted import FittedConfig, QuantileConfig
+from reportgen.config.fitted import FittedConfig
 from reportgen.config.schema import ModelConfig, Validation
 from reportgen.corrections import cross_correct
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, within
-from reportgen.models.catalogue import build_learner
+from reportgen.models.catalogue import build_learner, kind_of
 from reportgen.models.fitting import Fitting
 from reportgen.models.full_fit import FullFit, fit_all_rows
 from reportgen.models.learner import predict_rows
@@ -83,7 +83,7 @@ def queue_fits(case: Case) -> Queued:
     held_out, submit = fitting.start(config), fitting.workers.submit
     rows, candidates = fitting.holdout.observations, fitting.training.candidates
     learner, full_fit, learning = build_learner(config, rows), None, None
-    if (with_curves := isinstance(config, QuantileConfig)) or candidates:
+    if (with_curves := kind_of(config).fits_quantiles) or candidates:
         features = candidates.features if candidates else None
         full_fit = submit(fit_all_rows, learner, rows, with_curves, features, case.seed)
     if plan := fitting.growth:

@@ -161,7 +161,7 @@ def test_a_point_prediction_gets_conformal_intervals():
         ({"kind": "estimator", "class": "os.system"}, "not a scikit-learn estimator"),
         ({"kind": "estimator", "class": "this.Anything"}, "not a scikit-learn estimator"),
         (GP | {"max_rows": 50}, "max_rows"),
-        (GP | {"transform": "log"}, "above 0"),
+        (GP | {"transform": "log"}, "0 or more"),
     ],
 )
 def test_a_model_that_cannot_run_is_refused(capsys, model, message):

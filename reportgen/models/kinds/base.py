@@ -1,0 +1,66 @@
+"""What every kind of model brings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from reportgen.config.fitted import FittedBase
+from reportgen.models.learner import Learner
+from reportgen.results.base import Verdict
+from reportgen.rows.observations import Observations
+
+Config = TypeVar("Config", bound=FittedBase)
+Faults = Collection[Verdict | None]
+
+
+class Refit(NamedTuple):
+    """A change that needs the model to be fitted again."""
+
+    id: str
+    text: str
+    changes: dict[str, Any]
+    """Keys of the model's entry. With `kind`, they replace the entry."""
+
+
+class Shape(NamedTuple):
+    """The size of a table, as far as the cost of a fit depends on it."""
+
+    rows: int
+    features: int
+    columns: int
+    """With one for each category."""
+
+    @classmethod
+    def of(cls, rows: Observations) -> "Shape":
+        columns = sum(len(feature.categories or "x") for feature in rows.features)
+        return cls(len(rows), len(rows.features), columns)
+
+
+@dataclass(frozen=True)
+class Kind(ABC, Generic[Config]):
+    config: Config
+
+    fits_quantiles: ClassVar[bool] = False
+    """Whether each level has a curve of its own, which the report then draws."""
+    cost_is_known: ClassVar[bool] = True
+    """If not, `cost` is a guess, and the model's folds are never repeated unasked."""
+
+    @abstractmethod
+    def learner(self, rows: Observations) -> Learner:
+        """Raises InputError, without fitting, if the model cannot run on these rows."""
+
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
+    def cost(self, shape: Shape) -> float:
+        """The operations of one fit. A billion take about a second on one core."""
+
+    def refits(self, faults: Faults, rows: Observations) -> Iterator[Refit]:
+        """The changes to this kind's own keys that may mend these faults."""
+        return iter(())
+
+    @property
+    def uses_stated_noise(self) -> bool:
+        return False

@@ -1,0 +1,124 @@
+"""`kind: gp`, an exact Gaussian process."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reportgen import words
+from reportgen.arrays import Floats
+from reportgen.config.fitted import GaussianProcessConfig, KernelName
+from reportgen.errors import InputError
+from reportgen.models.gp.gaussian_process import GaussianProcess, Process
+from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
+from reportgen.models.learner import Learner, Predictor
+from reportgen.rows.encoding import as_codes, categorical
+from reportgen.rows.observations import Observations
+
+KERNEL_NAMES: dict[KernelName, str] = {
+    "matern12": "Matérn 1/2",
+    "matern32": "Matérn 3/2",
+    "matern52": "Matérn 5/2",
+    "rbf": "RBF",
+    "rational_quadratic": "rational quadratic",
+}
+ROUGHER: dict[KernelName, KernelName] = {
+    "rbf": "matern32",
+    "rational_quadratic": "matern32",
+    "matern52": "matern32",
+    "matern32": "matern12",
+}
+SMOOTHER: dict[KernelName, KernelName] = {
+    "matern12": "matern52",
+    "matern32": "matern52",
+    "matern52": "rbf",
+    "rational_quadratic": "rbf",
+}
+# Fixed steps, since a floor read off the held-out errors could not then be scored on them.
+NOISE_FLOORS = (0.3, 0.6)
+BOTORCH_SLOWER = 50
+
+
+class ProcessKind(Kind[GaussianProcessConfig]):
+    def learner(self, rows: Observations) -> Learner:
+        limit_rows(len(rows), self.config.max_rows, "raise `max_rows`")
+        if self.config.backend == "botorch":
+            from reportgen.models.gp.botorch_process import BotorchProcess, require_botorch
+
+            require_botorch()
+            return ProcessLearner(self.config, BotorchProcess)
+        return ProcessLearner(self.config, GaussianProcess)
+
+    def description(self) -> str:
+        parts = ["Gaussian process", f"{KERNEL_NAMES[self.config.kernel]} kernel"]
+        if self.config.backend == "botorch":
+            parts.append("BoTorch")
+        if not self.config.priors:
+            parts.append("no priors")
+        return ", ".join(parts)
+
+    def cost(self, shape: Shape) -> float:
+        search = 3e6 + shape.rows**2 * (300 + shape.rows / 2 + 8 * shape.columns)
+        backend = BOTORCH_SLOWER if self.config.backend == "botorch" else 1
+        return search * (1 + self.config.restarts) * backend
+
+    def refits(self, faults: Faults, rows: Observations) -> Iterator[Refit]:
+        config = self.config
+        if "over-confident" in faults:
+            if config.kernel in ROUGHER:
+                yield _kernel(ROUGHER[config.kernel], "a rougher kernel")
+            if floor := next((step for step in NOISE_FLOORS if step > config.noise_floor), None):
+                text = f"Assume noise of at least {words.percent(floor)} of the target’s spread."
+                yield Refit("more-noise", text, {"noise_floor": floor})
+        if "under-confident" in faults:
+            if config.kernel in SMOOTHER:
+                yield _kernel(SMOOTHER[config.kernel], "a smoother kernel")
+            if rows.noise_variance is not None:
+                changes = {"noise_scale": config.noise_scale / 2}
+                yield Refit("less-noise", "Halve the stated noise.", changes)
+            text = "Search for hyperparameters from more starting points."
+            yield Refit("more-restarts", text, {"restarts": config.restarts + 2})
+        if "under-predicting" in faults or "over-predicting" in faults:
+            is_matern = config.kernel.startswith("matern")
+            yield _kernel(
+                "rational_quadratic" if is_matern else "matern52", "another kernel family"
+            )
+
+    @property
+    def uses_stated_noise(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class ProcessLearner:
+    config: GaussianProcessConfig
+    backend: type[Process]
+
+    def fit(self, observations: Observations, seed: int) -> Predictor:
+        config, features = self.config, observations.features
+        process = self.backend(
+            kernel=config.kernel,
+            priors=config.priors,
+            restarts=config.restarts,
+            noise_floor=config.noise_floor,
+            seed=seed,
+        ).fit(
+            as_codes(features),
+            observations.observed,
+            self._scaled(observations.noise_variance),
+            categorical(features),
+        )
+        return lambda features, noise: process.predict(as_codes(features), self._scaled(noise))
+
+    def _scaled(self, noise_variance: Floats | None) -> Floats | None:
+        return None if noise_variance is None else noise_variance * self.config.noise_scale**2
+
+
+def limit_rows(rows: int, limit: int, remedy: str) -> None:
+    if rows > limit:
+        raise InputError(
+            f"An exact Gaussian process is limited to {limit:,} rows and this table has {rows:,}; "
+            f"its time grows with the cube of the rows. Use `kind: quantile`, or {remedy}."
+        )
+
+
+def _kernel(name: KernelName, in_words: str) -> Refit:
+    return Refit(f"kernel-{name}", f"Use {in_words} ({KERNEL_NAMES[name]}).", {"kernel": name})
