@@ -67,7 +67,8 @@ _SHARED = _SharedSettings()
 def one_thread() -> Iterator[None]:
     """One BLAS thread keeps cores from being shared, and sums in the same order everywhere.
 
-    Unlike `threadpool_limits`, this takes microseconds, and threads may overlap in it.
+    Unlike `threadpool_limits`, this takes microseconds, and threads may overlap in it. Warning
+    filters that are set inside do not outlast it.
     """
     blas, openmp = _thread_pools(len(sys.modules))
     # OpenMP's limit belongs to the calling thread, so it needs no sharing.

@@ -2,29 +2,33 @@
 
 import gc
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
-from collections import deque
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, wait
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
 from importlib import import_module
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from threadpoolctl import threadpool_limits
+import cloudpickle
 
 from reportgen.errors import InputError
-from reportgen.process_settings import ONE_THREAD, tune_process
+from reportgen.process_settings import ONE_THREAD, one_thread, tune_process
+from reportgen.version import __version__
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Told how many tasks are done, and how many are known so far."""
 
 CLUSTER_SECONDS = 10
+# Two, so that the next task is already there when one ends.
+COURIERS_PER_CORE = 2
 # A helper is through fewer tasks than this before this process could load their library.
 TASKS_WORTH_AN_IMPORT = 20
 
@@ -32,6 +36,7 @@ TASKS_WORTH_AN_IMPORT = 20
 class Task(Generic[T]):
     def __init__(self, call: Callable[[], T], needs: str | None, workers: "Workers") -> None:
         self.call, self.needs, self.future, self._workers = call, needs, Future[T](), workers
+        self.stays_here = False
 
     def result(self) -> T:
         self._workers.work_until(self)
@@ -39,29 +44,31 @@ class Task(Generic[T]):
 
 
 class Workers:
-    """A queue of tasks that free helpers take from, as does this process while it waits.
+    """A queue of tasks. Couriers take them to helpers, and this process works while it waits.
 
-    A helper takes nothing until it has started, so no fit waits for one.
+    An executor alone would leave this process idle, and hold the first tasks until a helper had
+    imported its libraries, which takes longer than all the fits of a small run.
     """
 
     def __init__(self, progress: Progress | None = None) -> None:
-        self._waiting: deque[Task[Any]] = deque()
-        self._lock = threading.RLock()
-        self._executor: Executor | None = None
-        self._free_slots = 0
-        self._works_too = True
+        self._waiting: dict[Task[Any], None] = {}
+        self._changed = threading.Condition()
+        self._has_helpers = self._has_cluster = False
+        self._couriers_away = 0
         self._preloaded: Sequence[str] = ()
         self._progress, self._known, self._done = progress, 0, 0
 
     def submit(
         self, function: Callable[..., T], *arguments: Any, needs: str | None = None
     ) -> Task[T]:
-        """`needs` names a library that the task imports, and that is slow to load."""
+        """`needs` names a library that the task imports, and that is slow to load.
+
+        A task that cannot be pickled, or that fails elsewhere for any reason, is run here.
+        """
         task = Task(partial(function, *arguments), needs, self)
-        with self._lock:
-            self._waiting.append(task)
+        with self._changing():
             self._known += 1
-        self._hand_out(freed=0)
+            self._waiting[task] = None
         return task
 
     def helpers_load(self, module: str) -> bool:
@@ -69,13 +76,18 @@ class Workers:
         return module in self._preloaded
 
     def work_until(self, wanted: Task[Any]) -> None:
-        while not wanted.future.done():
-            task = self._take(wanted) if self._works_too else None
-            if task:
-                self._finish(task, partial(_on_one_thread, task.call))
-            else:
-                # Not for ever: a lost helper puts its task back in the queue.
-                wait([wanted.future], timeout=0.2)
+        while task := self._take_for_this_process(wanted):
+            try:
+                with one_thread():
+                    task.future.set_result(task.call())
+            except Exception as error:
+                task.future.set_exception(error)
+            except BaseException:
+                with self._changing():  # Interrupted, but a notebook may ask for it again.
+                    self._waiting[task] = None
+                raise
+            with self._changing():
+                self._count_done()
 
     @contextmanager
     def helped_by_processes(self, jobs: int | None, modules: Sequence[str]) -> Iterator["Workers"]:
@@ -86,104 +98,120 @@ class Workers:
         if helpers == 0 or not modules:
             yield self
             return
-        executor = self._executor = ProcessPoolExecutor(
+        self._preloaded = modules
+        executor = ProcessPoolExecutor(
             helpers, initializer=_start_helper, initargs=(os.getpid(), modules), env=ONE_THREAD
         )
-        self._preloaded = modules
-        for _ in range(helpers):
-            executor.submit(int).add_done_callback(self._started)
         try:
-            yield self
+            with one_thread(), self._served_by(executor, helpers):
+                # loky may take a large library for a leak. It restarts the helper, losing no task.
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                yield self
         finally:
-            self._stop()
             # Idle helpers may tidy up. Those still starting or working are not waited for.
-            executor.shutdown(kill_workers=self._free_slots < 2 * helpers)
+            executor.shutdown(kill_workers=self._couriers_away > 0)
 
     @contextmanager
     def helped_by_cluster(self, address: str) -> Iterator["Workers"]:
-        with _connect(address) as client:
-            self._executor = client.get_executor(pure=False)
-            self._free_slots, self._works_too = 1 << 30, False
-            try:
+        self._has_cluster = True
+        with _cluster_client(address) as client:
+            cores = max(16, sum(client.nthreads().values()))  # A cluster may still be growing.
+            with self._served_by(client.get_executor(pure=False), cores):
                 yield self
-            finally:
-                self._stop()
 
-    def _started(self, first_task: Future[int]) -> None:
-        if _is_lost(first_task):
-            self._stop()
-        # Two slots each, so that the next task is already there when one ends.
-        self._hand_out(freed=2)
-
-    def _stop(self) -> None:
-        with self._lock:
-            self._executor = None
-
-    def _take(self, wanted: Task[Any]) -> Task[Any] | None:
-        with self._lock:
-            tasks = [wanted] if wanted in self._waiting else []
-            task = next(filter(self._is_worth_taking, chain(tasks, self._waiting)), None)
-            if task:
-                self._waiting.remove(task)
-            return task
-
-    def _is_worth_taking(self, task: Task[Any]) -> bool:
-        if task.needs is None or task.needs in sys.modules or self._executor is None:
-            return True
-        return len(self._waiting) >= TASKS_WORTH_AN_IMPORT
-
-    def _hand_out(self, freed: int) -> None:
-        with self._lock, suppress(BrokenExecutor):
-            self._free_slots += freed
-            while self._executor and self._free_slots and self._waiting:
-                remote = self._executor.submit(_on_one_thread, self._waiting[0].call)
-                self._free_slots -= 1
-                remote.add_done_callback(partial(self._collect, self._waiting.popleft()))
-
-    def _collect(self, task: Task[Any], remote: Future[Any]) -> None:
-        if _is_lost(remote):
-            with self._lock:
-                self._executor, self._works_too = None, True
-                self._waiting.appendleft(task)
-        else:
-            self._hand_out(freed=1)
-            self._finish(task, remote.result)
-
-    def _finish(self, task: Task[T], outcome: Callable[[], T]) -> None:
+    @contextmanager
+    def _served_by(self, executor: Executor, cores: int) -> Iterator[None]:
+        couriers = COURIERS_PER_CORE * cores
+        self._has_helpers, self._couriers_away = True, couriers
         try:
-            task.future.set_result(outcome())
-        except Exception as error:
-            task.future.set_exception(error)
-        with self._lock:
-            self._done += 1
-            if self._progress:
-                self._progress(self._done, self._known)
+            for _ in range(couriers):
+                threading.Thread(target=self._courier, args=[executor], daemon=True).start()
+            yield
+        finally:
+            with self._changing():
+                self._has_helpers = False
+
+    def _courier(self, executor: Executor) -> None:
+        try:
+            executor.submit(int).result()  # No task is taken before a helper has started.
+            while task := self._take_for_helper():
+                self._send(task, executor)
+        except Exception:
+            with self._changing():
+                self._has_helpers = False
+
+    def _send(self, task: Task[Any], executor: Executor) -> None:
+        try:
+            answer = executor.submit(_run_pickled, cloudpickle.dumps(task.call)).result()
+            outcome = pickle.loads(answer)
+        except BaseException as error:
+            with self._changing():
+                task.stays_here = True
+                self._waiting[task] = None
+            if isinstance(error, BrokenExecutor):
+                raise
+        else:
+            with self._changing():
+                task.future.set_result(outcome)
+                self._count_done()
+
+    def _take_for_helper(self) -> Task[Any] | None:
+        with self._changed:
+            self._couriers_away -= 1
+            while self._has_helpers:
+                if task := next((task for task in self._waiting if not task.stays_here), None):
+                    del self._waiting[task]
+                    self._couriers_away += 1
+                    return task
+                self._changed.wait()
+        return None
+
+    def _take_for_this_process(self, wanted: Task[Any]) -> Task[Any] | None:
+        """The wanted task or else another, until the wanted one is done."""
+        with self._changed:
+            while not wanted.future.done():
+                tasks = chain([wanted] if wanted in self._waiting else [], self._waiting)
+                if task := next(filter(self._suits_this_process, tasks), None):
+                    del self._waiting[task]
+                    return task
+                self._changed.wait(timeout=1)  # Windows notices Ctrl-C only between waits.
+        return None
+
+    def _suits_this_process(self, task: Task[Any]) -> bool:
+        if task.stays_here or not self._has_helpers:
+            return True
+        if self._has_cluster:
+            return False
+        is_loaded = task.needs is None or task.needs in sys.modules
+        return is_loaded or len(self._waiting) >= TASKS_WORTH_AN_IMPORT
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.notify_all()  # They wake once the block has ended.
+            yield
+
+    def _count_done(self) -> None:
+        self._done += 1
+        if self._progress:
+            self._progress(self._done, self._known)
 
 
-def _is_lost(remote: Future[Any]) -> bool:
-    return remote.cancelled() or isinstance(remote.exception(), BrokenExecutor)
-
-
-def _on_one_thread(call: Callable[[], T]) -> T:
-    """One BLAS thread keeps cores from being shared, and sums in the same order everywhere."""
-    with threadpool_limits(1):
-        return call()
+def _run_pickled(call: bytes) -> bytes:
+    """Only bytes travel, since an executor that fails to unpickle anything stops for good."""
+    try:
+        function = pickle.loads(call)
+        with one_thread():
+            return cloudpickle.dumps(function())
+    except BaseException:
+        return b""  # No pickle, so the task is left to the main process.
 
 
 def _start_helper(parent: int, modules: Sequence[str]) -> None:
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    from joblib.externals.loky import process_executor
-
-    # loky would take a large fit for a leak, and restart the helper with a warning.
-    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
-        threading.Thread(target=leave_with_parent, daemon=True).start()
+        threading.Thread(target=_leave_with, args=[parent], daemon=True).start()
     for module in modules:
         # A missing system library is reported by the task that needs it, without its banner.
         with suppress(OSError), redirect_stdout(None):
@@ -191,7 +219,14 @@ def _start_helper(parent: int, modules: Sequence[str]) -> None:
     gc.freeze()  # loky collects garbage between tasks, and need not scan all that was imported.
 
 
-def _connect(address: str) -> Any:
+def _leave_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+@contextmanager
+def _cluster_client(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
@@ -203,12 +238,23 @@ def _connect(address: str) -> Any:
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
             "or leave out --cluster."
         ) from None
-    try:
-        client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
-    except TimeoutError:
-        client.close()
-        raise InputError(
-            f"The Dask scheduler at {address} has no workers. Start one with "
-            f"`dask worker {address}`."
-        ) from None
-    return client
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers. Start one with "
+                f"`dask worker {address}`."
+            ) from None
+        # Otherwise every task would fail there, and be done here without a word.
+        versions = client.run(_installed_version, on_error="return")
+        if others := [worker for worker, version in versions.items() if version != __version__]:
+            raise InputError(
+                f"The Dask worker {others[0]} does not have reportgen {__version__}. "
+                "Install the same version everywhere."
+            )
+        yield client
+
+
+def _installed_version() -> str:
+    return __version__

@@ -2,8 +2,11 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib import import_module
 
 import pytest
 
@@ -26,12 +29,50 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-def wait_for_a_helper(pool):
-    for _ in range(600):
-        if pool.submit(os.getpid).result() != os.getpid():
-            return
-        time.sleep(0.1)
-    raise AssertionError("no helper ever took a task")
+ELSEWHERE = {"needs": "a library that this process has not loaded"}
+NOTEBOOK = """
+import os
+class Model:
+    def predict(self, x):
+        return os.getpid(), factor * x
+factor = 3
+halve = lambda x: (os.getpid(), x / 2)
+"""
+
+
+class PickyError(Exception):
+    """Pickles, but cannot be unpickled."""
+
+    def __init__(self, fold, reason):
+        super().__init__(f"{reason} in fold {fold}")
+
+
+class Unloadable:
+    """As an object whose module is only installed here."""
+
+    def __reduce__(self):
+        return import_module, ("no_such_module",)
+
+
+def fail():
+    raise PickyError(2, "singular")
+
+
+def assert_whatever_cannot_travel_runs_here(pool):
+    here = os.getpid()
+    lock = threading.Lock()
+    assert pool.submit(lambda _: os.getpid(), lock, **ELSEWHERE).result() == here
+    assert pool.submit(lambda _: os.getpid(), Unloadable(), **ELSEWHERE).result() == here
+    assert not pool.submit(lambda: threading.Lock(), **ELSEWHERE).result().locked()
+    with pytest.raises(PickyError, match="singular in fold 2"):
+        pool.submit(fail, **ELSEWHERE).result()
+
+
+def assert_a_notebooks_code_travels(pool):
+    exec(NOTEBOOK, cell := {"__name__": "__main__"})
+    for function, expected in ((cell["Model"]().predict, 12), (cell["halve"], 2)):
+        process, value = pool.submit(function, 4, **ELSEWHERE).result()
+        assert process != os.getpid() and value == expected
 
 
 def test_an_error_belongs_to_its_task():
@@ -46,14 +87,52 @@ def test_an_error_belongs_to_its_task():
 
 def test_a_lost_helper_leaves_its_task_to_this_process(tmp_path):
     with Workers().helped_by_processes(2, ["json"]) as pool:
-        wait_for_a_helper(pool)
-        assert pool.submit(die_once, tmp_path / "died", os.getpid()).result() == os.getpid()
+        task = pool.submit(die_once, tmp_path / "died", os.getpid(), **ELSEWHERE)
+        assert task.result() == pool.submit(os.getpid, **ELSEWHERE).result() == os.getpid()
     assert (tmp_path / "died").exists()
 
 
-def test_a_few_tasks_with_a_slow_library_are_left_to_the_helper():
+def test_a_helper_takes_a_notebooks_code_and_outlasts_what_cannot_travel():
     with Workers().helped_by_processes(2, ["json"]) as pool:
-        assert pool.submit(os.getpid, needs="a_library_not_loaded_here").result() != os.getpid()
+        assert_whatever_cannot_travel_runs_here(pool)
+        assert_a_notebooks_code_travels(pool)
+
+
+def test_threads_that_share_a_helper_each_get_their_own_results():
+    def squares(start):
+        tasks = [pool.submit(pow, number, 2) for number in range(start, start + 300)]
+        return [task.result() for task in reversed(tasks)][::-1]
+
+    counts = []
+    with Workers(lambda *count: counts.append(count)).helped_by_processes(2, ["json"]) as pool:
+        pool.submit(int, **ELSEWHERE).result()
+        with ThreadPoolExecutor(4) as threads:
+            found = [
+                square for part in threads.map(squares, range(0, 1200, 300)) for square in part
+            ]
+    assert found == [number**2 for number in range(1200)]
+    assert [done for done, _ in counts] == list(range(1, 1202))
+
+
+def test_a_task_that_is_still_running_elsewhere_does_not_delay_the_end():
+    start = time.monotonic()
+    with Workers().helped_by_processes(3, ["json"]) as pool:
+        pool.submit(time.sleep, 60, **ELSEWHERE)
+        pool.submit(int, **ELSEWHERE).result()
+    assert time.monotonic() - start < 60
+
+
+def grow():
+    sys.ballast = b"x" * 320_000_000
+    time.sleep(1.1)  # loky looks at a helper's memory once a second.
+    return os.getpid()
+
+
+@needs_module("psutil")
+def test_a_helper_that_grows_large_is_restarted_without_a_warning():
+    with Workers().helped_by_processes(2, ["json"]) as pool:
+        grown, fresh = (pool.submit(step, **ELSEWHERE).result() for step in (grow, os.getpid))
+    assert len({grown, fresh, os.getpid()}) == 3
 
 
 def test_a_helper_that_cannot_start_leaves_every_task_to_this_process():
@@ -99,7 +178,12 @@ def test_a_cluster_gives_the_same_numbers_and_survives_a_killed_worker(
     )
     with Workers().helped_by_cluster(cluster) as pool:
         assert pool.submit(die_once, tmp_path / "died", os.getpid()).result() != os.getpid()
+        assert_whatever_cannot_travel_runs_here(pool)
+        assert_a_notebooks_code_travels(pool)
     assert (tmp_path / "died").exists()
+    monkeypatch.setattr(workers, "__version__", "99")
+    with pytest.raises(reportgen.InputError, match="does not have reportgen 99"):
+        reportgen.run(config, cluster=cluster)
 
 
 @needs_module("distributed")
