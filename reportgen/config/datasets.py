@@ -76,6 +76,8 @@ class DatasetConfig(Reading, TargetKeys):
     """Input columns. By default, all but row numbers, identifiers, constants and other roles."""
     categories: list[str] = Field(default_factory=list)
     """Columns that hold labels, even where these look like numbers."""
+    show_settings: bool = False
+    """Show the settings of the experiments to look at again in the report, not only in a CSV."""
     group: str | None = None
     """Rows with the same value here are not independent, and are held out together."""
     order: str | None = None
@@ -102,6 +104,20 @@ class DatasetConfig(Reading, TargetKeys):
         own = self.per_target.get(target, TargetKeys())
         keys = {key: getattr(own, key) for key in own.model_fields_set}
         return self.model_copy(update={"targets": [target], "per_target": {}, **keys})
+
+    def title(self, name: str, target: str) -> str:
+        """What the report calls the dataset `name` when it judges this target."""
+        return name if len(self.targets) == 1 else f"{name}-{target}"
+
+    def sources(self) -> list[str]:
+        """The paths of all its tables."""
+        tables = self.path, self.test, self.candidates, self.outcomes and self.outcomes.path
+        return [table for table in tables if isinstance(table, str)]
+
+    def named_columns(self) -> list[str]:
+        noises = [keys.noise for keys in (self, *self.per_target.values()) if keys.noise]
+        stated = [noise.std or noise.variance or "" for noise in noises]
+        return [*(self.features or []), *self.labelling_columns().values(), *stated]
 
     def labelling_columns(self) -> dict[str, str]:
         """The columns that say which row is which, by their keys."""

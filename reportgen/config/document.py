@@ -30,6 +30,8 @@ class Document:
     name: str
     content: Any = None
     lines: dict[Keys, int] = field(default_factory=dict)
+    indents: dict[Keys, int] = field(default_factory=dict)
+    """For each mapping that is written as a block, the column at which its keys stand."""
     faults: list[tuple[int, str]] = field(default_factory=list)
     """Lines and messages, for faults that do not stop the reading."""
     _values: int = 0
@@ -58,6 +60,8 @@ class Document:
             return [self._value(item, (*keys, at)) for at, item in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode):
             return _scalar(node, typed=keys[:1] == ("models",) and keys[2:3] == ("params",))
+        if not node.flow_style and node.value:
+            self.indents[keys] = node.value[0][0].start_mark.column
         content = {}
         for name, (key_line, child) in self._entries(node, len(keys)).items():
             self.lines[(*keys, name)] = key_line

@@ -119,7 +119,7 @@ class HubConfig(GivenBase):
 
     kind: Literal["hub"]
     path: FilePath
-    """Forecast files, with * for any part of a name."""
+    """Forecast files, with * for any part of a name, or a folder: a team's, or model-output."""
     where: dict[str, OneOrMore] = Field(default_factory=dict)
     """Keep only rows with this value, or one of these values, in each column."""
     join: dict[str, str] = Field(min_length=1)

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,13 @@ from reportgen.errors import InputError
 MOST_BYTES = 1_000_000
 MOST_FAULTS_SHOWN = 30
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
+TABLES = (".csv", ".tsv", ".txt", *WORKBOOKS, *JSON, *PARQUET)
+_NOT_DATA = (".", "_", "~$")
+"""How the names of hidden files, Spark's markers and Office's locks begin."""
+
 
 @dataclass(frozen=True)
 class ConfigFile:
@@ -40,14 +48,12 @@ class ConfigFile:
         line = _line(self.document, keys)
         return f"{self.document.name}, {f'line {line}' if line else _dotted(keys)}"
 
-    def resolve(self, path: str) -> Path:
-        return self.folder / _portable(path)
+    def indent_of(self, model: str) -> int | None:
+        """The column at which a model's keys stand. None unless they are a block of YAML."""
+        return self.document.indents.get(("models", model))
 
-    def expand(self, pattern: str) -> list[Path]:
-        """The files that match a path with *. Brackets in a name stand for themselves."""
-        literal = str(_portable(pattern)).replace("[", "[[]")
-        found = glob.glob(literal, root_dir=self.folder, recursive=True)  # noqa: PTH207
-        return [self.folder / name for name in sorted(found) if (self.folder / name).is_file()]
+    def resolve(self, path: str) -> Path:
+        return resolved(self.folder, path)
 
 
 def load_config(source: str | Path | Mapping[str, Any]) -> ConfigFile:
@@ -67,17 +73,47 @@ def load_config(source: str | Path | Mapping[str, Any]) -> ConfigFile:
 
 def input_files(config_file: ConfigFile) -> list[Path]:
     """Every data file that a run would read, whether or not it exists."""
-    config = config_file.config
-    files = [
-        config_file.resolve(source)
-        for dataset in config.datasets.values()
-        for source in (dataset.path, dataset.test, dataset.candidates)
-        if isinstance(source, str)
-    ]
-    for model in config.models.values():
-        if isinstance(model, HubConfig):
-            files += config_file.expand(model.path)
-    return list(dict.fromkeys(files))
+    config, folder = config_file.config, config_file.folder
+    sources = [source for dataset in config.datasets.values() for source in dataset.sources()]
+    sources += [model.path for model in config.models.values() if isinstance(model, HubConfig)]
+    found = (table_files(folder, source) or [resolved(folder, source)] for source in sources)
+    return list(dict.fromkeys(file for files in found for file in files))
+
+
+def resolved(folder: Path, path: str) -> Path:
+    return folder / _portable(path)
+
+
+def root_of(path: Path) -> Path:
+    """The part of a pattern before its first * or ?. For any other path, all of it."""
+    return Path(*takewhile(lambda part: not {"*", "?"} & set(part), path.parts))
+
+
+def table_files(folder: Path, source: str) -> list[Path]:
+    """The files of a path, a folder or a pattern. Brackets in a name stand for themselves."""
+    path = resolved(folder, source)
+    if os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
+        return [path]
+    literal = str(_portable(source)).replace("[", "[[]")
+    found = [folder / name for name in glob.glob(literal, root_dir=folder, recursive=True)]  # noqa: PTH207
+    files = {file for file in found if file.is_file() and not file.name.startswith(_NOT_DATA)}
+    if not files:
+        files = {file for inner in found for file in _tables_in(inner)}
+        # Beside other tables, these are more likely to be notes and metadata.
+        files = {file for file in files if table_suffix(file) not in (".txt", ".json")} or files
+    return sorted(files)
+
+
+def table_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _tables_in(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        is_report = ".reportgen" in folders
+        folders[:] = [name for name in folders if not is_report and not name.startswith(_NOT_DATA)]
+        files = (Path(parent, name) for name in names if not name.startswith(_NOT_DATA))
+        yield from (file for file in files if not is_report and table_suffix(file) in TABLES)
 
 
 def _portable(path: str) -> Path:
@@ -86,7 +122,7 @@ def _portable(path: str) -> Path:
 
 
 def _read(path: Path) -> bytes:
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".parquet"):
+    if table_suffix(path) in (".csv", ".tsv", *WORKBOOKS, *PARQUET):
         raise InputError(
             f"{path.name} is a table, not a config. Use `reportgen check` on it, or write a config "
             "for it with `reportgen init`."

@@ -13,7 +13,7 @@ from reportgen.config.given import GivenBase, HubConfig, PredictionsConfig
 from reportgen.config.model_base import BY_PREDICTION, ModelBase
 from reportgen.config.names import matches, suggestion
 from reportgen.config.schema import Validation
-from reportgen.config.section import Faults
+from reportgen.config.section import Faults, repeated
 from reportgen.config.thresholds import Thresholds
 
 NAIVE = "naive"
@@ -34,6 +34,17 @@ def broken_rules(
             faults = [*dataset.faults(), *_dataset_use(dataset, users, validation)]
             faults += _baseline_use(dataset.baseline, name, models)
             yield from ((("datasets", name, key), text) for key, text in faults)
+    titles = [
+        one.title(name, target)
+        for name, one in datasets.items()
+        if one
+        for target in set(one.targets)
+    ]
+    for title in repeated(titles):
+        yield (
+            ("datasets", title),
+            "a target of another dataset is reported under this name. Rename one.",
+        )
     for name, model in models.items():
         if model:
             faults = [*model.faults(), *_model_use(model, datasets)]
@@ -49,8 +60,8 @@ def _baseline_use(baseline: str | None, dataset: str, models: Models) -> Faults:
     # Only the files can tell the names of the models that `by` or a hub brings.
     named = all(one and not getattr(one, "by", None) for one in users.values())
     hubs = any(isinstance(one, HubConfig) for one in users.values())
-    if baseline not in (None, NAIVE, *users) and named and not hubs:
-        hint = suggestion(str(baseline), [*users, NAIVE])
+    if baseline and not matches(baseline, [NAIVE, *users]) and named and not hubs:
+        hint = suggestion(baseline, [*users, NAIVE])
         yield "baseline", f"{baseline!r} is not a model of this dataset. {hint}"
 
 

@@ -1,6 +1,7 @@
 """Predictions that are handed over from Python."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,11 @@ from reportgen.config.names import suggestion
 from reportgen.config.values import checked_level, is_frame
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
-from reportgen.readers.assembly import (
+from reportgen.readers.assembly import Measured
+from reportgen.readers.columns import feature, horizon_feature, labels
+from reportgen.readers.frames import as_array, cells_of, column_of, named_columns
+from reportgen.readers.given import (
     GivenForecast,
-    Measured,
     given_distribution,
     given_interval,
     given_normal,
@@ -24,8 +27,6 @@ from reportgen.readers.assembly import (
     given_samples,
     predictions,
 )
-from reportgen.readers.columns import feature, horizon_feature, labels
-from reportgen.readers.frames import as_array, cells_of, column_of, named_columns
 from reportgen.readers.numbers import numbers
 from reportgen.readers.table import Column, Origin, row_numbers
 from reportgen.rows.observations import Feature, Features, Predictions
@@ -61,14 +62,17 @@ def predictions_from_arrays(
     roles = {"groups": groups, "order": order, "series": series, "horizon": horizon}
     check_indexes({"observed": observed, **forecast, "features": features, **roles})
     origin = _origin(len(cells))
-    given = _given(forecast, origin)
     columns = {
         "group" if name == "groups" else name: _broadcast(name, values, origin)
         for name, values in roles.items()
         if values is not None
     }
-    target, stated = Column("observed", cells, origin), _target_keys(bounds, resolution)
-    return predictions(Measured.of(target, _features(features, origin), columns, stated), given)
+    target = Column("observed", cells, origin)
+    measured = Measured.of(origin, target, columns).limited(
+        _target_keys(bounds, resolution), target
+    )
+    given = _given(forecast, origin, measured.target.values)
+    return predictions(replace(measured, features=_features(features, origin)), given)
 
 
 def forecast_from_keywords(keywords: Mapping[str, Any], rows: int | None = None) -> Forecast:
@@ -150,7 +154,9 @@ def check_indexes(inputs: Mapping[str, Any]) -> None:
             indexes.append((name, index))
 
 
-def _given(keywords: Mapping[str, Any], origin: Origin) -> GivenForecast:
+def _given(
+    keywords: Mapping[str, Any], origin: Origin, observed: Floats | None = None
+) -> GivenForecast:
     stated = {name: value for name, value in keywords.items() if value is not None}
     for name in (str(name) for name in stated if name not in FORECAST_KEYWORDS):
         hint = suggestion(name, FORECAST_KEYWORDS)
@@ -163,15 +169,17 @@ def _given(keywords: Mapping[str, Any], origin: Origin) -> GivenForecast:
 
     match [name for name in _SPREADS if name in stated]:
         case ["std"] if "mean" in stated:
-            return given_normal(column("mean"), column("std"), None)
+            return given_normal(column("mean"), column("std"), None, observed)
         case ["variance"] if "mean" in stated:
-            return given_normal(column("mean"), None, column("variance"))
+            return given_normal(column("mean"), None, column("variance"), observed)
         case ["quantiles"]:
-            return given_quantiles(_quantile_columns(stated["quantiles"], origin))
+            return given_quantiles(_quantile_columns(stated["quantiles"], origin), observed)
         case ["samples"]:
             return given_samples(_members(stated["samples"], origin))
         case ["lower"]:
-            return given_interval(column("lower"), column("upper"), _coverage(stated["level"]))
+            return given_interval(
+                column("lower"), column("upper"), _coverage(stated["level"]), observed
+            )
         case ["distribution"]:
             return _distribution(stated["distribution"], origin)
     raise InputError(

@@ -6,33 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Mask, Selection
+from reportgen.arrays import UNBOUNDED, Bounds, Ints, Selection
 from reportgen.config.datasets import TargetKeys
-from reportgen.config.families import parameterisation
 from reportgen.errors import InputError
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
-from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.columns import (
     MOST_CATEGORIES,
     horizon_feature,
     id_feature,
     labels,
-    number_feature,
     order_feature,
 )
-from reportgen.readers.numbers import measurements, non_negative
-from reportgen.readers.table import Column
+from reportgen.readers.numbers import measurements
+from reportgen.readers.table import Column, Origin
 from reportgen.results.inputs import DroppedRows
-from reportgen.rows.observations import Feature, Features, Observations, Predictions
+from reportgen.rows.observations import Feature, Features, Observations
 from reportgen.words import count, listed
 
-FORMULA_HINT = "If the cells are formulas, open the file in a spreadsheet and save it."
 MOST_ROWS_NAMED = 1000
-FEWEST_PLACES = 5
-"""Fewer places or series than this are taken as fixed, not as a sample of possible ones."""
+MOST_FILES_NAMED = 5
 
 Dropped = tuple[DroppedRows, ...]
-
 
 _ROLE_READERS = {
     "group": labels,
@@ -47,8 +40,7 @@ _ROLE_READERS = {
 class Measured:
     """The columns of some observations, with NaN where a value is missing."""
 
-    source: str
-    rows: Ints
+    origin: Origin
     target: Feature
     features: Features = ()
     group: Feature | None = None
@@ -60,173 +52,110 @@ class Measured:
     censoring: Ints | None = None
     bounds: Bounds = UNBOUNDED
     resolution: float = 0.0
+    outcomes: str | None = None
+    """The other table from which the target comes, and in which it may yet arrive."""
 
     @classmethod
-    def of(
-        cls, target: Column, features: Features, roles: Mapping[str, Column], stated: TargetKeys
-    ) -> "Measured":
+    def of(cls, origin: Origin, target: Column, roles: Mapping[str, Column]) -> "Measured":
         values, censoring = measurements(target)
+        labelling: dict[str, Any] = {key: _ROLE_READERS[key](one) for key, one in roles.items()}
+        outcomes = None if target.origin is origin else target.origin.name
+        measured = Feature(target.name, values)
+        return cls(origin, measured, censoring=censoring, outcomes=outcomes, **labelling)
+
+    def limited(self, stated: TargetKeys, target: Column) -> "Measured":
+        """With the stated bounds and resolution."""
         low, high = stated.bounds or (None, None)
         low, high = -np.inf if low is None else low, np.inf if high is None else high
-        if (outside := (values < low) | (values > high)).any():
+        if (outside := (self.target.values < low) | (self.target.values > high)).any():
             raise target.refusal(
                 outside,
                 f"is outside the `bounds`, {low:g} to {high:g}. Correct it, or widen the bounds.",
             )
-        labelling: dict[str, Any] = {key: _ROLE_READERS[key](one) for key, one in roles.items()}
-        return cls(
-            target.origin.name,
-            target.origin.rows,
-            Feature(target.name, values),
-            features,
-            censoring=censoring,
-            bounds=(low, high),
-            resolution=stated.resolution or 0.0,
-            **labelling,
-        )
+        return replace(self, bounds=(low, high), resolution=stated.resolution or 0.0)
 
     def take(self, rows: Selection) -> "Measured":
         columns: dict[str, Any] = {
-            key: column.take(rows) if isinstance(column, Feature) else column[rows]
+            key: column[rows] if isinstance(column, np.ndarray) else column.take(rows)
             for key, column in vars(self).items()
-            if isinstance(column, Feature | np.ndarray)
+            if isinstance(column, Feature | Origin | np.ndarray)
         }
         return replace(self, features=tuple(one.take(rows) for one in self.features), **columns)
 
-    def columns(self, also: Sequence[Feature] = ()) -> list[Feature]:
-        roles = self.group, self.order, self.series, self.horizon, self.noise_variance
-        return [self.target, *also, *self.features, *filter(None, roles)]
-
     def complete(self, also: Sequence[Feature] = ()) -> tuple[Observations, Selection, Dropped]:
         """The rows that have a value in every column, `also` included, and which those are."""
+        name = self.origin.name
         for feature in self.features:
             if len(feature.categories or ()) > MOST_CATEGORIES:
                 raise InputError(
-                    f"{self.source}, column {feature.name!r}: there are more than "
-                    f"{MOST_CATEGORIES} categories. Merge the rare ones, use the column as "
-                    "`group`, or leave it out of `features`."
+                    f"{name}, column {feature.name!r}: there are more than {MOST_CATEGORIES} "
+                    "categories. Merge the rare ones, use the column as `series` or `group`, or "
+                    "leave it out of `features`."
                 )
-        keep, dropped = complete_rows(self.columns(also), self.rows)
+        roles = filter(None, [self.group, self.order, self.series, self.horizon])
+        columns = [self.target, *also, *self.features, *roles]
+        keep, dropped = complete_rows(columns, self.origin, self.outcomes)
         kept = self.take(keep)
-        if not len(kept.rows):
-            empty = any(np.isnan(column.values).all() for column in self.columns(also))
-            hint = f" {FORMULA_HINT}" if empty else ""
-            raise InputError(f"{self.source} has no complete row: {reasons(dropped)}.{hint}")
+        if not len(kept.origin.rows):
+            raise InputError(f"{name} has no complete row: {reasons(dropped)}.")
         observations = Observations(
-            kept.target.values,
-            kept.rows,
-            kept.features,
-            kept.group.values.astype(np.int64) if kept.group else None,
-            kept.order,
-            kept.noise_variance.values if kept.noise_variance else None,
-            kept.series,
-            kept.horizon,
-            kept.id,
-            kept.censoring,
-            kept.bounds,
-            kept.resolution,
+            observed=kept.target.values,
+            rows=kept.origin.rows,
+            features=kept.features,
+            groups=kept.group.values.astype(np.int64) if kept.group else None,
+            order=kept.order,
+            noise_variance=kept.noise_variance.values if kept.noise_variance else None,
+            series=kept.series,
+            horizon=kept.horizon,
+            ids=kept.id,
+            censoring=kept.censoring,
+            bounds=kept.bounds,
+            resolution=kept.resolution,
         )
         return observations, keep, dropped
 
 
-@dataclass(frozen=True)
-class GivenForecast:
-    """A forecast that may have gaps, and the columns it came from."""
+def complete_rows(
+    columns: Iterable[Feature], origin: Origin, outcomes: str | None = None
+) -> tuple[Selection, Dropped]:
+    """Each dropped row is counted once, under the first column that lacks a value.
 
-    forecast: Forecast
-    columns: Sequence[Feature]
-
-
-def given_normal(mean: Column, std: Column | None, variance: Column | None) -> GivenForecast:
-    """Without a spread, this is a point prediction."""
-    centre, column = number_feature(mean), std or variance
-    if column is None:
-        return GivenForecast(NormalForecast(centre.values, np.zeros(len(centre.values))), [centre])
-    values = non_negative(column)
-    spread = Feature(column.name, values if std else np.sqrt(values))
-    return GivenForecast(NormalForecast(centre.values, spread.values), [centre, spread])
-
-
-def given_quantiles(by_level: Mapping[float, Column]) -> GivenForecast:
-    levels = sorted(by_level)
-    values, columns = _side_by_side([by_level[level] for level in levels])
-    return GivenForecast(QuantileForecast(np.array(levels), values), columns)
-
-
-def given_samples(members: Sequence[Column]) -> GivenForecast:
-    values, columns = _side_by_side(members)
-    return GivenForecast(SampleForecast(values), columns)
-
-
-def given_interval(lower: Column, upper: Column, level: float) -> GivenForecast:
-    pair = LevelPair.central(level)
-    return given_quantiles({pair.lower: lower, pair.upper: upper})
-
-
-def given_half_width(mean: Column, half_width: Column, level: float) -> GivenForecast:
-    centre, reach = number_feature(mean), Feature(half_width.name, non_negative(half_width))
-    ends = np.array([centre.values - reach.values, centre.values + reach.values])
-    forecast = QuantileForecast(np.array(LevelPair.central(level)), ends.T)
-    return GivenForecast(forecast, [centre, reach])
-
-
-def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenForecast:
-    """`family` is one of scipy's."""
-    from reportgen.forecasts.parametric import ParametricForecast
-
-    columns = list(map(number_feature, parameters.values()))
-    stated = {key: column.values for key, column in zip(parameters, columns, strict=True)}
-    with np.errstate(all="ignore"):
-        values = parameterisation(family, stated)(**stated)
-        valid = ~np.isnan(family.support(**values)[0]) & np.isfinite([*values.values()]).all(axis=0)
-    if (bad := ~valid & ~np.isnan([*stated.values()]).any(axis=0)).any():
-        at, origin = np.flatnonzero(bad), next(iter(parameters.values())).origin
-        shown = listed([f"{key} = {column[at[0]]:g}" for key, column in stated.items()])
-        raise InputError(
-            f"{origin.place(at)}: there is no {family.name} distribution with {shown}. Check "
-            "which column is which parameter."
-        )
-    # A row with a gap is dropped later. Until then, a complete one stands in for it.
-    filled = {key: np.where(valid, one, one[np.argmax(valid)]) for key, one in values.items()}
-    return GivenForecast(ParametricForecast.of(family(**filled), len(valid)), columns)
-
-
-def _side_by_side(columns: Sequence[Column]) -> tuple[Floats, list[Feature]]:
-    values = np.empty((len(columns), len(columns[0].cells)))
-    for at, column in enumerate(columns):
-        values[at] = number_feature(column).values
-    return values.T, [Feature(column.name, values[at]) for at, column in enumerate(columns)]
-
-
-def predictions(measured: Measured, given: GivenForecast) -> Predictions:
-    observations, keep, dropped = measured.complete(given.columns)
-    return Predictions(observations, given.forecast.take(keep), observations.rows, dropped)
-
-
-def with_series(measured: Measured, place: Feature | None, time: Feature | None) -> Measured:
-    """Mark forecasts for one place, or for nearby dates, as dependent, unless the config has."""
-    if place and len(np.unique(place.values[~np.isnan(place.values)])) < FEWEST_PLACES:
-        place = None
-    return replace(measured, group=measured.group or place, order=measured.order or time)
-
-
-def complete_rows(columns: Iterable[Feature], rows: Ints) -> tuple[Selection, Dropped]:
-    """Each dropped row is counted once, under the first column that lacks a value."""
-    lacking = np.zeros(len(rows), dtype=bool)
+    If the first column comes from a table of `outcomes`, the rows that lack it are waiting.
+    """
+    lacking = np.zeros(len(origin.rows), dtype=bool)
     dropped = []
-    for column in columns:
+    for at, column in enumerate(columns):
         missing = np.isnan(column.values)
         if missing.any():
-            dropped += dropped_rows(f"{column.name} is missing", rows, missing & ~lacking)
+            waiting = at == 0 and outcomes is not None
+            reason = f"{column.name} is {f'not yet in {outcomes}' if waiting else 'missing'}"
+            dropped += dropped_rows(reason, origin, origin.rows[missing & ~lacking], waiting)
             lacking |= missing
     # A slice takes views, so a table with nothing missing is not copied.
     return ~lacking if dropped else slice(None), tuple(dropped)
 
 
-def dropped_rows(reason: str, rows: Ints, which: Mask) -> list[DroppedRows]:
-    named = rows[which]
-    entry = DroppedRows(reason=reason, count=len(named), rows=named[:MOST_ROWS_NAMED].tolist())
-    return [entry] if len(named) else []
+def dropped_rows(
+    reason: str, origin: Origin, rows: Ints, waiting: bool = False
+) -> list[DroppedRows]:
+    """An entry for each of the first files, and one that counts the rest."""
+    files = origin.by_file(rows)
+    entries = [
+        DroppedRows(
+            reason=reason,
+            count=len(own),
+            rows=own[:MOST_ROWS_NAMED].tolist(),
+            file=file if origin.offsets else None,
+            waiting=waiting,
+        )
+        for file, own in files[:MOST_FILES_NAMED]
+    ]
+    if rest := files[MOST_FILES_NAMED:]:
+        amount, others = sum(len(own) for _, own in rest), count(len(rest), "other file")
+        entries.append(
+            DroppedRows(reason=reason, count=amount, rows=[], file=others, waiting=waiting)
+        )
+    return entries
 
 
 def reasons(dropped: Dropped) -> str:

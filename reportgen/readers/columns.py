@@ -1,7 +1,6 @@
 """What a column holds, and its values as a feature."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import replace
 from typing import Literal
@@ -39,38 +38,37 @@ def kind_of(column: Column) -> Kind:
     return "numbers" if sum(numeric) >= half or 2 * len(numeric) > len(times) else "labels"
 
 
-def _label(cell: object) -> str | None:
-    text = unicodedata.normalize("NFC", str(cell).strip(" \t\r\n\xa0\0"))
-    if re.match(NO_VALUE, text):
-        return None
-    # The label 1 must not change when a program saves it as a float.
-    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
+def as_written(cells: pl.Series) -> pl.Series:
+    text = cells.dt.to_string("polars") if cells.dtype == pl.Duration else cells.cast(pl.String)
+    return text.str.strip_chars(" \t\r\n\xa0\0")
 
 
-def _distinct_labels(cells: pl.Series) -> tuple[list[str | None], Ints]:
+def _distinct_labels(cells: pl.Series) -> tuple[pl.Series, Ints]:
     """The label of each distinct cell, and for each row the position of its own."""
-    if cells.dtype.is_integer() and not cells.has_nulls():
-        values, positions = np.unique(cells.to_numpy(), return_inverse=True)
-        return list(map(str, values)), positions
-    if cells.dtype == pl.Duration:
-        cells = cells.dt.to_string("polars")
-    text = cells.cast(pl.String).fill_null("")
-    distinct = text.unique()
-    return list(map(_label, distinct)), text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    if cells.dtype == pl.String:
+        cells = cells.fill_null("")
+        distinct = cells.unique()
+        positions = cells.cast(pl.Enum(distinct)).to_physical()
+    else:
+        distinct = cells.unique().sort()
+        positions = distinct.search_sorted(cells, "left")
+    # The label 1 must not change when a program saves it as a float.
+    text = as_written(distinct).str.normalize("NFC").str.replace(r"^(-?\d+)\.0$", "${1}")
+    return text.set(text.str.contains(NO_VALUE).fill_null(False), None), positions.to_numpy()
 
 
 def label_text(cells: pl.Series) -> pl.Series:
     """Cells as trimmed text, with null where there is none."""
     names, positions = _distinct_labels(cells)
-    return pl.Series(names, dtype=pl.String).gather(positions)
+    return names.gather(positions)
 
 
 def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     """The column as categories. Those in `known` keep their codes, and the rest follow, sorted."""
     names, positions = _distinct_labels(column.cells)
-    categories = (*known, *sorted({name for name in names if name is not None} - set(known)))
-    code_of = {name: float(code) for code, name in enumerate(categories)}
-    codes = np.array([np.nan if name is None else code_of[name] for name in names])
+    new = names.filter(~names.is_in(known)).unique().sort()
+    categories = (*known, *new.to_list())
+    codes = names.cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
     return Feature(column.name, codes[positions], categories)
 
 

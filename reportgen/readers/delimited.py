@@ -5,6 +5,7 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
@@ -18,7 +19,7 @@ from reportgen.readers.dates import DOTTED_MONTH
 from reportgen.readers.grid import TOP_ROWS, Grid, Head, header_row, read_head, table_below
 from reportgen.readers.headings import COUNTER, IDENTIFIER
 from reportgen.readers.numbers import decimal_mark, may_group_with_points
-from reportgen.readers.table import Mark, Origin, Table, check_size, row_numbers
+from reportgen.readers.table import Mark, Origin, Table, check_size, in_memory, row_numbers
 from reportgen.words import count
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ _MARKS = {
 }
 Types = dict[int, type[pl.DataType]]
 
+_LONGEST_LINE = 2**20
 _TAIL_BYTES = 1_000_000
 _BATCH_ROWS = 50_000
 
@@ -61,9 +63,11 @@ class Top(NamedTuple):
 
 def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
     with open_text(path, reading) as file:
-        lines = list(islice(file, TOP_ROWS))
+        lines = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), TOP_ROWS))
     if lines and "\0" in lines[0]:  # UTF-16 without a mark, or not text at all.
         raise UnicodeError
+    if any(len(line) == _LONGEST_LINE for line in lines):
+        raise InputError(f"{path.name} has a line of over a million characters, so it is no table.")
     separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate, wanted))
     top, ends = _top(lines, separator)
     head = read_head(top, wanted)
@@ -71,7 +75,11 @@ def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
         head, top[head.first_data :], lines[ends[head.at] :] if top else [], separator
     ):
         head = replace(head, names=["", *head.names])
-    check_size(path.name, len(top), len(head.names))
+    # Half of what the first lines suggest, since later ones may be longer.
+    at_least = (
+        len(lines) * path.stat().st_size // max(1, 2 * sum(len(one.encode()) for one in lines))
+    )
+    check_size(path.name, max(len(top), at_least), len(head.names))
     return Top(
         lines, separator, head, top[head.first_data :], ends[head.first_data - 1] if top else 0
     )
@@ -188,7 +196,7 @@ def _read_quickly(
     for types in [typed, {}] if typed else [typed]:
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return pl.scan_csv(
-                path,
+                in_memory(path),
                 has_header=False,
                 separator=separator,
                 skip_lines=skipped_lines,

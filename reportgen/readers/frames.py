@@ -8,7 +8,7 @@ import polars as pl
 from reportgen.config.datasets import Reading
 from reportgen.config.values import frame_items
 from reportgen.errors import InputError
-from reportgen.readers.table import Column, Origin, Table, row_numbers
+from reportgen.readers.table import Column, NoRowsError, Origin, Table, row_numbers
 from reportgen.words import count
 
 # A spreadsheet would show the names in row 1.
@@ -19,7 +19,7 @@ def frame_table(name: str, frame: Any, reading: Reading) -> Table:
     named = named_columns(frame)
     rows = len(cells_of(*named[0])) if named else 0
     if not rows:
-        raise InputError(f"{name} has no rows of data.")
+        raise NoRowsError.of(name)
     origin = Origin(name, row_numbers(FIRST_ROW, rows), reading)
     return Table(origin, tuple(column_of(key, values, origin) for key, values in named))
 

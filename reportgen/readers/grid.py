@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from reportgen.config.names import folded, matches
-from reportgen.errors import InputError
 from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, is_number
-from reportgen.readers.table import Column, Origin, Table
+from reportgen.readers.table import Column, NoRowsError, Origin, Table
 from reportgen.readers.totals import summary_rows
 from reportgen.words import count, rows_named
 
@@ -142,7 +141,7 @@ def table_below(head: Head, body: pl.DataFrame, origin: Origin) -> Table:
     if columns and len(table):
         table = _without_totals(table)
     if not columns or not len(table):
-        raise InputError(f"{origin.name} has no rows of data under a header.")
+        raise NoRowsError.of(origin.name)
     return table
 
 
@@ -171,7 +170,7 @@ def _without_filler(table: Table) -> Table:
         skipped |= np.logical_and.reduce(same)
     if skipped.any():
         rows = rows_named(table.origin.rows[skipped].tolist())
-        table = _noting(table, f"Comments or repeats of the header were skipped: {rows}.")
+        table = table.noting(f"Comments or repeats of the header were skipped: {rows}.")
     return table.take(~(blank | skipped)) if blank.any() or skipped.any() else table
 
 
@@ -181,8 +180,4 @@ def _without_totals(table: Table) -> Table:
         return table
     rows = rows_named(table.origin.rows[skipped].tolist())
     note = f"Skipped {count(len(skipped), 'row')} of totals or remarks: {rows}."
-    return _noting(table, note).take(~np.isin(np.arange(len(table)), skipped))
-
-
-def _noting(table: Table, note: str) -> Table:
-    return replace(table, notes=(*table.notes, note))
+    return table.noting(note).take(~np.isin(np.arange(len(table)), skipped))

@@ -1,95 +1,125 @@
-"""A hub model's forecasts, one for each task, joined to the truth."""
+"""A hub's forecasts, one for each model and task, joined to the truth."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints
 from reportgen.config.given import HubConfig
 from reportgen.config.names import folded
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
-from reportgen.readers.assembly import Measured, dropped_rows, with_series
+from reportgen.readers.assembly import Measured
+from reportgen.readers.column_models import ByLabel, model_labels
 from reportgen.readers.columns import MOST_CATEGORIES, feature, kind_of, labels
 from reportgen.readers.hub_files import (
-    FILE,
-    HORIZON_PREFIX,
     ID,
     MODEL_COLUMNS,
     ROW,
     TYPE,
     VALUE,
-    comparable,
     forecast_rows,
+    is_origin,
+    team_files,
+    team_table,
 )
-from reportgen.readers.hub_truth import truth_positions
+from reportgen.readers.hub_truth import truth_positions, with_target_dates
+from reportgen.readers.joins import HORIZON_PREFIX, NoneLeftError, comparable
+from reportgen.readers.series import steps_ahead
 from reportgen.readers.source import Log, Source
-from reportgen.readers.table import Column, Origin
-from reportgen.results.inputs import DroppedRows
+from reportgen.readers.table import Column, Origin, Table, or_error
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import count, listed
 
 _TASK = " task"
-_MOST_FILES_NAMED = 5
 
 
-def hub_predictions(source: Source, name: str, model: HubConfig, log: Log) -> Predictions:
-    rows = forecast_rows(source, name, model, log)
-    keys = sorted(
-        (key for key in rows.columns if key not in (TYPE, ID, VALUE, FILE, ROW)), key=folded
-    )
-    place = source.config_file.place("models", name)
-    _check_one_model_and_target(rows, model, place)
+def hub_models(source: Source, name: str, entry: HubConfig, log: Log) -> ByLabel:
+    """One for each team's folder, or for each label of `by`."""
+    models: ByLabel = {}
+    for team, paths in team_files(source, name, entry).items():
+        table = or_error(team_table, source, name, entry, paths, log)
+        if isinstance(table, InputError):
+            models[team] = table
+            continue
+        for label, part in _split(
+            table, team, entry, source.config_file.place("models", name, "by")
+        ):
+            models[label] = or_error(_predictions, source, name, entry, part)
+    # Not every team forecasts every target.
+    absent = [team for team, model in models.items() if isinstance(model, NoneLeftError)]
+    if absent and len(absent) < len(models):
+        log.notes.append(f"There are no such forecasts to judge from {listed(absent, 20)}.")
+        return {team: model for team, model in models.items() if team not in absent}
+    return {None: models[absent[0]]} if absent else models
+
+
+def _split(
+    table: Table, team: str | None, entry: HubConfig, place: str
+) -> list[tuple[str | None, Table]]:
+    if entry.by is None or (team and not table.find(entry.by)):
+        return [(team, table)]
+    models = model_labels(table.column(entry.by, place), place)
+    return [
+        (label, table.take(models.values == at)) for at, label in enumerate(models.categories or ())
+    ]
+
+
+def _predictions(source: Source, name: str, entry: HubConfig, table: Table) -> Predictions:
+    place, origin = source.config_file.place("models", name), table.origin
+    rows = forecast_rows(table, entry, source.target.name, place)
+    form = rows[TYPE][0]
+    keys = sorted((key for key in rows.columns if key not in (TYPE, ID, VALUE, ROW)), key=folded)
+    _check_one_model_and_target(rows, entry, place)
     rows = rows.with_columns(pl.struct(keys).rank("dense").alias(_TASK) - 1)
-    _check_no_repeats(rows, place)
-    tasks = rows.unique(_TASK, keep="first").sort(_TASK)
-    forecast, gaps, notes = _forecast(rows, tasks.height)
+    _check_no_repeats(rows, origin, place)
+    firsts = rows.unique(_TASK, keep="first").sort(_TASK)
+    tasks, origin = firsts.select(keys), replace(origin, rows=firsts[ROW].to_numpy())
+    forecast, gaps, notes = _forecast(rows, tasks.height, origin.name)
 
-    truth_at = truth_positions(source, name, model, tasks.select(keys), rows[TYPE][0])
-    found, truth_name = truth_at >= 0, source.table.origin.name
-    dropped = _dropped(tasks, ~found, f"has no match in {truth_name}")
-    tasks, gaps = tasks.filter(found), gaps.take(found)
-    measured = _measured(source, model, tasks.select(keys), truth_at[found])
-    observations, keep, _ = measured.complete([gaps])
-    lacking = np.zeros(tasks.height, dtype=bool)
-    for column in measured.columns([gaps]):
-        fault = f"lacks {gaps.name}" if column is gaps else f"has no {column.name} in {truth_name}"
-        dropped += _dropped(tasks, np.isnan(column.values) & ~lacking, fault)
-        lacking |= np.isnan(column.values)
-    forecasts = count(len(observations), f"{rows[TYPE][0]} forecast")
-    notes.append(
-        f"Joined {forecasts} from {count(rows[FILE].n_unique(), 'file')} to {measured.source}. "
-        "Forecasts close together in time are not taken as independent."
+    dated, date_notes = with_target_dates(tasks, source, entry)
+    truth_at, join_notes = truth_positions(source, name, entry, dated, form)
+    measured = _measured(source, entry, dated, truth_at, origin)
+    observations, keep, dropped = measured.complete([gaps])
+    forecasts, files = (
+        count(len(observations), f"{form} forecast"),
+        len(origin.by_file(origin.rows)),
     )
-    shared = _shared_keys(tasks.select(keys))[keep]
+    notes.append(f"Joined {forecasts} from {count(files, 'file')} to {measured.outcomes}.")
     return Predictions(
-        observations, forecast.take(found).take(keep), shared, tuple(dropped), tuple(notes)
+        replace(observations, rows=source.table.origin.rows[truth_at][keep]),
+        forecast.take(keep),
+        _shared_keys(tasks)[keep],
+        dropped,
+        (*notes, *date_notes, *join_notes),
     )
 
 
-def _check_one_model_and_target(rows: pl.DataFrame, model: HubConfig, place: str) -> None:
+def _check_one_model_and_target(rows: pl.DataFrame, entry: HubConfig, place: str) -> None:
     for key in ("target", *MODEL_COLUMNS):
-        if key in rows.columns and key not in model.join:
-            values = rows[key].drop_nulls().str.replace(HORIZON_PREFIX, "").unique().sort()
+        if key in rows.columns and key not in entry.join:
+            values = rows[key].drop_nulls().unique().str.replace(HORIZON_PREFIX, "").unique().sort()
             if len(values) > 1:
+                each = "" if key == "target" else f", or judge each with `by: {key}`"
                 raise InputError(
                     f"{place}: the forecasts mix {listed([repr(value) for value in values])}. "
-                    f"Choose one, as in `where: {{{key}: {values[0]}}}`."
+                    f"Choose one, as in `where: {{{key}: {values[0]}}}`{each}."
                 )
 
 
-def _check_no_repeats(rows: pl.DataFrame, place: str) -> None:
+def _check_no_repeats(rows: pl.DataFrame, origin: Origin, place: str) -> None:
     repeats = rows.filter(pl.struct(_TASK, ID).is_duplicated()).sort(_TASK, ID, maintain_order=True)
     if repeats.height:
-        both = [f"{file}, row {row}" for file, row in repeats.head(2).select(FILE, ROW).rows()]
+        files = origin.by_file(repeats[ROW].head(2).to_numpy())
+        both = [f"{file}, row {row}" for file, own in files for row in own]
         raise InputError(
             f"{place}: {both[0]} and {both[1]} forecast the same thing. `path` must match one "
-            "model's files, each forecast once."
+            "model's files, each forecast once. If each folder is a model, add `by: model_id`."
         )
 
 
-def _forecast(rows: pl.DataFrame, tasks: int) -> tuple[Forecast, Feature, list[str]]:
+def _forecast(rows: pl.DataFrame, tasks: int, name: str) -> tuple[Forecast, Feature, list[str]]:
     """A row for each task, a column that is missing where a task lacks a value, and notes."""
     quantiles = rows[TYPE][0] == "quantile"
     # Members need not have the same names in every task.
@@ -107,47 +137,56 @@ def _forecast(rows: pl.DataFrame, tasks: int) -> tuple[Forecast, Feature, list[s
     if quantiles:
         return QuantileForecast(slots[usual], values), gaps, notes
     if values.shape[1] < 2:
-        raise InputError(
-            f"{rows[FILE][0]} has one sample for each forecast. At least 2 are needed."
-        )
+        raise InputError(f"{name} has one sample for each forecast. At least 2 are needed.")
     return SampleForecast(values), gaps, notes
 
 
-def _dropped(tasks: pl.DataFrame, which: Mask, fault: str) -> list[DroppedRows]:
-    """Forecasts are named by their first row in their own file."""
-    files = tasks.filter(which).sort(FILE, ROW).partition_by(FILE)
-    dropped = []
-    for file in files[:_MOST_FILES_NAMED]:
-        reason = f"the forecast in {file[FILE][0]} {fault}"
-        dropped += dropped_rows(reason, file[ROW].to_numpy(), np.ones(file.height, dtype=bool))
-    if rest := files[_MOST_FILES_NAMED:]:
-        last = files[_MOST_FILES_NAMED - 1][FILE][0]
-        reason = f"the forecast in {last} or {count(len(rest), 'later file')} {fault}"
-        total = dropped[-1].count + sum(file.height for file in rest)
-        dropped[-1] = dropped[-1].model_copy(update={"reason": reason, "count": total})
-    return dropped
-
-
-def _measured(source: Source, model: HubConfig, tasks: pl.DataFrame, truth_at: Ints) -> Measured:
-    """The truth of each task, with the joined date as its order and the rest as its place."""
-    truth = source.measured(source.named_features()).take(truth_at)
-    origin = Origin(truth.source, truth.rows, source.config)
-    columns = [Column(cells.name, cells, origin) for cells in tasks.iter_columns()]
-    dates = {column.name: column for column in columns if kind_of(column) == "dates"}
+def _measured(
+    source: Source, entry: HubConfig, tasks: pl.DataFrame, truth_at: Ints, origin: Origin
+) -> Measured:
+    """The truth of each task. The joined date is its order, and the other keys its series."""
+    truth = source.measured(source.named_features).take(truth_at)
+    observed = np.where(truth_at < 0, np.nan, truth.target.values)
+    columns = {cells.name: Column(cells.name, cells, origin) for cells in tasks.iter_columns()}
+    dates = {key: feature(one) for key, one in columns.items() if kind_of(one) == "dates"}
+    time = truth.order or next((dates[key] for key in entry.join if key in dates), None)
+    series = truth.series
+    places = [key for key in entry.join if key not in dates and key != "horizon"]
+    if series is None and places:
+        names = tasks.select(pl.concat_str(places, separator=", ")).to_series()
+        series = labels(Column(" and ".join(places), names, origin))
     named = {folded(one.name) for one in truth.features}
     varying = [
-        feature(column, as_labels=column.name in model.join or not _is_numeric(column.cells))
-        for column in columns
-        if column.name not in dates and folded(column.name) not in named
+        feature(column, as_labels=key in entry.join or not _is_numeric(column.cells))
+        for key, column in columns.items()
+        if key not in dates and folded(key) not in named
         if column.cells.n_unique() > 1 and not column.cells.has_nulls()
     ]
     features = [one for one in varying if len(one.categories or ()) <= MOST_CATEGORIES]
-    time = next((feature(dates[key]) for key in model.join if key in dates), None)
-    place = None
-    if places := [key for key in model.join if key not in dates]:
-        names = tasks.select(pl.concat_str(places, separator=", ")).to_series()
-        place = labels(Column("the place", names, origin))
-    return with_series(replace(truth, features=(*truth.features, *features)), place, time)
+    return replace(
+        truth,
+        origin=origin,
+        outcomes=source.target.origin.name,
+        target=replace(truth.target, values=observed),
+        features=(*truth.features, *features),
+        order=time,
+        series=series,
+        horizon=truth.horizon or _horizon(tasks, dates, time, series),
+    )
+
+
+def _horizon(
+    tasks: pl.DataFrame, dates: dict[str, Feature], time: Feature | None, series: Feature | None
+) -> Feature | None:
+    """As stated, as older hubs put it in the target, or from the date that a forecast was made."""
+    stated = [tasks.get_column("horizon", default=None), tasks.get_column("target", default=None)]
+    for cells in (stated[0], None if stated[1] is None else stated[1].str.extract(HORIZON_PREFIX)):
+        if cells is not None and _is_numeric(cells):
+            return Feature("horizon", cells.cast(pl.Float64).to_numpy())
+    made = next((one for key, one in dates.items() if is_origin(key) and one is not time), None)
+    if made is None or time is None or not time.is_date or np.isnan(made.values).any():
+        return None
+    return Feature("horizon", steps_ahead(time, made.values, series))
 
 
 def _is_numeric(cells: pl.Series) -> bool:
@@ -156,7 +195,8 @@ def _is_numeric(cells: pl.Series) -> bool:
 
 def _shared_keys(tasks: pl.DataFrame) -> Ints:
     """The same number for the same task in any model's files."""
-    tasks = tasks.drop(MODEL_COLUMNS, strict=False).select(comparable(pl.all()))
+    filled = [cells for cells in tasks.drop(MODEL_COLUMNS, strict=False) if cells.count()]
+    tasks = pl.DataFrame(list(map(comparable, filled)))
     # In older hubs, teams sent the same week's forecasts on different days.
     undated = tasks.drop("forecast_date", strict=False)
     if undated.width and not undated.is_duplicated().any():

@@ -1,27 +1,29 @@
-"""Reading forecast-hub files into one long frame."""
+"""Finding each team's forecast files, and reading them into one long frame."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from reportgen.config.given import HubConfig
-from reportgen.config.names import folded, suggestion
+from reportgen.config.loading import root_of, table_files
+from reportgen.config.names import folded
 from reportgen.config.values import LEVEL_DECIMALS
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of, label_text
-from reportgen.readers.dates import seconds
-from reportgen.readers.files import read_table
+from reportgen.readers.collection import read_files
+from reportgen.readers.columns import label_text
 from reportgen.readers.headings import ROW_INDEX
+from reportgen.readers.joins import HORIZON_PREFIX as HORIZON_PREFIX
+from reportgen.readers.joins import NoneLeftError, key_text, rows_where
 from reportgen.readers.numbers import numbers
 from reportgen.readers.source import Log, Source
 from reportgen.readers.table import Column, Table
 from reportgen.words import listed
 
 # Columns of the long frame beside the task's. A column's name never starts with a space.
-TYPE, ID, VALUE, FILE, ROW = " type", " id", " value", " file", " row"
+TYPE, ID, VALUE, ROW = " type", " id", " value", " row"
 
 LAYOUTS = (("output_type", "output_type_id", "value"), ("type", "quantile", "value"))
 ONE_TYPE_LAYOUTS = {
@@ -32,8 +34,7 @@ ONE_TYPE_LAYOUTS = {
 VALUE_NAMES = ("value", "predicted")
 TARGET_DATES = ("target_end_date", "target_date")
 MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
-HORIZON_PREFIX = r"^-?\d+ (wk|day)s? ahead "
-"""Older hubs put the horizon in the target: "2 wk ahead inc death"."""
+TEAMS_FOLDERS = ("model-output", "data-processed")
 FORMS = ("quantile", "sample")
 """The output types that can be judged, the preferred one first."""
 
@@ -58,83 +59,74 @@ def task_names(table: Table, target: str) -> list[str]:
     return [key for key in table.names if key not in own and not ROW_INDEX.fullmatch(folded(key))]
 
 
+def is_origin(key: str) -> bool:
+    """Whether this column says when a forecast was made."""
+    made = r"(forecast|reference|origin|issue)(date|time|week)|^(origin|cutoff|asof)$"
+    return bool(re.search(made, folded(key)))
+
+
 def shares_truth(key: str) -> bool:
     """Whether forecasts that differ only in this column are of the same observed value."""
-    made = r"(forecast|reference|origin|issue)(date|time|week)|^(origin|cutoff|asof|target|h)$"
-    return bool(re.search(rf"horizon|ahead|^lead|^step|scenario|^round|^model|{made}", folded(key)))
+    ahead = r"horizon|ahead|^lead|^step|scenario|^round|^model|^(target|h)$"
+    return is_origin(key) or bool(re.search(ahead, folded(key)))
 
 
-def key_text(column: Column) -> pl.Series:
-    """Cells in one spelling, so that dates and codes match however each file writes them."""
-    text = label_text(column.cells)
-    compact = (
-        not text.has_nulls()
-        and text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").all()
-    )
-    if compact or kind_of(column) == "dates":
-        moments = (
-            pl.Series(seconds(replace(column, cells=text)) * 1e3)
-            .fill_nan(None)
-            .round()
-            .cast(pl.Int64)
-        )
-        stamps = moments.cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%d %H:%M:%S")
-        return stamps.str.strip_suffix(" 00:00:00")
-    return text
-
-
-def comparable(text: pl.Expr) -> pl.Expr:
-    """A spreadsheet turns the location 01 into 1, and pandas turns 1 into 1.0."""
-    return text.str.to_lowercase().str.replace(r"^0*(\d+)(\.0+)?$", "${1}")
-
-
-def holds(column: Column, values: Sequence[str]) -> pl.Series:
-    """Whether each cell is one of these values."""
-    text = key_text(Column(column.name, pl.Series(values, dtype=pl.String), column.origin))
-    wanted, cells = comparable(pl.lit(text)).implode(), comparable(pl.lit(key_text(column)))
-    same = cells.is_in(wanted) | cells.str.replace(HORIZON_PREFIX, "").is_in(wanted)
-    return pl.select(same.fill_null(False)).to_series()
-
-
-def forecast_rows(source: Source, name: str, model: HubConfig, log: Log) -> pl.DataFrame:
-    """The rows of one output type that `where` keeps, from all of a model's files."""
-    place = source.config_file.place
-    paths = source.config_file.expand(model.path)
+def team_files(source: Source, name: str, entry: HubConfig) -> dict[str | None, list[Path]]:
+    """The files by team. Those of a single team, or of no known team, are under None."""
+    config_file = source.config_file
+    paths = table_files(config_file.folder, entry.path)
+    # A whole hub has its truth and other tables beside the forecasts.
+    root = root_of(config_file.resolve(entry.path))
+    paths = [path for path in paths if path.is_relative_to(root / TEAMS_FOLDERS[0])] or paths
     if not paths:
-        path = Path(model.path)
-        shown = Path("…", *path.parts[-2:]).as_posix() if path.is_absolute() else model.path
+        path = Path(entry.path)
+        shown = Path("…", *path.parts[-2:]).as_posix() if path.is_absolute() else entry.path
         raise InputError(
-            f"{place('models', name, 'path')}: no file matches {shown!r}. Paths are relative to "
-            "the config."
+            f"{config_file.place('models', name, 'path')}: no file matches {shown!r}. Paths are "
+            "relative to the config."
         )
-    reading = source.config.model_copy(update={"sheet": None})
-    frames, faults = [], []
+    teams: dict[str | None, list[Path]] = defaultdict(list)
     for path in paths:
-        table = read_table(path, reading, VALUE_NAMES)
-        log.add(table, f"{path.name}: ")
-        for key in model.join:
-            table.column(key, place("models", name, "join", key))
-        for key, values in model.where.items():
-            column = table.column(key, place("models", name, "where", key))
-            table = table.take(holds(column, values).to_numpy())
-            if not len(table):
-                value = values[0]
-                hint = suggestion(value, key_text(column).drop_nulls().unique().sort().head(500))
-                at = place("models", name, "where", key)
-                faults.append(f"{at}: no forecast has {key} {value!r}. {hint}")
-                break
-        else:
-            frames.append(_long_frame(table, model, source.config.targets[0]))
-    if not frames:
-        raise InputError(faults[0])
-    rows = pl.concat(frames, how="diagonal")
+        teams[_team(path, root, by_folder=entry.by is not None)].append(path)
+    if len(teams) == 1:
+        return {None: paths}
+    return {team: own for team, own in teams.items() if team}
+
+
+def _team(path: Path, root: Path, by_folder: bool) -> str | None:
+    for folder in (folder for folder in path.parents if root in folder.parents):
+        key, is_pair, value = folder.name.partition("=")
+        if is_pair and key in MODEL_COLUMNS:
+            return value
+        named_so = f"-{folder.name}." in path.name or (by_folder and folder.parent == root)
+        if not is_pair and (folder.parent.name in TEAMS_FOLDERS or named_so):
+            return folder.name
+    return None
+
+
+def team_table(source: Source, name: str, entry: HubConfig, paths: list[Path], log: Log) -> Table:
+    """The rows that `where` keeps."""
+    place = partial(source.config_file.place, "models", name)
+    root = root_of(source.config_file.resolve(entry.path))
+    root = root.parent if root in paths else root
+    reading = source.config.model_copy(update={"sheet": None})
+    table = read_files(paths[0].parent.name, root, paths, reading, VALUE_NAMES, None)
+    log.add(table)
+    for key in entry.join:
+        table.column(key, place("join", key))
+    return rows_where(table, entry.where, place)
+
+
+def forecast_rows(table: Table, entry: HubConfig, target: str, place: str) -> pl.DataFrame:
+    """The rows of the one output type that is judged."""
+    rows = _long_frame(table, entry, target)
     types = rows[TYPE].drop_nulls().unique().sort().to_list()
     for form in FORMS:
         if form in types:
             return rows.filter(pl.col(TYPE) == form)
-    raise InputError(
-        f"{place('models', name, 'path')}: these forecasts have no quantile or sample rows to "
-        f"judge, only {listed(types) or 'empty ones'}. Check `path` and `where`."
+    raise NoneLeftError(
+        f"{place}: these forecasts have no quantile or sample rows to judge, only "
+        f"{listed(types) or 'empty ones'}. Check `path` and `where`."
     )
 
 
@@ -142,7 +134,7 @@ def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
     found = hub_columns(table)
     if found is None:
         raise InputError(
-            f"{table.origin.name} is not a hub file, which has the columns "
+            f"{next(iter(table.origin.offsets))} is not a hub file, which has the columns "
             f"{' or '.join(map(listed, LAYOUTS))}. For a column to each quantile, use "
             "`kind: predictions`."
         )
@@ -166,4 +158,4 @@ def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
             VALUE: values,
             ROW: table.origin.rows,
         }
-    ).with_columns(pl.lit(table.origin.name).alias(FILE))
+    )

@@ -1,6 +1,7 @@
 """Matching each of a hub model's forecasts to its row of the truth."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,58 +9,67 @@ import polars as pl
 from reportgen.arrays import Ints, Mask
 from reportgen.config.given import HubConfig
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of, label_text
-from reportgen.readers.hub_files import (
-    HORIZON_PREFIX,
-    TARGET_DATES,
-    VALUE,
-    comparable,
-    holds,
-    key_text,
-    shares_truth,
-)
+from reportgen.readers.columns import kind_of, label_text, order_feature
+from reportgen.readers.hub_files import TARGET_DATES, is_origin, shares_truth
+from reportgen.readers.joins import HORIZON_PREFIX, holds, key_text, outcome_positions
+from reportgen.readers.series import DAY, usual_step
 from reportgen.readers.source import Source
 from reportgen.readers.table import Column
-from reportgen.words import listed
+from reportgen.words import count, listed
 
-_TRUTH = " truth"
 # Words of a target's name, cut to four letters.
 _PERIODS = {"wk", "week", "day", "dail", "inc", "inci"}
 _MEASURES = {"cum", "cumu", "rate", "prop", "perc", "peak", "chan", "log"}
 
 
+def with_target_dates(
+    tasks: pl.DataFrame, source: Source, model: HubConfig
+) -> tuple[pl.DataFrame, list[str]]:
+    """If the join is on the date that a forecast was made, put the date it is for in its place."""
+    key = next(
+        (key for key, own in model.join.items() if is_origin(key) and not is_origin(own)), ""
+    )
+    truth = source.table.find(model.join[key]) if key else None
+    if truth is None or kind_of(truth) != "dates" or not set(TARGET_DATES).isdisjoint(model.join):
+        return tasks, []
+    if stated := next((name for name in TARGET_DATES if name in tasks and tasks[name].count()), ""):
+        dated = tasks.with_columns(pl.col(stated).alias(key), pl.col(key).alias("origin"))
+        return dated.drop(stated), [f"The forecasts were joined on {stated}, not on {key}."]
+    steps = tasks.get_column("horizon", default=pl.Series([0])).cast(pl.Int64, strict=False)
+    if "horizon" in model.join or not steps.fill_null(0).abs().sum():
+        return tasks, []
+    weekly = "target" in tasks and tasks["target"].str.contains(r"(?i)\bwk\b|week").all()
+    days = 7 if weekly else round((usual_step(order_feature(truth), None) or 0) / DAY)
+    if not days:
+        raise InputError(
+            f"The forecasts have {key} and horizon, and the truth does not show how long a step "
+            "is. Add the column target_end_date to them, and name it under `join`."
+        )
+    amount, unit = (round(days / 30.4), "mo") if days > 28 and days % 7 else (days, "d")
+    made = Column(key, tasks[key], source.table.origin)
+    moments = (
+        pl.Series(order_feature(made).values * 1e3)
+        .cast(pl.Int64, strict=False)
+        .cast(pl.Datetime("ms"))
+    )
+    dates = key_text(
+        replace(made, cells=moments.dt.offset_by((steps * amount).cast(pl.String) + unit))
+    )
+    step = count(amount, "month" if unit == "mo" else "day")
+    note = f"Each forecast was taken to be for {key} + horizon × {step}."
+    return tasks.with_columns(dates.alias(key)), [note]
+
+
 def truth_positions(
     source: Source, name: str, model: HubConfig, tasks: pl.DataFrame, output_type: str
-) -> Ints:
-    """For each task, the position of its row in the truth, or -1."""
-    columns = {
-        key: source.model_column(named, name, "join", key) for key, named in model.join.items()
-    }
-    on, truth_name = list(columns), source.table.origin.name
-    place = source.config_file.place("models", name, "join")
+) -> tuple[Ints, list[str]]:
+    """For each task, the position of its row in the truth or else -1; and notes."""
+    place, on = source.config_file.place("models", name, "join"), list(model.join)
+    keys = [source.other_than_target(named, place) for named in model.join.values()]
     _check_join_is_complete(source, tasks, on, place)
-    truth = pl.DataFrame({key: key_text(column) for key, column in columns.items()})
-    truth = truth.with_columns(pl.Series(VALUE, source.observed.values))
     wanted = _wanted_rows(source, name, model, tasks, output_type)
-    spelt = [comparable(pl.col(key)) for key in on]
-    asked = tasks.select(spelt)
-    usable = truth.with_row_index(_TRUTH).filter(wanted).with_columns(spelt)
-    usable = usable.join(asked, on=on, how="semi", maintain_order="left")
-    usable = usable.unique([*on, VALUE], keep="first", maintain_order=True)
-    if usable.is_empty():
-        raise InputError(
-            f"{place}: no forecast matches a row of {truth_name}. The first forecast has "
-            f"{tasks.select(on).row(0)}, and the first row has {truth.select(on).row(0)}."
-        )
-    clashes = usable.filter(pl.struct(on).is_duplicated()).sort(on, maintain_order=True)
-    if clashes.height:
-        first, second = source.table.origin.rows[clashes[_TRUTH].head(2).to_numpy()]
-        raise InputError(
-            f"{place}: rows {first} and {second} of {truth_name} give different values for the "
-            "same forecast. Add the column that tells them apart to `join`, or remove one."
-        )
-    joined = asked.join(usable, on=on, how="left", maintain_order="left")
-    return joined[_TRUTH].cast(pl.Int64).fill_null(-1).to_numpy()
+    values = [source.observed.values]
+    return outcome_positions(tasks.select(on), source.table, keys, values, place, wanted)
 
 
 def _check_join_is_complete(source: Source, tasks: pl.DataFrame, on: list[str], place: str) -> None:

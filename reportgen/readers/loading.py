@@ -1,129 +1,157 @@
 """A dataset's entry in the config in, its observations and given predictions out."""
 
-from collections.abc import Callable
+from collections import Counter
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
 
-from reportgen.config.families import scipy_family
-from reportgen.config.fitted import FittedBase
-from reportgen.config.given import HubConfig, PredictionsConfig
+import numpy as np
+
+from reportgen.config.given import GivenBase, HubConfig, PredictionsConfig
 from reportgen.config.loading import ConfigFile
+from reportgen.config.names import matches, suggestion
+from reportgen.config.rules import NAIVE
+from reportgen.config.schema import ModelConfig
 from reportgen.errors import InputError
-from reportgen.readers.assembly import (
-    GivenForecast,
-    given_distribution,
-    given_half_width,
-    given_interval,
-    given_normal,
-    given_quantiles,
-    given_samples,
-    predictions,
-    with_series,
-)
-from reportgen.readers.columns import kind_of, labels, order_feature
-from reportgen.readers.hub import hub_predictions
-from reportgen.readers.source import SERIES_COLUMNS, Log, Source
-from reportgen.readers.table import Column
+from reportgen.readers.column_models import ByLabel, ColumnModels
+from reportgen.readers.hub import hub_models
+from reportgen.readers.source import Log, Source
+from reportgen.readers.table import Table, or_error
+from reportgen.readers.tables import dataset_table
 from reportgen.readers.training import load_training
-from reportgen.rows.dataset import Dataset
+from reportgen.rows.dataset import Dataset, Training
 from reportgen.rows.observations import Predictions
-
-Part = TypeVar("Part")
 
 
 def load_datasets(config_file: ConfigFile) -> list[Dataset]:
     """One for each dataset and target. One that cannot be read holds the error for its models."""
     datasets = []
     for name, config in config_file.config.datasets.items():
-        try:
-            datasets.append(load_dataset(name, config_file))
-        except InputError as error:
-            models = config_file.config.models_on(name)
-            failed: dict[str, Predictions | InputError] = dict.fromkeys(models, error)
-            datasets.append(Dataset(name, config.targets[0], config, models, 0, error, failed))
+        table = or_error(_table, name, config_file)
+        for target in (one for one in config.targets if _entries(name, one, config_file)):
+            loaded = (
+                table
+                if isinstance(table, InputError)
+                else or_error(_dataset, name, target, config_file, table)
+            )
+            if isinstance(loaded, InputError):
+                entries = _entries(name, target, config_file)
+                failed: dict[str, Predictions | InputError] = dict.fromkeys(entries, loaded)
+                title, own = config.title(name, target), config.for_target(target)
+                loaded = Dataset(title, target, own, entries, 0, loaded, failed, entry=name)
+            datasets.append(loaded)
     return datasets
 
 
 def load_dataset(name: str, config_file: ConfigFile) -> Dataset:
-    """Raises if the table is unusable. A fault that spares some models is kept in the result."""
-    source = Source.open(name, config_file)
+    """For the first target. Raises if the table is unusable, but keeps a single model's fault."""
+    target = config_file.config.datasets[name].targets[0]
+    return _dataset(name, target, config_file, _table(name, config_file))
+
+
+def _table(name: str, config_file: ConfigFile) -> Table:
+    as_text = []
+    for model in config_file.config.models_on(name).values():
+        as_text += [*model.join.values(), *model.where] if isinstance(model, HubConfig) else []
+        as_text += [model.by] if isinstance(model, GivenBase) and model.by else []
+    config, place = config_file.config.datasets[name], partial(config_file.place, "datasets", name)
+    return dataset_table(config, config_file.folder, as_text, place, f"the table of {name}")
+
+
+def _entries(name: str, target: str, config_file: ConfigFile) -> dict[str, ModelConfig]:
+    return {
+        key: entry
+        for key, entry in config_file.config.models_on(name).items()
+        if not isinstance(entry, GivenBase) or entry.target in (None, target)
+    }
+
+
+def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> Dataset:
+    whole, entries = config_file.config.datasets[name], _entries(name, target, config_file)
+    source = Source(name, config_file, whole.for_target(target), table)
     source.check()
     log = Log()
-    log.add(source.table)
-    models = config_file.config.models_on(name)
-    fitted = any(isinstance(model, FittedBase) for model in models.values())
-    training = _or_error(load_training, source, log) if fitted else None
-    given = {}
-    for model_name, model in models.items():
-        if isinstance(model, PredictionsConfig):
-            given[model_name] = _or_error(_column_predictions, source, model_name, model)
-        elif isinstance(model, HubConfig):
-            given[model_name] = _or_error(hub_predictions, source, model_name, model, log)
-    target = source.target.name
-    unit = source.table.units.get(target)
+    log.add(table)
+    log.notes += source.noise_notes()
+    columns = ColumnModels(
+        source, {k: v for k, v in entries.items() if isinstance(v, PredictionsConfig)}
+    )
+    loaded: dict[str, ByLabel] = {}
+    for key, entry in entries.items():
+        if isinstance(entry, HubConfig):
+            loaded[key] = _by_label(or_error(hub_models, source, key, entry, log))
+        elif key in columns.entries:
+            loaded[key] = _by_label(or_error(columns.load, key))
+    training = or_error(_training, columns, log) if len(loaded) < len(entries) else None
+    origins = _named({key: list(loaded.get(key, [None])) for key in entries})
+    given = {
+        model: _with_order(loaded[key][label], source)
+        for model, (key, label) in origins.items()
+        if key in loaded
+    }
+    unit = table.units.get(source.target.name)
     return Dataset(
-        name,
-        f"{target} ({unit})" if unit else target,
-        source.config,
-        models,
-        len(source.table),
-        training,
-        given,
-        tuple(dict.fromkeys(log.files)),
-        tuple(log.notes),
+        name=whole.title(name, target),
+        target=f"{source.target.name} ({unit})" if unit else source.target.name,
+        config=source.config.model_copy(
+            update={"baseline": _baseline(source, list(origins), given)}
+        ),
+        models={model: entries[key] for model, (key, _) in origins.items()},
+        table_rows=len(table),
+        training=training,
+        given=given,
+        files=tuple(dict.fromkeys(log.files)),
+        notes=tuple(log.notes),
+        entry=name,
+        entries={model: (key, label) for model, (key, label) in origins.items() if label},
     )
 
 
-def _or_error(load: Callable[..., Part], *arguments: object) -> Part | InputError:
-    try:
-        return load(*arguments)
-    except InputError as error:
-        # A fresh error, since the traceback would keep the whole table in memory.
-        return InputError(str(error))
+def _by_label(models: ByLabel | InputError) -> ByLabel:
+    return {None: models} if isinstance(models, InputError) else models
 
 
-def _column_predictions(source: Source, name: str, model: PredictionsConfig) -> Predictions:
-    measured = source.measured(source.named_features())
-    given = _given(source, name, model)
-    for series_name, time_name in SERIES_COLUMNS.items():
-        series, time = source.table.find(series_name), source.table.find(time_name)
-        # Prophet writes ds for a single series.
-        if time and (series or (time_name == "ds" and kind_of(time) == "dates")):
-            order = measured.order or order_feature(time)
-            measured = with_series(measured, labels(series) if series else None, order)
-            note = f"Forecasts close together in {order.name} are not taken as independent."
-            return replace(predictions(measured, given), notes=(note,))
-    return predictions(measured, given)
+def _named(labels: dict[str, list[str | None]]) -> dict[str, tuple[str, str | None]]:
+    """A model goes by its label, and by its entry's name too where that would not be unique."""
+    times = Counter(label or entry for entry, own in labels.items() for label in own)
+    return {
+        f"{entry}-{label}" if label and times[label] > 1 else label or entry: (entry, label)
+        for entry, own in labels.items()
+        for label in own
+    }
 
 
-def _given(source: Source, name: str, model: PredictionsConfig) -> GivenForecast:
-    def column(named: str, *keys: str | int) -> Column:
-        found = source.model_column(named, name, *keys)
-        return found if keys == ("variance",) else source.in_target_unit(found)
+def _training(columns: ColumnModels, log: Log) -> Training:
+    """A table of several models has each experiment several times, but a fit must see it once."""
+    source = columns.source
+    if source.config.window and not source.config.order:
+        raise _window_needs_order(source)
+    if stacked := next((name for name, entry in columns.entries.items() if entry.by), None):
+        first = columns.first_rows_alike(stacked) == np.arange(len(source.table))
+        source = replace(source, table=source.table.take(first))
+    return load_training(source, log)
 
-    if model.quantiles:
-        pairs = model.quantiles.items()
-        return given_quantiles({at: column(named, "quantiles", f"{at:g}") for at, named in pairs})
-    if model.samples:
-        return given_samples(
-            [column(named, "samples", at) for at, named in enumerate(model.samples)]
-        )
-    if model.interval:
-        ends = {
-            key: column(named, "interval", key) for key, named in model.interval.columns().items()
-        }
-        if "half_width" in ends:
-            return given_half_width(
-                column(model.mean or "", "mean"), ends["half_width"], model.interval.level
-            )
-        return given_interval(ends["lower"], ends["upper"], model.interval.level)
-    if model.distribution:
-        parameters = {
-            key: column(named, "distribution", key) for key, named in model.parameters.items()
-        }
-        return given_distribution(scipy_family(model.distribution["family"]), parameters)
-    return given_normal(
-        column(model.mean or "", "mean"),
-        None if model.std is None else column(model.std, "std"),
-        None if model.variance is None else column(model.variance, "variance"),
-    )
+
+def _with_order(model: Predictions | InputError, source: Source) -> Predictions | InputError:
+    lacks_order = isinstance(model, Predictions) and model.observations.order is None
+    return _window_needs_order(source) if source.config.window and lacks_order else model
+
+
+def _window_needs_order(source: Source) -> InputError:
+    return InputError(f"{source.place('window')}: this counts steps of `order`. Name that column.")
+
+
+def _baseline(
+    source: Source, models: list[str], given: dict[str, Predictions | InputError]
+) -> str | None:
+    """As the model's name is spelt. None if the baseline is a model of another target."""
+    stated = source.config.baseline
+    if stated is None or (found := matches(stated, models)):
+        return stated and found[0]
+    if stated == NAIVE:
+        return stated
+    # A model that could not be read has its own message, and may hide the baseline's label.
+    unread = any(isinstance(model, InputError) for model in given.values())
+    if unread or len(source.config_file.config.datasets[source.name].targets) > 1:
+        return None
+    hint = suggestion(stated, [*models, NAIVE])
+    raise InputError(f"{source.place('baseline')}: {stated!r} is not a model here. {hint}")

@@ -56,7 +56,7 @@ def filled(cells: pl.Series) -> pl.Series:
     return text.set(text.str.contains(NO_NUMBER).fill_null(False), None)
 
 
-def numbers(column: Column, remedy: str = "") -> Floats:
+def numbers(column: Column, remedy: str = "", allow_infinite: bool = False) -> Floats:
     """The column's values, with NaN where one is missing. Any other text is refused."""
     cells = column.cells
     if cells.dtype == pl.String:
@@ -65,6 +65,8 @@ def numbers(column: Column, remedy: str = "") -> Floats:
         raise column.refusal(cells.is_not_null(), "is a date or time, where a number is needed.")
     values = cells.cast(pl.Float64).to_numpy()
     too_large = (values > LARGEST) | (values < -LARGEST)
+    if too_large.any() and allow_infinite:
+        return np.where(too_large, np.copysign(np.inf, values), values)
     if too_large.any():
         raise column.refusal(too_large, "is infinite or too large. Correct it, or leave it empty.")
     return values

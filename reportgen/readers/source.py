@@ -1,33 +1,32 @@
-"""A dataset's table together with the config that describes it."""
+"""A dataset's table together with the config that describes it, for one target."""
 
-import os
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from reportgen.config.datasets import DatasetConfig, Reading
-from reportgen.config.given import HubConfig
+from reportgen.config.datasets import DatasetConfig
 from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches
 from reportgen.config.values import constant
 from reportgen.errors import InputError
-from reportgen.readers.assembly import FORMULA_HINT, Measured
-from reportgen.readers.columns import feature
-from reportgen.readers.files import read_table
-from reportgen.readers.frames import frame_table
-from reportgen.readers.numbers import measurements
+from reportgen.readers.assembly import Measured
+from reportgen.readers.columns import feature, labels
+from reportgen.readers.layouts import ALCHEMIST
+from reportgen.readers.missing import refuse_codes
+from reportgen.readers.numbers import non_negative
 from reportgen.readers.table import Column, Table
 from reportgen.readers.units import check_same_unit
 from reportgen.results.inputs import SourceFile
 from reportgen.rows.observations import Feature, Features
+from reportgen.words import count
 
-SERIES_COLUMNS = {"unique_id": "ds", "item_id": "timestamp"}
-"""The series and time columns of Nixtla and of AutoGluon."""
+_MOST_ROWS_NAMED_BY_FILE = 100_000
+_SMILES_WITH_RING = re.compile(r"(?=\D*(\d).*\1)(Cl|Br|[BCNOPSFIcnosp]|\[[^]]+]|[-=#()/\\.%\d])+")
 
 
 @dataclass
@@ -38,80 +37,68 @@ class Log:
     notes: list[str] = field(default_factory=list)
 
     def add(self, table: Table, prefix: str = "") -> None:
-        self.files += [table.file] if table.file else []
+        self.files += table.files
         self.notes += [prefix + note for note in table.notes]
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
+    """The dataset's name in the config."""
     config_file: ConfigFile
     config: DatasetConfig
     table: Table
 
-    @classmethod
-    def open(cls, name: str, config_file: ConfigFile) -> "Source":
-        config = config_file.config.datasets[name]
-        as_text = [*config.categories, *SERIES_COLUMNS]
-        for model in config_file.config.models_on(name).values():
-            as_text += [*model.join.values(), *model.where] if isinstance(model, HubConfig) else []
-        table = open_table(name, config_file, "path", config.targets, as_text)
-        return cls(name, config_file, config, table)
+    def place(self, *keys: str | int) -> str:
+        return self.config_file.place("datasets", self.name, *keys)
 
     @cached_property
     def target(self) -> Column:
         return self.table.column(self.config.targets[0], self.place("target"))
 
-    @cached_property
+    @property
     def observed(self) -> Feature:
-        return Feature(self.target.name, measurements(self.target)[0])
-
-    def place(self, *keys: str | int) -> str:
-        return self.config_file.place("datasets", self.name, *keys)
+        return self._labelled.target
 
     def check(self) -> None:
         """Refuse what would stop every model: missing columns, all at once, or a bad target."""
         config, faults = self.config, []
-        named = [(name, self.place(key)) for key, name in config.labelling_columns().items()]
-        named.insert(0, (config.targets[0], self.place("target")))
+        single = {"target": config.targets[0], **config.labelling_columns()}
+        named = [(name, self.place(key)) for key, name in single.items()]
         for key in ("features", "categories"):
             named += [
                 (name, self.place(key, at)) for at, name in enumerate(getattr(config, key) or [])
             ]
         for name, place in named:
             try:
-                if name is not None:
-                    self.table.column(name, place)
+                self.table.column(name, place)
             except InputError as error:
                 faults.append(str(error))
         if faults:
             raise InputError("\n".join(faults))
         if np.isnan(self.observed.values).all():
             raise InputError(
-                f"{self.table.origin.name}, column {self.target.name!r}: no row has a value. Check "
-                f"`target`. {FORMULA_HINT}"
+                f"{self.target.origin.name}, column {self.target.name!r}: no row has a value. "
+                "Check `target`."
             )
 
     def column(self, name: str, *keys: str | int) -> Column:
         """The column that a key of the dataset names."""
-        return self._other_than_target(name, self.place(*keys))
+        return self.other_than_target(name, self.place(*keys))
 
-    def model_column(self, name: str, model: str, *keys: str | int) -> Column:
-        """The column that a key of a model names. A number stands for itself, if no column does."""
-        if (
-            constant(name) is not None
-            and keys[0] in ("mean", "std", "variance", "distribution")
-            and name not in self.table.names
-        ):
-            return Column(
-                name, pl.repeat(float(name), len(self.table), eager=True), self.table.origin
-            )
-        return self._other_than_target(name, self.config_file.place("models", model, *keys))
-
-    def _other_than_target(self, name: str, place: str) -> Column:
+    def other_than_target(self, name: str, place: str) -> Column:
         column = self.table.column(name, place)
         if column is self.target:
             raise InputError(f"{place}: {name!r} is the target, so it cannot be used here.")
+        return column
+
+    def column_or_number(self, name: str, place: str) -> Column:
+        if (value := constant(name)) is None or name in self.table.names:
+            return self.other_than_target(name, place)
+        return Column(name, pl.repeat(value, len(self.table), eager=True), self.table.origin)
+
+    def in_target_unit(self, column: Column) -> Column:
+        check_same_unit(self.target, self.table, column, self.table)
         return column
 
     def feature(self, column: Column) -> Feature:
@@ -119,61 +106,82 @@ class Source:
         listed = any(self.column(name, "categories", at) is column for at, name in names)
         return feature(column, listed or (self.table.variables or {}).get(column.name, False))
 
+    @cached_property
     def named_features(self) -> Features:
         names = enumerate(self.config.features or [])
         columns = [self.column(name, "features", at) for at, name in names]
         return tuple(map(self.feature, {column.name: column for column in columns}.values()))
 
     def measured(self, features: Features) -> Measured:
-        config = self.config
-        columns = {key: self.column(name, key) for key, name in config.labelling_columns().items()}
-        measured = Measured.of(self.target, features, columns, config)
-        self.check_labels(filter(None, (*features, measured.group)))
-        return measured
+        self.check_features(features)
+        return replace(self._labelled, features=features, noise_variance=self._noise_variance)
 
-    def check_labels(self, columns: Iterable[Feature]) -> None:
-        for column in columns:
-            if not matches(column.name, self.config.categories):
-                self._refuse_lookalikes(column)
+    def check_features(self, features: Iterable[Feature]) -> None:
+        for one in features:
+            if one.categories is None and not one.is_date:
+                refuse_codes(self.table.column(one.name), one.values)
+            elif not matches(one.name, self.config.categories):
+                self._refuse_lookalikes(one)
 
-    def in_target_unit(self, column: Column) -> Column:
-        check_same_unit(self.target, self.table, column, self.table)
-        return column
+    @cached_property
+    def noise(self) -> Column | None:
+        if noise := self.config.noise:
+            stated = self.column_or_number(noise.std or noise.variance or "", self.place("noise"))
+            return self.in_target_unit(stated) if noise.std else stated
+        table = self.table
+        if table.variables is None and not matches(self.target.name, [ALCHEMIST.target or ""]):
+            return None
+        column = table.find(ALCHEMIST.noise_variance or "")
+        if column is None or column.name in (self.config.features or table.variables or ()):
+            return None
+        return None if np.isnan(non_negative(column)).all() else column
+
+    def noise_notes(self) -> list[str]:
+        if self.noise is None:
+            return []
+        name, notes = self.noise.name, []
+        if self.config.noise is None:
+            notes.append(f"{name} was read as each row's noise variance, as in ALchemist.")
+        if gaps := np.sum(np.isnan(non_negative(self.noise)) & ~np.isnan(self.observed.values)):
+            rows = count(int(gaps), "row")
+            notes.append(f"{name} is missing in {rows}, which got the others' average variance.")
+        return notes
+
+    @cached_property
+    def _noise_variance(self) -> Feature | None:
+        if self.noise is None:
+            return None
+        stated = non_negative(self.noise)
+        refuse_codes(self.noise, stated)
+        variance = stated**2 if self.config.noise and self.config.noise.std else stated
+        if np.isnan(variance).all():
+            raise InputError(f"{self.place('noise')}: the column {self.noise.name!r} is empty.")
+        return Feature(self.noise.name, np.nan_to_num(variance, nan=np.nanmean(variance)))
+
+    @cached_property
+    def _labelled(self) -> Measured:
+        """The target and what labels its rows, which all models share."""
+        config, origin = self.config, self.table.origin
+        roles = {key: self.column(name, key) for key, name in config.labelling_columns().items()}
+        measured = Measured.of(origin, self.target, roles)
+        refuse_codes(self.target, measured.target.values, config.bounds or ())
+        measured = measured.limited(config, self.target)
+        self.check_features(filter(None, [measured.group]))
+        if measured.id or len(origin.offsets) < 2 or len(origin.rows) > _MOST_ROWS_NAMED_BY_FILE:
+            return measured
+        names = [f"{file}, row {row}" for file, rows in origin.by_file(origin.rows) for row in rows]
+        return replace(measured, id=labels(Column("source", pl.Series(names), origin)))
 
     def _refuse_lookalikes(self, column: Feature) -> None:
         """THF and thf are one solvent, but CO and Co are two things. Only the user can tell."""
         seen: dict[str, str] = {}
         for label in column.categories or ():
             plain = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
-            if (first := seen.setdefault(plain, label)) != label:
+            first = seen.setdefault(plain, label)
+            # In SMILES, letter case tells an aromatic ring from a saturated one.
+            if first != label and not all(map(_SMILES_WITH_RING.fullmatch, (first, label))):
                 raise InputError(
                     f"{self.table.origin.name}, column {column.name!r}: the labels {first!r} and "
                     f"{label!r} differ only in letter case, spacing or a full stop. If they are "
                     "the same, spell them alike. If not, list the column under `categories`."
                 )
-
-
-def open_table(
-    name: str, config_file: ConfigFile, key: str, wanted: Sequence[str], as_text: Sequence[str]
-) -> Table:
-    """Read the table that `path`, `test` or `candidates` gives."""
-    config = config_file.config.datasets[name]
-    sheet = getattr(config, "sheet" if key == "path" else f"{key}_sheet")
-    reading: Reading = config.model_copy(update={"sheet": sheet})
-    source: Any = getattr(config, key)
-    if not isinstance(source, str):
-        return frame_table(
-            f"the {'' if key == 'path' else key + ' '}table of {name}", source, reading
-        )
-    path = config_file.resolve(source)
-    try:
-        return read_table(
-            path,
-            reading,
-            wanted,
-            [*as_text, *filter(None, [config.group, config.series, config.id])],
-        )
-    except InputError as error:
-        if os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
-            raise
-        raise InputError(f"{config_file.place('datasets', name, key)}: {error}") from None

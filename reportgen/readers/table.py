@@ -1,22 +1,35 @@
 """A table as it was read, before its columns have any meaning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from pathlib import Path
+from typing import Literal, ParamSpec, TypeVar
 
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Ints, Mask
+from reportgen.arrays import Ints, Mask, Selection
 from reportgen.config.datasets import Reading
 from reportgen.config.names import matches, suggestion
 from reportgen.errors import InputError
 from reportgen.results.inputs import SourceFile
-from reportgen.words import listed, rows_named
+from reportgen.words import count, listed, rows_named
 
 MOST_COLUMNS = 10_000
 MOST_CELLS = 500_000_000
+_MOST_BYTES_COPIED = 200 * 10**6
 
 Mark = Literal[".", ","]
+Part = TypeVar("Part")
+Arguments = ParamSpec("Arguments")
+
+
+class NoRowsError(InputError):
+    """A table with nothing under its header."""
+
+    @classmethod
+    def of(cls, name: str) -> "NoRowsError":
+        return cls(f"{name} has no rows of data under a header.")
 
 
 @dataclass(frozen=True)
@@ -29,12 +42,31 @@ class Origin:
     reading: Reading
     decimal: Mark | None = "."
     """The mark that the table as a whole uses, if it shows one."""
+    offsets: dict[str, int] = field(default_factory=dict)
+    """For a table of several files, what `rows` adds to the row numbers of each."""
+
+    def take(self, rows: Selection) -> "Origin":
+        return replace(self, rows=self.rows[rows])
+
+    def by_file(self, rows: Ints) -> list[tuple[str, Ints]]:
+        """Some of the table's row numbers, as the files that they come from have them."""
+        files = list((self.offsets or {self.name: 0}).items())
+        rows = np.sort(rows) if self.offsets else rows
+        parts = np.split(rows, np.searchsorted(rows, [start for _, start in files[1:]], "right"))
+        return [
+            (file, own - start) for (file, start), own in zip(files, parts, strict=True) if len(own)
+        ]
 
     def place(self, at: Ints, column: str | None = None) -> str:
-        """Where the rows at these positions are."""
-        rows = rows_named(self.rows[at[:8]].tolist(), total=len(at))
-        return (
-            f"{self.name}, {rows}" if column is None else f"{self.name}, column {column!r}, {rows}"
+        """Where the rows at these positions are, beginning with the first."""
+        files = self.by_file(self.rows[at])
+        within = "" if column is None else f", column {column!r}"
+        places = [
+            f"{file}{within}, {rows_named(own[:8].tolist(), total=len(own))}"
+            for file, own in files[:2]
+        ]
+        return " and ".join(places) + (
+            f" and {count(len(files) - 2, 'other file')}" if files[2:] else ""
         )
 
 
@@ -46,6 +78,8 @@ class Column:
     origin: Origin
     is_category: bool = False
     """Whether its source says that it holds labels."""
+    absent_from: tuple[str, ...] = ()
+    """Those of the table's files that lack it."""
 
     def refusal(self, bad: Mask | pl.Series, fault: str) -> InputError:
         """An error that names the cells, and shows the first of them before `fault`."""
@@ -62,7 +96,7 @@ class Table:
     """Names may repeat, and are empty where the header is."""
     notes: tuple[str, ...] = ()
     units: dict[str, str] = field(default_factory=dict)
-    file: SourceFile | None = None
+    files: tuple[SourceFile, ...] = ()
     variables: dict[str, bool] | None = None
     """The inputs that an ALchemist session declares: True for a category."""
 
@@ -96,11 +130,30 @@ class Table:
         return found
 
     def take(self, keep: Mask) -> "Table":
-        origin, mask = replace(self.origin, rows=self.origin.rows[keep]), pl.Series(keep)
+        # Columns that were joined on have an origin of their own.
+        origins = {id(one.origin): one.origin for one in self.columns} | {
+            id(self.origin): self.origin
+        }
+        taken, mask = {key: origin.take(keep) for key, origin in origins.items()}, pl.Series(keep)
         columns = (
-            replace(old, cells=old.cells.filter(mask), origin=origin) for old in self.columns
+            replace(old, cells=old.cells.filter(mask), origin=taken[id(old.origin)])
+            for old in self.columns
         )
-        return replace(self, origin=origin, columns=tuple(columns))
+        return replace(self, origin=taken[id(self.origin)], columns=tuple(columns))
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=(*self.notes, note))
+
+
+def or_error(
+    load: Callable[Arguments, Part], *arguments: Arguments.args, **keywords: Arguments.kwargs
+) -> Part | InputError:
+    """For a part whose fault should spare the others."""
+    try:
+        return load(*arguments, **keywords)
+    except InputError as error:
+        # A fresh error, since the traceback would keep the whole table in memory.
+        return type(error)(str(error))
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -109,6 +162,14 @@ def check_size(name: str, rows: int, columns: int) -> None:
             f"{name} has {rows:,} rows and {columns:,} columns. The limits are {MOST_COLUMNS:,} "
             f"columns and {MOST_CELLS:,} cells: keep only the columns in use, or a sample of rows."
         )
+
+
+def in_memory(path: Path) -> bytes | Path:
+    """polars maps a path into memory, and dies if another program then shortens the file.
+
+    Only for a large file is the memory that this saves worth the risk.
+    """
+    return path.read_bytes() if path.stat().st_size < _MOST_BYTES_COPIED else path
 
 
 def row_numbers(first: int, rows: int) -> Ints:

@@ -3,25 +3,25 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from reportgen.config.given import PredictionsConfig
-from reportgen.config.names import folded
 from reportgen.errors import InputError
 from reportgen.readers.assembly import Dropped, Measured, complete_rows, dropped_rows, reasons
-from reportgen.readers.columns import labels, number_feature
+from reportgen.readers.columns import as_written, labels, number_feature
 from reportgen.readers.dates import seconds
 from reportgen.readers.feature_choice import choose_features
+from reportgen.readers.joins import rows_where
 from reportgen.readers.leaked_rows import copied_rows
-from reportgen.readers.numbers import non_negative
-from reportgen.readers.source import Log, Source, open_table
-from reportgen.readers.table import Column, Table
+from reportgen.readers.source import Log, Source
+from reportgen.readers.table import Table
+from reportgen.readers.tables import open_table
 from reportgen.readers.units import check_same_unit
 from reportgen.rows.dataset import Candidates, Training
 from reportgen.rows.observations import Feature, Features, Observations
-from reportgen.words import count, listed, number, rows_named
+from reportgen.words import count, listed, number
 
 FEWEST_ROWS = 5
-ALCHEMIST_TARGET = "output"
 
 
 def load_training(source: Source, log: Log) -> Training:
@@ -29,7 +29,7 @@ def load_training(source: Source, log: Log) -> Training:
     if config.features is None:
         features, left_out = choose_features(source, roles)
     else:
-        features = source.named_features()
+        features = source.named_features
         used = {source.target.name, *(feature.name for feature in features)}
         left_out = {
             column.name: roles.get(id(column), "not listed under `features`")
@@ -38,16 +38,13 @@ def load_training(source: Source, log: Log) -> Training:
         }
     test = None if config.test is None else _open(source, "test", features, log)
     candidates = None if config.candidates is None else _open(source, "candidates", features, log)
-    source.check_labels(features)
+    source.check_features(features)
     for table in filter(None, [test, candidates]):
         features = _with_categories_of(table, features, log)
-        replace(source, table=table).check_labels(features)
+        replace(source, table=table).check_features(_like(one, table) for one in features)
 
-    observations, _, dropped = _measured(source, features).complete()
+    observations, _, dropped = source.measured(features).complete()
     _check_fit_is_possible(source, observations, dropped)
-    if config.noise is None and (noise := noise_column(source)):
-        log.notes.append(f"{noise.name} was read as each row's noise variance, as in ALchemist.")
-
     training = Training(observations, dropped, left_out)
     if test:
         held_out, _, test_dropped = _test_rows(replace(source, table=test), features).complete()
@@ -58,17 +55,6 @@ def load_training(source: Source, log: Log) -> Training:
     return training
 
 
-def noise_column(source: Source) -> Column | None:
-    if noise := source.config.noise:
-        stated = source.column(noise.std or noise.variance or "", "noise")
-        return source.in_target_unit(stated) if noise.std else stated
-    alchemist = source.table.variables is not None or folded(source.target.name) == ALCHEMIST_TARGET
-    column = source.table.find("Noise") if alchemist else None
-    if column is None or column.name in (source.config.features or source.table.variables or ()):
-        return None
-    return None if np.isnan(non_negative(column)).all() else column
-
-
 def _roles(source: Source) -> dict[int, str]:
     config, table = source.config, source.table
     named = [(name, f"the {key}") for key, name in config.labelling_columns().items()]
@@ -77,17 +63,18 @@ def _roles(source: Source) -> dict[int, str]:
     ]
     for name, model in source.config_file.config.models_on(source.name).items():
         if isinstance(model, PredictionsConfig):
-            named += [(column, f"predictions of {name}") for column in model.columns()]
-    roles = {id(table.find(name)): role for name, role in named if name is not None}
-    return roles | {id(noise_column(source)): "the stated noise"}
-
-
-def _measured(source: Source, features: Features) -> Measured:
-    measured, column = source.measured(features), noise_column(source)
-    if column is None:
-        return measured
-    power = 2 if source.config.noise and source.config.noise.std else 1
-    return replace(measured, noise_variance=Feature(column.name, non_negative(column) ** power))
+            named += [
+                (column, f"predictions of {name}")
+                for column in (*model.columns(), model.by)
+                if column
+            ]
+    named += [
+        (name, "chooses the rows")
+        for name in config.where
+        if name not in config.categories and len(config.where[name]) == 1
+    ]
+    roles = {id(table.find(name)): role for name, role in named}
+    return roles | {id(source.noise): "the stated noise"}
 
 
 def _check_fit_is_possible(source: Source, observations: Observations, dropped: Dropped) -> None:
@@ -106,17 +93,35 @@ def _check_fit_is_possible(source: Source, observations: Observations, dropped: 
 
 
 def _open(source: Source, key: str, features: Features, log: Log) -> Table:
-    as_text = [feature.name for feature in features if feature.categories]
-    names, own = [feature.name for feature in features], source.table
-    table = open_table(source.name, source.config_file, key, names, as_text)
+    config, own = source.config, source.table
+    names = [feature.name for feature in features]
+    as_text = [
+        *(one.name for one in features if one.categories),
+        *config.labelling_columns().values(),
+    ]
+    table = open_table(
+        getattr(config, key),
+        f"the {key} table of {source.name}",
+        config.model_copy(update={"sheet": getattr(config, f"{key}_sheet")}),
+        names,
+        source.place(key),
+        folder=source.config_file.folder,
+        as_text=None if key == "candidates" else as_text,
+        config=config,
+    )
     # A table's name has its sheet only if the workbook has several.
-    is_own_sheet = own.file and table.file == own.file and own.file.name != own.origin.name
+    is_own_sheet = (
+        own.files and table.files == own.files[:1] and own.files[0].name != own.origin.name
+    )
     if is_own_sheet and table.origin.name == own.origin.name and not table.origin.reading.sheet:
         raise InputError(
             f"{source.place(key)}: this would read {own.origin.name}, which holds the training "
             f"rows. Name the sheet with `{key}_sheet`."
         )
-    for name in [*names, *[source.target.name] * (key == "test")]:
+    if key == "test":
+        where = {name: values for name, values in config.where.items() if table.find(name)}
+        table, names = rows_where(table, where, source.place), [*names, source.target.name]
+    for name in names:
         check_same_unit(own.column(name), own, table.column(name, source.place(key)), table)
     log.add(table, f"{table.origin.name}: ")
     return table
@@ -154,7 +159,7 @@ def _test_rows(test: Source, features: Features) -> Measured:
         if not test.table.find(name)
     }
     test = replace(test, config=test.config.model_copy(update=absent))
-    return _measured(test, tuple(_like(feature, test.table) for feature in features))
+    return test.measured(tuple(_like(feature, test.table) for feature in features))
 
 
 def _unseen(
@@ -173,18 +178,16 @@ def _unseen(
             "data repeats such values by chance."
         )
     reason = f"the row of {table.origin.name} is a copy of a training row"
-    return test.take(~copied), tuple(dropped_rows(reason, test.rows, copied))
+    return test.take(~copied), tuple(dropped_rows(reason, table.origin, test.rows[copied]))
 
 
 def _candidates(table: Table, features: Features, log: Log) -> Candidates:
     inputs = [_like(feature, table) for feature in features]
-    keep, dropped = complete_rows(inputs, table.origin.rows)
+    keep, dropped = complete_rows(inputs, table.origin)
     rows = table.origin.rows[keep]
     if not len(rows):
         raise InputError(f"{table.origin.name} has no complete row: {reasons(dropped)}.")
-    log.notes += [
-        f"{table.origin.name}: {entry.reason} in {rows_named(entry.rows, total=entry.count)}, "
-        "which could not be ranked."
-        for entry in dropped
-    ]
-    return Candidates(rows, tuple(feature.take(keep) for feature in inputs))
+    log.notes += [f"{table.origin.name}: {entry.in_words()}" for entry in dropped]
+    kept = table if isinstance(keep, slice) else table.take(np.asarray(keep, bool))
+    settings = pl.DataFrame({one.name: as_written(one.cells) for one in kept.columns if one.name})
+    return Candidates(rows, tuple(feature.take(keep) for feature in inputs), settings)

@@ -6,7 +6,7 @@ from reportgen.results.base import Result
 
 class SourceFile(Result):
     name: str
-    """The file's name without its folder."""
+    """The file's name without its folder, or its path within a dataset's folder."""
     sha256: str
 
 
@@ -16,7 +16,15 @@ class DroppedRows(Result):
     count: int
     rows: list[int]
     """The first 1,000 row numbers."""
+    file: str | None = None
+    """Which of a table's several files the rows are in."""
+    waiting: bool = False
+    """Whether their outcome has only not arrived yet."""
 
     def in_words(self) -> str:
-        named = words.rows_named(self.rows, total=self.count)
-        return f"Dropped {words.count(self.count, 'row')}, because {self.reason}: {named}."
+        named = words.rows_named(self.rows, total=self.count) if self.rows else "rows"
+        named += f" of {self.file}" if self.file else ""
+        rows = words.count(self.count, "row")
+        if self.waiting:
+            return f"{rows} waiting for an outcome, as {self.reason}: {named}."
+        return f"Dropped {rows}, because {self.reason}: {named}."

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from reportgen.arrays import Ints
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.schema import ModelConfig
@@ -16,6 +18,8 @@ class Candidates:
 
     rows: Ints
     features: Features
+    settings: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Every named column of their table, as text that is exactly as it was written."""
 
 
 @dataclass(frozen=True)
@@ -50,3 +54,7 @@ class Dataset:
     files: tuple[SourceFile, ...] = ()
     notes: tuple[str, ...] = ()
     """How the file was read, where that was not obvious: the sheet, skipped lines and so on."""
+    entry: str = ""
+    """Its name in the config, which the datasets for its several targets share."""
+    entries: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For each model that `by` or a hub brings: its entry in the config, and its label."""

@@ -97,7 +97,7 @@ def test_test_rows_and_candidates_share_the_category_codes(load, write):
     assert [part.features[1].values[:2].tolist() for part in parts] == [[0, 1], [1, 2], [3, 0]]
     assert training.test_dropped[0].rows == [4]
     assert training.candidates.rows.tolist() == [2, 4]
-    assert "x is missing in row 3" in dataset.notes[-1]
+    assert "x is missing: row 3" in dataset.notes[-1]
     assert [file.name for file in dataset.files] == ["test.csv", "next.csv"]
 
 
@@ -113,14 +113,6 @@ def test_alchemist_files(load, write):
         assert names(dataset) == ["x", "site"]
         assert dataset.training.observations.noise_variance.tolist() == [0.04] * 20
     assert dataset.training.observations.features[1].categories == ("1", "2")
-
-
-@pytest.mark.parametrize(("series", "grouped"), [(4, False), (5, True)])
-def test_series_of_forecasts_are_not_independent(load, series, grouped):
-    rows = [f"{name},2026-01-0{day},1,1,1\n" for name in range(series) for day in (1, 2)]
-    observations = load("unique_id,ds,y,m,s\n" + "".join(rows), NORMAL).given["m"].observations
-    assert observations.order.is_date
-    assert (observations.groups is not None) == grouped
 
 
 @pytest.mark.parametrize(

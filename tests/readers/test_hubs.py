@@ -51,7 +51,7 @@ def test_dates_and_codes_join_across_spellings(hub):
     assert given.observations.observed.tolist() == [10, 20, 30, 40, 50]
     assert given.observations.rows.tolist() == [2, 3, 4, 5, 6]
     assert given.forecast.values[:, 0].tolist() == [1, 2, 3, 4, 5]
-    assert len(set(given.observations.groups)) == 5
+    assert len(given.observations.series.categories) - 1 == 5
     assert given.observations.order.is_date
     assert [(one.count, one.rows) for one in given.dropped] == [(1, [12])]
 
@@ -64,9 +64,7 @@ def test_uneven_levels_are_reported(hub):
     given = hub(forecasts([1, 2]) + forecasts([3], ids=(0.1, 0.5, 0.9)) + forecasts([4], ids=[0.1]))
     assert given.forecast.levels.tolist() == [0.1, 0.9]
     assert "0.5" in given.notes[0]
-    assert [(one.reason, one.rows) for one in given.dropped] == [
-        ("the forecast in week.csv lacks a quantile", [9])
-    ]
+    assert [(one.reason, one.rows) for one in given.dropped] == [("a quantile is missing", [9])]
 
 
 def test_samples_are_used_when_chosen(hub):
@@ -92,7 +90,7 @@ def test_the_older_layout(hub):
         (forecasts([1]), {"where": {"target": "flue"}}, "Did you mean 'flu'"),
         (forecasts([1], ids=[10, 90]), {}, "write 0.9"),
         (forecasts([1], "mean", ["NA"]), {}, "only mean"),
-        (forecasts([72]), {}, "no forecast matches"),
+        (forecasts([72]), {}, "nothing matches"),
         (forecasts([1]), {"truth": TRUTH + "1/14/2023,1,11\n"}, "rows 2 and 8"),
         (forecasts([1]), {"path": "nowhere/*.csv"}, "no file matches"),
     ],
@@ -141,9 +139,7 @@ def test_dropped_forecasts_are_named_in_their_own_files(hub, write):
     for place in range(70, 77):
         write(HEADER + forecasts([place]), f"team/{place}.csv")
     dropped = hub(forecasts([1, 2]), TRUTH.replace(",20", ",NA")).dropped
-    assert [one.count for one in dropped] == [1, 1, 1, 1, 3, 1]
-    assert dropped[0].reason == "the forecast in 70.csv has no match in lab.csv"
-    assert (dropped[-1].reason, dropped[-1].rows) == (
-        "the forecast in week.csv has no y in lab.csv",
-        [4],
+    assert [(one.file, one.count) for one in dropped[-2:]] == [("74.csv", 1), ("3 other files", 3)]
+    assert dropped[0].in_words() == (
+        "1 row waiting for an outcome, as y is not yet in lab.csv: row 2 of 70.csv."
     )

@@ -1,0 +1,125 @@
+"""Matching cells however each file spells them: for `where`, and to join forecasts to outcomes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.config.names import matches, suggestion
+from reportgen.errors import InputError
+from reportgen.readers.columns import kind_of, label_text, order_feature
+from reportgen.readers.dates import seconds
+from reportgen.readers.table import Column, Table
+from reportgen.words import listed
+
+HORIZON_PREFIX = r"^(-?\d+) (?:wk|day)s? ahead "
+"""Older hubs put the horizon in the target: "2 wk ahead inc death"."""
+VERSION = "as_of"
+"""The column that dates each version of an outcome that has been revised."""
+
+_POSITION = " position"
+
+
+def key_text(column: Column) -> pl.Series:
+    """Cells in one spelling, so that dates and codes match however each file writes them."""
+    distinct = column.cells.unique()
+    text = label_text(distinct)
+    compact = text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").fill_null(False)
+    if not compact.all() and kind_of(column) != "dates":
+        return label_text(column.cells)
+    moments = seconds(replace(column, cells=label_text(column.cells)) if compact.all() else column)
+    stamps = pl.Series(moments * 1e3).fill_nan(None).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    distinct = stamps.unique()
+    text = distinct.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    return stamps.replace_strict(distinct, text, return_dtype=pl.String)
+
+
+def comparable(text: pl.Series) -> pl.Series:
+    """A spreadsheet turns the location 01 into 1, and pandas turns 1 into 1.0."""
+    distinct = text.unique()
+    plain = distinct.str.to_lowercase().str.replace(r"^0*(\d+(\.\d*[1-9])?)(\.?0*)??$", "${1}")
+    return text.replace_strict(distinct, plain, return_dtype=pl.String)
+
+
+def holds(column: Column, values: Sequence[str]) -> pl.Series:
+    """Whether each cell is one of these values."""
+    stated = key_text(Column(column.name, pl.Series(values, dtype=pl.String), column.origin))
+    cells, wanted = key_text(column), comparable(stated).implode()
+    labels = cells.drop_nulls().unique()
+    plain = comparable(labels)
+    chosen = labels.filter(
+        plain.is_in(wanted) | plain.str.replace(HORIZON_PREFIX, "").is_in(wanted)
+    )
+    # Co is not CO, if the user says that the column holds such labels.
+    if matches(column.name, getattr(column.origin.reading, "categories", ())):
+        chosen = stated if stated.is_in(labels.implode()).all() else chosen
+    return cells.is_in(chosen.implode()).fill_null(False)
+
+
+def rows_where(
+    table: Table, where: Mapping[str, Sequence[str]], place: Callable[..., str]
+) -> Table:
+    """`place` gives the config's line for some keys."""
+    for key, values in where.items():
+        column = table.column(key, place("where", key))
+        kept = holds(column, values)
+        if not kept.any():
+            hint = suggestion(values[0], key_text(column).drop_nulls().unique().sort().head(500))
+            raise NoneLeftError(
+                f"{place('where', key)}: no row of {table.origin.name} has {key} "
+                f"{' or '.join(map(repr, values))}. {hint}"
+            )
+        table = table.take(kept.to_numpy())
+    return table
+
+
+class NoneLeftError(InputError):
+    """`where` keeps no row."""
+
+
+def outcome_positions(
+    asked: pl.DataFrame,
+    outcomes: Table,
+    keys: Sequence[Column],
+    values: Sequence[Floats],
+    place: str,
+    usable: Mask | None = None,
+) -> tuple[Ints, list[str]]:
+    """For each row of `asked`, the position of its one row of `outcomes` or else -1; and notes.
+
+    `asked` has the `key_text` of its keys, in the order of `keys`.
+    """
+    on, name = asked.columns, outcomes.origin.name
+    known = pl.DataFrame(dict(zip(on, map(key_text, keys), strict=True)))
+    first = f"The first row to match has {asked.row(0)}, and the first there has {known.row(0)}."
+    for key in on:
+        loose = [comparable(frame[key]) for frame in (asked, known)]
+        # Where one table has both a1 and A1, or 01 and 1, they are two things.
+        if [one.n_unique() for one in loose] == [asked[key].n_unique(), known[key].n_unique()]:
+            asked, known = asked.with_columns(loose[0]), known.with_columns(loose[1])
+    measured = {f" value {at}": pl.Series(one, nan_to_null=True) for at, one in enumerate(values)}
+    known = known.with_columns(**measured).with_row_index(_POSITION)
+    known = known if usable is None else known.filter(usable)
+    known = known.join(asked, on=on, how="semi", maintain_order="left")
+    if known.is_empty():
+        raise InputError(f"{place}: nothing matches a row of {name} on {listed(on)}. {first}")
+    known, notes = known.filter(pl.any_horizontal(pl.col(*measured).is_not_null())), []
+    if (version := outcomes.find(VERSION)) and not any(version is key for key in keys):
+        dates = pl.Series(order_feature(version).values, nan_to_null=True).fill_null(-np.inf)
+        known = known.with_columns(dates.gather(known[_POSITION]).alias(" version"))
+        latest = known.filter(pl.col(" version") == pl.col(" version").max().over(on))
+        if latest.height < known.height:
+            notes.append(f"{name} has several versions. The latest by {version.name} was used.")
+        known = latest
+    known = known.unique([*on, *measured], keep="first", maintain_order=True)
+    clashes = known.filter(known.select(on).is_duplicated()).sort(on, maintain_order=True)
+    if clashes.height:
+        raise InputError(
+            f"{place}: {outcomes.origin.place(clashes[_POSITION].head(2).to_numpy())} give "
+            f"different values for {clashes.select(on).row(0)}, so the join would multiply rows. "
+            "Add the column that tells them apart to `join`, or remove one."
+        )
+    joined = asked.join(known.select(*on, _POSITION), on=on, how="left", maintain_order="left")
+    return joined[_POSITION].cast(pl.Int64).fill_null(-1).to_numpy(), notes

@@ -1,0 +1,70 @@
+"""The series, time and horizon of forecasts in another tool's layout."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.readers.assembly import Measured
+from reportgen.readers.columns import kind_of, labels, order_feature
+from reportgen.readers.layouts import layout_of
+from reportgen.readers.table import Table
+from reportgen.rows.observations import Feature
+
+DAY = 86400
+_MONTH = 365.25 / 12 * DAY
+_SLACK = 0.15
+"""The share of a step by which months and changes of the clock make steps uneven."""
+
+
+def layout_columns(table: Table) -> list[str]:
+    layout = layout_of(table)
+    names = (layout.series, layout.time, layout.cutoff) if layout else ()
+    return [name for name in names if name and table.find(name)]
+
+
+def with_layout(measured: Measured, table: Table) -> Measured:
+    """Fill in the roles that the config leaves open."""
+    layout = layout_of(table)
+    if layout is None or layout.time is None:
+        return measured
+    series, cutoff = (name and table.find(name) for name in (layout.series, layout.cutoff))
+    time = table.column(layout.time)
+    # A lone ds may be anything, such as a degree of substitution.
+    if not series and kind_of(time) != "dates":
+        return measured
+    if series and not measured.series:
+        measured = replace(measured, series=labels(series))
+    times = order_feature(time) if cutoff or not measured.order else measured.order
+    if cutoff and not measured.horizon:
+        steps = steps_ahead(times, order_feature(cutoff).values, measured.series)
+        measured = replace(measured, horizon=Feature("horizon", steps))
+    return replace(measured, order=measured.order or times)
+
+
+def steps_ahead(time: Feature, cutoff: Floats, series: Feature | None) -> Floats:
+    """How many of the series' own steps each time lies after its cutoff."""
+    times, leads = time.values, time.values - cutoff
+    if not (leads > 0).any():
+        return np.where(np.isnan(leads), np.nan, 0.0)
+    step = usual_step(time, series) or leads[leads > 0].min()
+    if time.is_date and step == DAY and not np.isnan(leads).any():
+        start, end = ((moments // DAY).astype("M8[D]") for moments in (cutoff, times))
+        if np.ptp(times) > 7 * DAY and np.is_busday(end).all() and np.is_busday(start).all():
+            return np.busday_count(start, end).astype(float)
+    return np.maximum(np.ceil(leads / step - _SLACK), np.where(leads > 0, 1, -np.inf)) + 0.0
+
+
+def usual_step(time: Feature, series: Feature | None) -> float | None:
+    """The spacing of the longest series' times, in which the longer gaps are taken as holes."""
+    times = time.values
+    if series is not None and (named := ~np.isnan(series.values)).any():
+        times = times[series.values == np.bincount(series.values[named].astype(int)).argmax()]
+    gaps = np.diff(np.unique(times[~np.isnan(times)]))
+    if not len(gaps):
+        return None
+    step = float(np.quantile(gaps, 0.25, method="lower"))
+    if time.is_date and step >= 27 * DAY and np.any(np.round(gaps / DAY) % 7):
+        months = round(step / _MONTH)
+        return months * _MONTH if abs(step - months * _MONTH) < 4 * DAY else step
+    return step
