@@ -1,10 +1,26 @@
-"""Results in, pictures out. Nothing here computes a statistic."""
+"""Results in, pictures out. matplotlib is imported only by a process that draws."""
 
-from reportgen.report.figures.chart import Chart
+from typing import TYPE_CHECKING
+
+from reportgen.report.figures.chart import Chart, Drawing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def render(chart: Chart, for_report: bool, for_export: bool) -> dict[str, bytes]:
-    """Draw a chart. matplotlib is imported only by the process that gets this task."""
+def render_chart(chart: Chart, for_report: bool, for_export: bool) -> Drawing:
     from reportgen.report.figures.drawing import draw
 
     return draw(chart, for_report, for_export)
+
+
+def to_figure(chart: Chart) -> "Figure":
+    """The figure for a paper, which its user may go on editing."""
+    from reportgen.report.figures.drawing import paper_figure
+
+    return paper_figure(chart)
+
+
+def render(chart: Chart, for_report: bool, for_export: bool) -> dict[str, bytes]:
+    drawing = render_chart(chart, for_report, for_export)  # Until gallery.py has moved.
+    return {"report": drawing.png, **drawing.exports}

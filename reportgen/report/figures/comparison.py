@@ -25,7 +25,6 @@ def comparison_charts(comparison: Comparison) -> Iterator[Chart]:
         f"How far each model trails the best, row for row; bars show what chance allows. {verdict}",
         Axis("", names=[f"{place + 1}  {entry.model}" for place, entry in enumerate(standings)]),
         [Panel(Axis("Behind the best, in WIS"), layers, 0)],
-        sideways=True,
     )
     if (level := comparison.coverage_level) is None:
         return

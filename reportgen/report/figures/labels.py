@@ -1,111 +1,93 @@
-"""The text in figures: fonts that have its characters, labels that fit, and tick marks."""
+"""The text in figures: fonts that have its characters, and labels that fit their room."""
 
-import math
 import textwrap
-import unicodedata
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from os.path import commonprefix
 
-import numpy as np
-from matplotlib import font_manager
-from matplotlib.dates import AutoDateLocator, num2date
-from matplotlib.ticker import MaxNLocator
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.textpath import text_to_path
 
-from reportgen.report.figures.chart import Axis
-
+SIZE = 7.5
 # The report's own face if it is installed. matplotlib always has the last.
 FACES = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
-LONGEST_NAME = 104
-DAY = 86_400
+# matplotlib's boxes for all scripts. Asked for by name, they come without a warning for each.
+BOXES = "Last Resort High-Efficiency"
+LONGEST_TEXT = 400
 
 
-def fonts_for(text: str) -> list[str]:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    fonts = [next(face for face in FACES if face in installed), FACES[-1]]
-    fonts += filter(None, (_font_with(character) for character in text if character > "\u2fff"))
-    fonts += filter(None, (_font_with(c) for c in text if "\u0700" <= c < "\u1d00"))
-    return list(dict.fromkeys(fonts))
+@dataclass(frozen=True)
+class Typeface:
+    """The fonts that one figure needs. Lengths are in points."""
+
+    families: tuple[str, ...]
+    missing: str
+    """The characters that no installed font has."""
+
+    @classmethod
+    def for_text(cls, text: str) -> "Typeface":
+        found = {c: _family_with(c) for c in plain(text) if not c.isascii()}
+        missing = "".join(c for c, family in found.items() if family is None)
+        families = [_families()[0], *(family or BOXES for family in found.values())]
+        return cls(tuple(sorted(set(families), key=[*_families(), BOXES].index)), missing)
+
+    def width(self, text: str) -> float:
+        return max((_width(line, self.families) for line in text.splitlines()), default=0.0)
+
+    def fitted(self, text: str, room: float, lines: int = 1) -> str:
+        """Wrap, or cut out the middle: long names often differ only at their ends."""
+        text = _without_middle(plain(text), LONGEST_TEXT)
+        result, per_line = text, len(text)
+        while (width := self.width(result)) > room and per_line > 3:
+            per_line = max(3, min(per_line - 1, int(per_line * room / width) + 1))
+            wrapped = textwrap.wrap(text, per_line)
+            if len(wrapped) > lines:
+                short = _without_middle(text, per_line * lines)
+                wrapped = [short[at : at + per_line] for at in range(0, len(short), per_line)]
+            result = "\n".join(wrapped)
+        return result
+
+    def told_apart(self, names: Sequence[str], room: float, lines: int = 1) -> list[str]:
+        """Fit all names. Those that would be cut to the same text show where they differ."""
+        labels = [self.fitted(name, room, lines) for name in names]
+        for label in dict.fromkeys(labels):
+            alike = {at: plain(names[at]) for at, other in enumerate(labels) if other == label}
+            if len(set(alike.values())) > 1:
+                shared = len(commonprefix(list(alike.values())))  # noqa: RUF071
+                for at, name in alike.items():
+                    labels[at] = self.fitted(f"…{name[max(shared - 4, 0) :]}", room, lines)
+        return labels
+
+
+def plain(text: str) -> str:
+    """On one line, without the control characters that break SVG or reverse what follows."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+def _without_middle(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
 @lru_cache(maxsize=4096)
-def _font_with(character: str) -> str | None:
-    regular = [
-        f for f in font_manager.fontManager.ttflist if f.weight == 400 and f.style == "normal"
-    ]
-    for font in sorted(regular, key=lambda f: ("CJK" not in f.name, "Sans" not in f.name, f.name)):
-        has_it = font_manager.get_font(font.fname).get_char_index(ord(character))
-        if has_it and "Last Resort" not in font.name:
-            return font.name
+def _width(line: str, families: tuple[str, ...]) -> float:
+    font = FontProperties(list(families), size=SIZE)
+    return float(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0])
+
+
+@lru_cache(maxsize=1)
+def _families() -> list[str]:
+    """All that are installed, the most fitting first."""
+    regular = {f.name for f in fontManager.ttflist if f.weight == 400 and f.style == "normal"}
+    others = sorted(regular - {*FACES, BOXES}, key=lambda n: ("Sans" not in n, "Mono" in n, n))
+    return [face for face in FACES if face in regular] + others
+
+
+@lru_cache(maxsize=4096)
+def _family_with(character: str) -> str | None:
+    for family in _families():
+        if get_font(findfont(FontProperties([family]))).get_char_index(ord(character)):
+            return family
     return None
-
-
-def width_of(text: str, size: float) -> float:
-    """A cautious estimate, in the unit of `size`."""
-
-    def em(character: str) -> float:
-        if unicodedata.east_asian_width(character) in "WF" or character in "%MWm":
-            return 1.0
-        return 0.33 if character in " .,:()iljtfr/" else 0.72 if character.isupper() else 0.6
-
-    return size * max((sum(map(em, line)) for line in text.splitlines()), default=0)
-
-
-def fitted(text: str, room: float, size: float, lines: int = 1) -> str:
-    """Wrap, or cut out the middle: long names often differ only at their ends."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    if width_of(text, size) <= room:
-        return text
-    characters = max(3, int(len(text) * room / width_of(text, size)))
-    wrapped = textwrap.wrap(text, characters)
-    if len(wrapped) <= lines:
-        return "\n".join(wrapped)
-    kept = characters * lines - 1
-    short = f"{text[: kept - kept // 2]}…{text[-(kept // 2) :]}"
-    return "\n".join(short[at : at + characters] for at in range(0, len(short), characters))
-
-
-def ticks(
-    axis: Axis, low: float, high: float, room: float, size: float, upright: bool
-) -> tuple[list[float], list[str]]:
-    """Tick places and labels for an axis that is `room` long."""
-    if axis.names:
-        longest = LONGEST_NAME if upright else room / len(axis.names) - 2
-        names = [fitted(name, longest, size, 1 if upright else 2) for name in axis.names]
-        return list(range(len(names))), names
-    if axis.style == "date":
-        return _date_ticks(low, high)
-    most = max(3, int(room / (22 if upright else 34)))
-    while True:
-        locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.style == "count")
-        places = [float(at) for at in locator.tick_values(low, high) if low <= at <= high]
-        labels = _labels(np.array(places), axis.style == "percent")
-        if upright or most <= 2 or sum(width_of(text, size) + 5 for text in labels) <= room:
-            return places, labels
-        most -= 1
-
-
-def _labels(places: np.ndarray, percent: bool) -> list[str]:
-    values = places * 100 if percent else places
-    largest = np.abs(values).max(initial=0) or 1.0
-    step = values[1] - values[0] if len(values) > 1 else largest
-    power = math.floor(math.log10(step) + 1e-9)
-    if 1e-3 <= largest < 1e7:
-        labels = [f"{value:z,.{max(0, -power)}f}" for value in values]
-    else:
-        digits = math.floor(math.log10(largest)) - power + 1
-        labels = [f"{round(value, -power):z.{digits}g}" for value in values]
-    return [label.replace("-", "−") + "%" * percent for label in labels]
-
-
-def _date_ticks(low: float, high: float) -> tuple[list[float], list[str]]:
-    low, high = min(low, high - 4), max(high, low + 4)
-    ends = (num2date(seconds / DAY, UTC) for seconds in (low, high))  # type: ignore[no-untyped-call]
-    days = AutoDateLocator(UTC, 2, 6).tick_values(*ends)  # type: ignore[no-untyped-call]
-    places = [day * DAY for day in days if low <= day * DAY <= high]
-    places = places[:: len(places) // 5 + 1]
-    span = high - low
-    layout = "%b %Y" if span > 150 * DAY else "%d %b %y" if span > 3 * DAY else "%d %b %H:%M"
-    if span < 600:
-        layout = "%H:%M:%S"
-    moments: list[datetime] = [num2date(place / DAY, UTC) for place in places]  # type: ignore[no-untyped-call]
-    return places, [moment.strftime(layout) for moment in moments]

@@ -128,5 +128,4 @@ def _z_along(outcome: JudgedModel, z: np.ndarray, along: Feature, name: str) -> 
         caption + local_reading(outcome.evaluation, summary),
         axis,
         [Panel(Axis(Z_AXIS, includes=(-2, 2)), layers, 0, guides=(-1, 1))],
-        sideways=bool(along.categories),
     )

@@ -50,7 +50,7 @@ def _rank_histogram(outcome: JudgedModel, bars: plotted.Banded) -> Chart:
     edges = np.column_stack([bars.x - 0.5, bars.x + 0.5]).ravel()
     layers = [
         Layer("band", edges, np.repeat(bars.low, 2), np.repeat(bars.high, 2), PALE),
-        Layer("columns", bars.x, bars.y, colour=LIGHT_BLUE, weight=0.8),
+        Layer("bars", bars.x, 0 * bars.y, bars.y, LIGHT_BLUE, weight=110 / len(bars.x)),
     ]
     stays = "Some bars end outside" if bars.leaves_band else "Every bar ends inside"
     reading = HISTOGRAM_READINGS.get(outcome.evaluation.verdict or "", "")
@@ -111,7 +111,6 @@ def _coverage_by_region(outcome: JudgedModel, evidence: Evidence) -> Iterator[Ch
                 pair.coverage,
             )
         ],
-        sideways=True,
     )
 
 
@@ -136,5 +135,4 @@ def _crossings(outcome: JudgedModel, forecast: QuantileForecast) -> Chart:
         caption,
         Axis("Adjacent levels", names=[f"{levels[at]} and {levels[at + 1]}" for at in pairs]),
         [Panel(Axis("Held-out rows out of order", "count"), layers)],
-        sideways=True,
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from reportgen import words
+from reportgen.errors import InputError
 from reportgen.report.figures.chart import Chart
 from reportgen.report.figures.fans import fan_charts, fit_charts
 from reportgen.report.figures.normal import normal_charts
@@ -23,3 +25,14 @@ def model_charts(outcome: JudgedModel) -> Iterator[Chart]:
         yield from fit_charts(outcome)
     if outcome.evaluation.learning:
         yield from learning_charts(outcome.evaluation.learning)
+
+
+def first_page_chart(model: JudgedModel) -> Chart | None:
+    return next(model_charts(model), None)
+
+
+def chart_named(model: JudgedModel, name: str) -> Chart:
+    charts = {chart.name: chart for chart in model_charts(model)}
+    if name not in charts:
+        raise InputError(f"{name!r} is not a figure. Choose from {words.listed(list(charts), 40)}.")
+    return charts[name]
