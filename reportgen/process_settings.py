@@ -40,13 +40,17 @@ class _SharedSettings:
         self._restore = ExitStack()
 
     @contextmanager
-    def held(self, blas_libraries: list[Any]) -> Iterator[None]:
+    def held(self, blas: Any, openmp: Any) -> Iterator[None]:
+        this_thread = ExitStack()
         with self._lock:
+            # OpenMP's limit belongs to the calling thread. Leaving it also has threadpoolctl let
+            # other threads set BLAS again, so that too happens under the lock.
+            this_thread.enter_context(openmp.limit(limits=1))
             if self._users == 0:
                 self._restore.enter_context(warnings.catch_warnings())
                 self._restore.callback(self._limited.clear)
             self._users += 1
-            for library in blas_libraries:
+            for library in blas.lib_controllers:
                 if library.filepath not in self._limited:
                     self._limited.add(library.filepath)
                     self._restore.callback(library.set_num_threads, library.num_threads)
@@ -54,7 +58,7 @@ class _SharedSettings:
         try:
             yield
         finally:
-            with self._lock:
+            with self._lock, this_thread:
                 self._users -= 1
                 if self._users == 0:
                     self._restore.close()
@@ -70,9 +74,7 @@ def one_thread() -> Iterator[None]:
     Unlike `threadpool_limits`, this takes microseconds, and threads may overlap in it. Warning
     filters that are set inside do not outlast it.
     """
-    blas, openmp = _thread_pools(len(sys.modules))
-    # OpenMP's limit belongs to the calling thread, so it needs no sharing.
-    with openmp.limit(limits=1), _SHARED.held(blas.lib_controllers):
+    with _SHARED.held(*_thread_pools(len(sys.modules))):
         yield
 
 

@@ -1,14 +1,16 @@
 """An ELN Consortium archive: a zipped RO-Crate that lab notebooks import as one entry."""
 
 import hashlib
-import io
 import json
 import mimetypes
 import re
+import shutil
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
+from reportgen import words
+from reportgen.digests import sha256_of
 from reportgen.results.run import Results
 
 Node = dict[str, Any]
@@ -25,7 +27,11 @@ PROFILES = {
 }
 METADATA = "ro-crate-metadata.json"
 ENTRY = "report/"
-CHUNK_BYTES = 2**20
+# Kadi4Mat refuses an entry with a longer title or description.
+LONGEST_NAME = 150
+LONGEST_DESCRIPTION = 50_000
+# An underscore inside a word, as in y_pred, is no markup.
+MARKUP = re.compile(r"[\\*\[\]<$~&`]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def write_eln(
@@ -58,17 +64,33 @@ def _add_file(archive: ZipFile, root: str, name: str, content: Path | bytes) -> 
 
 
 def _store(archive: ZipFile, member: str, content: Path | bytes) -> tuple[int, str]:
-    """Compress and hash in one pass. A member opened by name has a fixed date."""
+    """Return the size and SHA-256. A member opened by name has a fixed date."""
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
-    digest = hashlib.sha256()
-    with (
-        io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source,
-        archive.open(member, "w", force_zip64=size > ZIP64_LIMIT // 2) as target,
-    ):
-        while chunk := source.read(CHUNK_BYTES):
-            digest.update(chunk)
-            target.write(chunk)
-    return size, digest.hexdigest()
+    with archive.open(member, "w", force_zip64=size > ZIP64_LIMIT // 2) as target:
+        if isinstance(content, bytes):
+            target.write(content)
+            return size, hashlib.sha256(content).hexdigest()
+        with content.open("rb") as source:
+            shutil.copyfileobj(source, target)
+    return size, sha256_of(content)
+
+
+def _description(results: Results) -> str:
+    """The verdicts, in text that reads the same as Markdown (Kadi4Mat) and plain (SampleDB)."""
+    paragraphs = []
+    for dataset in results.datasets:
+        paragraphs.append(f"Dataset {dataset.name}: {dataset.summary}")
+        for evaluation in results.evaluations:
+            if evaluation.dataset == dataset.name:
+                verdict = ", ".join(filter(None, [evaluation.status, evaluation.verdict]))
+                paragraphs.append(f"Model {evaluation.model}: {verdict}. {evaluation.summary}")
+    lines = (" ".join(words.printable(paragraph).split()) for paragraph in paragraphs)
+    text = "\n\n".join(MARKUP.sub(r"\\\g<0>", line) for line in lines)
+    return _within(LONGEST_DESCRIPTION, text or results.status)
+
+
+def _within(length: int, text: str) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def _graph(results: Results, summary_html: str, parts: list[Node]) -> list[Node]:
@@ -91,13 +113,14 @@ def _graph(results: Results, summary_html: str, parts: list[Node]) -> list[Node]
         "@id": f"./{ENTRY}",
         "@type": "Dataset",
         "genre": "experiment",
-        "name": results.title,
+        "name": _within(LONGEST_NAME, results.title),
         **credit,
         "dateCreated": created,
         "dateModified": created,
         "temporal": created,  # eLabFTW dates the entry by this.
         "keywords": "reportgen,calibration",
-        "text": summary_html,
+        "text": summary_html,  # For eLabFTW.
+        "description": _description(results),
         "hasPart": [_link(part) for part in parts],
     }
     root = {

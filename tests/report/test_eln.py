@@ -5,8 +5,12 @@ from urllib.parse import quote, unquote
 from zipfile import ZipFile
 
 import pytest
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 from reportgen.report.eln import write_eln
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.run import DatasetSummary
 from tests.store.fake_runs import make_results
 
 FILES = {
@@ -16,13 +20,14 @@ FILES = {
     "predictions/a b--gp.csv": b"row\n2\n" * 400_000,
     "predictions/a_b--gp.csv": b"row\n3\n",
     "candidates/a b--gp.csv": b"",
+    "corrections/a b--gp.json": b'{"format": 1}',
     "predictions/Löslichkeit 5%#--gp.csv": b"row\n4\n",
 }
 
 
-def make_archive(folder, author=None):
+def make_archive(folder, author=None, title="Yield", **fields):
     (folder / "source").write_bytes(b"%PDF")
-    results = make_results("Yield", author=author)
+    results = make_results(title, author=author, **fields)
     files = FILES | {"report.pdf": folder / "source"}
     write_eln(folder / "report.eln", files, results, "<p>Use gp.</p>")
     with ZipFile(folder / "report.eln") as archive:
@@ -78,6 +83,32 @@ def test_a_notebook_finds_one_experiment_with_the_summary_as_its_text(tmp_path):
     assert (entry["@type"], entry["genre"], entry["name"]) == ("Dataset", "experiment", "Yield")
     assert entry["text"] == "<p>Use gp.</p>"
     assert entry["temporal"] == entry["dateCreated"] == "2026-03-01T12:00:00+00:00"
+
+
+def entry_for(folder, models, title="Yield"):
+    said = {"status": "fail", "verdict": "over-confident", "summary": "Too narrow."}
+    evaluations = [Evaluation(dataset="runs", model=model, **said) for model in models]
+    datasets = [DatasetSummary(name="runs", target="y", summary="Trust none.")]
+    _, crate = make_archive(folder, title=title, evaluations=evaluations, datasets=datasets)
+    return nodes_of(crate)["./report/"]
+
+
+def test_the_description_gives_the_verdicts_in_plain_text(tmp_path):
+    assert entry_for(tmp_path, ["y_pred"])["description"] == (
+        "Dataset runs: Trust none.\n\nModel y_pred: fail, over-confident. Too narrow."
+    )
+
+
+def test_names_stay_text_where_the_description_is_read_as_markdown(tmp_path):
+    name = "__a__ *b* `c` ~~d~~ ![e](f) <b>g</b> &amp; \\* _h_\n\n# i"
+    page = MarkdownIt().enable("strikethrough").render(entry_for(tmp_path, [name])["description"])
+    assert page.count("<") == 4
+    assert " ".join(name.split()) in Markup(page).striptags()
+
+
+def test_a_long_entry_stays_within_the_limits_of_kadi4mat(tmp_path):
+    entry = entry_for(tmp_path, [f"team {number}" for number in range(2000)], title="Yield " * 40)
+    assert (len(entry["name"]), len(entry["description"])) == (150, 50_000)
 
 
 def test_the_bytes_do_not_depend_on_the_clock_or_the_place(tmp_path, monkeypatch):
