@@ -28,8 +28,9 @@ def now() -> datetime:
         raise InputError(f"SOURCE_DATE_EPOCH must be seconds since 1970, not {fixed!r}.") from None
 
 
-def make_record(config_file: ConfigFile, command: str) -> Record:
-    models = config_file.config.models.values()
+def make_record(config_file: ConfigFile | None, command: str) -> Record:
+    """Predictions that are judged in memory have no config."""
+    models = config_file.config.models.values() if config_file else ()
     packages = ["numpy", "scipy", "scikit-learn"]
     if any(getattr(model, "backend", "") == "botorch" for model in models):
         packages += ["botorch", "torch"]
@@ -38,8 +39,8 @@ def make_record(config_file: ConfigFile, command: str) -> Record:
     return Record(
         created=now(),
         command=command,
-        seed=config_file.config.validation.seed,
-        config_sha256=config_file.sha256,
+        seed=config_file.config.validation.seed if config_file else 0,
+        config_sha256=config_file.sha256 if config_file else "",
         versions=versions,
     )
 
