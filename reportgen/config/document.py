@@ -60,7 +60,7 @@ class Document:
             return [self._value(item, (*keys, at)) for at, item in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode):
             return _scalar(node, typed=keys[:1] == ("models",) and keys[2:3] == ("params",))
-        if not node.flow_style and node.value:
+        if isinstance(node, yaml.MappingNode) and not node.flow_style:
             self.indents[keys] = node.value[0][0].start_mark.column
         content = {}
         for name, (key_line, child) in self._entries(node, len(keys)).items():

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Annotated, Any
 
 from pydantic import (
@@ -88,6 +89,11 @@ def checked_bounds(bounds: tuple[float | None, float | None]) -> tuple[float | N
     return bounds
 
 
+def _as_list(value: Any) -> list[Any]:
+    values = value if isinstance(value, list | tuple) else [value]
+    return [str(one) if isinstance(one, bool | date) else one for one in values]
+
+
 def _two_ends(bounds: Any) -> Any:
     if not isinstance(bounds, list | tuple) or len(bounds) != 2:
         raise ValueError("give two values, such as [0, 100], or [0, null] for no upper bound.")
@@ -121,7 +127,7 @@ OneOrMore = Annotated[
     list[str],
     Field(min_length=1),
     BeforeValidator(
-        lambda value: value if isinstance(value, list | tuple) else [value],
+        _as_list,
         json_schema_input_type=str | float | list[str | float],
     ),
 ]

@@ -10,7 +10,7 @@ import polars as pl
 
 from reportgen.arrays import Ints
 from reportgen.readers.dates import DATE_LIKE, dotted_months, seconds
-from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNIT, is_number, numbers
+from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNCALCULATED, UNIT, is_number, numbers
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature
 
@@ -25,7 +25,7 @@ def kind_of(column: Column) -> Kind:
     """Judged by most of its cells, so that a mistyped number is an error and not a category."""
     cells = column.cells
     if cells.dtype != pl.String:
-        return "dates" if cells.dtype.is_temporal() else "numbers"
+        return "dates" if cells.dtype.is_temporal() and cells.dtype != pl.Duration else "numbers"
     cells = cells.drop_nulls()
     step = len(cells) // _CELLS_TO_JUDGE + 1
     sample = Counter(cell.strip() for cell in cells[::step].to_list())
@@ -33,7 +33,11 @@ def kind_of(column: Column) -> Kind:
     half = sum(times.values()) / 2
     if sum(amount for cell, amount in times.items() if re.match(DATE_LIKE, cell)) > half:
         return "dates"
-    numeric = [amount for cell, amount in times.items() if is_number(re.sub(UNIT, "", cell))]
+    numeric = [
+        amount
+        for cell, amount in times.items()
+        if cell == UNCALCULATED or is_number(re.sub(UNIT, "", cell))
+    ]
     # Distinct values count too, for a column in which one remark such as "<0.1" is common.
     return "numbers" if sum(numeric) >= half or 2 * len(numeric) > len(times) else "labels"
 

@@ -18,7 +18,7 @@ from reportgen.errors import InputError
 from reportgen.readers.dates import DOTTED_MONTH
 from reportgen.readers.grid import TOP_ROWS, Grid, Head, header_row, read_head, table_below
 from reportgen.readers.headings import COUNTER, IDENTIFIER
-from reportgen.readers.numbers import decimal_mark, may_group_with_points
+from reportgen.readers.numbers import decimal_mark, groups_with_points
 from reportgen.readers.table import Mark, Origin, Table, check_size, in_memory, row_numbers
 from reportgen.words import count
 
@@ -108,10 +108,10 @@ def _decimal(sample: Grid, separator: str) -> Mark | None:
         return mark
     if separator == ",":
         return "."
-    columns = (pl.Series(column).str.strip_chars() for column in zip_longest(*sample, fillvalue=""))
+    columns = [pl.Series(column) for column in zip_longest(*sample, fillvalue="")]
     # With only whole numbers so far, a later 1.083 may be a thousand.
     has_points = cells.str.contains(r"\d\.\d").any()
-    return "." if has_points and not any(map(may_group_with_points, columns)) else None
+    return "." if has_points and not groups_with_points(columns) else None
 
 
 def _has_row_names(head: Head, sample: Grid, lines: list[str], separator: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,12 @@ TOP_ROWS = 300
 
 Grid = Sequence[Sequence[str]]
 
+_DIGIT = re.compile(r"\d")
+_UNIT = re.compile(
+    r"[(\[].*|.*[°%µμΩÅ^²³$€£¥].*|(?i:deg|percent|hour|minute|second|day|year|equiv|unit|count).*"
+    r"|([pnumcdkMG]?(mol|M|g|[lL]|m|s|Pa|bar|V|A|W|Wh|Ah|J|Hz|N|S|eV|cal|Da)|[hKCFdt]|hrs?|min|sec|eq"
+    r"|pp[mb]|rpm|psi|atm|Torr|a\.?u|AU|wt|vol|USD|EUR|GBP|sccm|pH|dB|cP)[.\d]?([-/\s*·].*)?"
+)
 _TYPE_NAME = re.compile(
     r"(?i)<?(data|type|metadata|(u?int|float|[fiu])\d+|int(eger)?|float|double|dbl|real|num(eric|ber)?"
     r"|decimal|continuous|str(ing)?|text|chr|object|categor(y|ical)|bool(ean)?|date(time)?)>?"
@@ -41,9 +48,20 @@ def header_row(top: Grid, wanted: Sequence[str]) -> tuple[int, bool]:
     """The fullest row that holds a wanted name; failing that, the first that looks like names."""
     names = {folded(name) for name in wanted}
     widths = [sum(map(bool, map(str.strip, row))) for row in top]
-    for at in sorted(range(len(top)), key=lambda at: -widths[at]):
-        if any(folded(cell.lstrip("# ")) in names for cell in top[at]):
-            return at, True
+    cells = {cell for row in top for cell in row if cell in wanted or not is_number(cell)}
+    spellings = {cell for cell in cells if folded(cell.lstrip("# ")) in names}
+    ranks = {
+        # A label such as Y for yes is no header of a target y, since no numbers follow it.
+        at: (
+            any(_DIGIT.search("".join(later[column : column + 1])) for later in top[at + 1 :]),
+            widths[at],
+        )
+        for at, row in enumerate(top)
+        for column, cell in enumerate(row)
+        if cell in spellings
+    }
+    if ranks:
+        return max(ranks, key=lambda at: ranks[at]), True
     usual = np.median([width for width in widths if width] or [0])
     return next((at for at, width in enumerate(widths) if width >= 0.75 * usual), 0), False
 
@@ -56,16 +74,26 @@ def read_head(top: Grid, wanted: Sequence[str]) -> Head:
     notes, first_data = [], at + 1
     units: dict[str, str] = {}
     start, below = at, [row for row in range(at + 1, len(top)) if "".join(top[row]).strip()]
-    if matched and (merged := _two_row_names(top, at, names, below, wanted)):
+    if matched and (levels := _levels(top, at, names, wanted)):
+        names, first_data = levels[1], at + levels[0]
+        below = [row for row in below if row >= first_data]
+        notes.append(f"Rows {at + 1} to {first_data} were read as one header.")
+    elif matched and (merged := _two_row_names(top, at, names, below, wanted)):
         start, names = merged
         first_data = start + 2
         below = [row for row in below if row >= first_data]
         notes.append(f"Rows {start + 1} and {start + 2} were read as one header.")
     if any(cell.strip() for row in top[:start] for cell in row):
         notes.append(f"The header is row {start + 1}; the rows above it were skipped.")
-    for index in below[:2]:
-        if not _describes_columns(top[index], [top[later] for later in below if later > index]):
-            break
+    worded = list(
+        takewhile(
+            lambda row: _describes_columns(top[row], [top[r] for r in below if r > row]), below[:2]
+        )
+    )
+    # Words alone, such as "rt, neat, trace", may be an experiment.
+    while worded and not _gives_units(top[worded[-1]]):
+        worded.pop()
+    for index in worded:
         first_data = index + 1
         notes.append(f"Row {index + 1} gives units or types, and was not read as data.")
         for name, cell in zip(names, top[index], strict=False):
@@ -73,6 +101,34 @@ def read_head(top: Grid, wanted: Sequence[str]) -> Head:
             if not re.match(NO_NUMBER, unit) and not _TYPE_NAME.fullmatch(unit):
                 units.setdefault(name, unit)
     return Head(at, names, matched, first_data, units, tuple(notes))
+
+
+def _levels(
+    top: Grid, at: int, names: list[str], wanted: Sequence[str]
+) -> tuple[int, list[str]] | None:
+    """The height and names of a header that repeats a name, as pandas writes several levels."""
+    repeats = [column for column, name in enumerate(names) if name and names.count(name) > 1]
+    targets = [column for column, name in enumerate(names) if matches(name, wanted)]
+    for height, row in enumerate(top[at + 1 : at + 4] if repeats else (), start=2):
+        cells = [cell.strip() for cell in row]
+        if len(cells) != len(names) or not all(cells[column] for column in repeats):
+            break
+        if any(map(is_number, cells)) and (cells[0] or any(cells[column] for column in targets)):
+            break
+        names = [
+            name if c in targets and c not in repeats else f"{name} {cells[c]}".strip()
+            for c, name in enumerate(names)
+        ]
+        if len({names[column] for column in repeats}) == len(repeats):
+            return (height, names) if set(targets) - set(repeats) else None
+    return None
+
+
+def _gives_units(row: Sequence[str]) -> bool:
+    """By a known unit or type, or by a word that several columns share."""
+    cells = [cell for cell in map(str.strip, row) if not re.match(NO_NUMBER, cell)]
+    known = any(_UNIT.fullmatch(cell) or _TYPE_NAME.fullmatch(cell) for cell in cells)
+    return known or len(set(cells)) < len(cells)
 
 
 def _two_row_names(

@@ -37,10 +37,24 @@ def key_text(column: Column) -> pl.Series:
 
 
 def comparable(text: pl.Series) -> pl.Series:
+    return _unpadded(text).str.to_lowercase()
+
+
+def _unpadded(text: pl.Series) -> pl.Series:
     """A spreadsheet turns the location 01 into 1, and pandas turns 1 into 1.0."""
     distinct = text.unique()
-    plain = distinct.str.to_lowercase().str.replace(r"^0*(\d+(\.\d*[1-9])?)(\.?0*)??$", "${1}")
-    return text.replace_strict(distinct, plain, return_dtype=pl.String)
+    plain = distinct.str.replace(r"^0*(\d+(\.\d*[1-9])?)(\.0*)?$|^0*(\d+\.\d*[1-9])0+$", "${1}${4}")
+    return text if plain.equals(distinct) else text.replace_strict(distinct, plain)
+
+
+def _in_one_spelling(first: pl.Series, second: pl.Series) -> list[pl.Series]:
+    """a1 and A1 are two keys if either table has both, and 01 and 1 if each has."""
+    keys = [first, second]
+    for respell, is_safe in ((_unpadded, any), (lambda text: text.str.to_lowercase(), all)):
+        loose = list(map(respell, keys))
+        if is_safe(new.n_unique() == old.n_unique() for new, old in zip(loose, keys, strict=True)):
+            keys = loose
+    return keys
 
 
 def holds(column: Column, values: Sequence[str]) -> pl.Series:
@@ -95,10 +109,8 @@ def outcome_positions(
     known = pl.DataFrame(dict(zip(on, map(key_text, keys), strict=True)))
     first = f"The first row to match has {asked.row(0)}, and the first there has {known.row(0)}."
     for key in on:
-        loose = [comparable(frame[key]) for frame in (asked, known)]
-        # Where one table has both a1 and A1, or 01 and 1, they are two things.
-        if [one.n_unique() for one in loose] == [asked[key].n_unique(), known[key].n_unique()]:
-            asked, known = asked.with_columns(loose[0]), known.with_columns(loose[1])
+        own, other = _in_one_spelling(asked[key], known[key])
+        asked, known = asked.with_columns(own), known.with_columns(other)
     measured = {f" value {at}": pl.Series(one, nan_to_null=True) for at, one in enumerate(values)}
     known = known.with_columns(**measured).with_row_index(_POSITION)
     known = known if usable is None else known.filter(usable)

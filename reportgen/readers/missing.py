@@ -42,7 +42,7 @@ def _emptied(column: Column, codes: list[str]) -> Column:
         coded = cells.is_in(text.filter(listed).implode())
     elif cells.dtype.is_numeric():
         # Single precision stores -999.9 as another number.
-        coded = cells.cast(pl.Float64).is_in([*numbers, *np.float32(numbers).tolist()])
+        coded = cells.cast(pl.Float64).is_in([*numbers, *np.array(numbers, np.float32).tolist()])
     else:
         return column
     return replace(column, cells=cells.set(coded.fill_null(False), None))

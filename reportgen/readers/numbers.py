@@ -1,6 +1,7 @@
 """Cells to numbers, as people write them and without guessing."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,13 @@ from reportgen.readers.table import Column, Mark
 # Beyond this, squares and their sums overflow.
 LARGEST = 1e100
 
-NO_VALUE = r"(?i)^(|n/a|-?nan|null|<na>|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$"
+NO_VALUE = r"(?i)^(|n/a|-?nan|null|<na>|#(n/a|div/0!|[a-z]+[!?]|getting_data)|err:\d+)$"
 """Missing in any column."""
 NO_NUMBER = NO_VALUE + r"|^(na|n\.a\.|n\.?d\.?|nat|none|missing|[-–—]+|\.|\?)$"
 """Missing among numbers or dates. Among labels, NA and None are labels like any other."""
+NOT_DETECTED = r"(?i)^\s*n\.?d\.?\s*$"
+UNCALCULATED = "=formula"
+"""Stands for a workbook's formula whose result was never stored."""
 UNIT = r"(?<![%\s])\s+[a-zA-Z°µμΩ][a-zA-Z°/%]{0,4}$|\s*%\s+[a-z/]{1,5}$"
 """5% w/w is a number with a unit, but 5% Pd/C is a label."""
 
@@ -57,10 +61,12 @@ def filled(cells: pl.Series) -> pl.Series:
 
 
 def numbers(column: Column, remedy: str = "", allow_infinite: bool = False) -> Floats:
-    """The column's values, with NaN where one is missing. Any other text is refused."""
+    """The column's values, with NaN where one is missing. Durations are in hours."""
     cells = column.cells
     if cells.dtype == pl.String:
         cells = _parsed(column, remedy)
+    elif cells.dtype == pl.Duration:
+        cells = cells.dt.total_microseconds() / 3.6e9
     elif cells.dtype.is_temporal():
         raise column.refusal(cells.is_not_null(), "is a date or time, where a number is needed.")
     values = cells.cast(pl.Float64).to_numpy()
@@ -75,8 +81,15 @@ def numbers(column: Column, remedy: str = "", allow_infinite: bool = False) -> F
 def measurements(column: Column) -> tuple[Floats, Ints | None]:
     """A target's values. If some are limits, also -1 for each such as <0.1 and 1 for >100."""
     cells = column.cells
-    if cells.dtype != pl.String or not cells.str.contains_any(list("<>≤≥")).any():
+    if cells.dtype != pl.String or not cells.str.contains_any(list("<>≤≥dD")).any():
         return numbers(column), None
+    if (unclear := cells.str.contains(NOT_DETECTED).fill_null(False)).any():
+        cell = cells.filter(unclear)[0].strip()
+        raise column.refusal(
+            unclear,
+            "may mean not detected, or not determined. For the first, write the limit, such as "
+            f"<0.1, or else 0. For the second, {missing_hint(cell)}.",
+        )
     is_limit = cells.str.contains(_LIMIT + r"[-+−]?[.,]?\d").fill_null(False)
     below = cells.str.contains("[<≤]").fill_null(False).to_numpy()
     values = numbers(replace(column, cells=cells.str.replace(_LIMIT, "").zip_with(is_limit, cells)))
@@ -112,8 +125,21 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
     bad = text.is_not_null() & (values.is_null() | wrong_mark)
     if bad.any():
         among = f" with the decimal mark {mark!r}" if (bad & wrong_mark).any() else ""
-        raise column.refusal(bad, f"is not a number{among}. Correct it, or leave it empty.{remedy}")
+        cell = column.cells.filter(bad)[0].strip()[:40]
+        advice = f"Correct it or, if it stands for no value, {missing_hint(cell)}.{remedy}"
+        if bad[0] and bad.sum() == 1:
+            advice += " If this row gives units, put them in brackets."
+        if cell == UNCALCULATED:
+            advice = (
+                "These formulas have no stored result. Open the file in a spreadsheet and save it."
+            )
+        raise column.refusal(bad, f"is not a number{among}. {advice}")
     return values
+
+
+def missing_hint(cell: str) -> str:
+    shown = cell if re.fullmatch(r"[-\w.]+", cell) else repr(cell)
+    return f"add `missing: [{shown}]` (--missing {shown} on the command line)"
 
 
 def shared_unit(text: pl.Series) -> str | None:
@@ -133,11 +159,18 @@ def _without_shared_unit(text: pl.Series) -> pl.Series:
     return text.str.strip_suffix(unit) if unit[1:] else text.str.replace(rf"\s*[{unit}]\s*", "")
 
 
-def may_group_with_points(text: pl.Series) -> bool:
-    """Whether a column has 950 beside 1.083, which as decimals would be far apart."""
-    dotted = text.filter(text.str.contains(_either_way("."))).cast(pl.Float64).to_numpy()
-    whole = text.filter(text.str.contains(r"^[-+]?[0-9]{1,3}$")).cast(pl.Float64).to_numpy()
-    return bool(len(dotted) and np.any(np.abs(whole) >= 10 * np.abs(dotted).min()))
+def groups_with_points(columns: Sequence[pl.Series]) -> bool:
+    """Whether a table may mean thousands by 1.083: it also has 950, which would be far from it."""
+    dotted, whole = [], [0.0]
+    for cells in (column.str.strip_chars() for column in columns):
+        own = cells.filter(cells.str.contains(_either_way("."))).cast(pl.Float64).abs()
+        plain = cells.filter(cells.str.contains(r"^[-+]?[0-9]{1,3}$")).cast(pl.Int64).abs()
+        dotted += own.to_list()
+        if len(own):
+            whole += plain.to_list()
+        elif len(plain) and not plain.is_sorted():  # Not the rows' numbers.
+            whole.append(float(np.median(plain)))
+    return bool(dotted) and max(whole) >= 10 * min(dotted)
 
 
 def _mark(column: Column, text: pl.Series) -> Mark:

@@ -156,7 +156,7 @@ class Source:
         variance = stated**2 if self.config.noise and self.config.noise.std else stated
         if np.isnan(variance).all():
             raise InputError(f"{self.place('noise')}: the column {self.noise.name!r} is empty.")
-        return Feature(self.noise.name, np.nan_to_num(variance, nan=np.nanmean(variance)))
+        return Feature(self.noise.name, np.nan_to_num(variance, nan=float(np.nanmean(variance))))
 
     @cached_property
     def _labelled(self) -> Measured:

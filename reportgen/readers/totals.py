@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.readers.columns import kind_of
 from reportgen.readers.numbers import is_number, rough_numbers
-from reportgen.readers.table import Table
+from reportgen.readers.table import Column, Table
 
 _LABEL = re.compile(
     r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|st\.? ?dev|sd|min|max|count)[.:]?"
@@ -71,17 +72,33 @@ class _Rows:
     def find_footer(self) -> None:
         end = len(self.table)
         closing = range(self._closing, end)
-        labelled = {at for at in closing if not self.is_data[at] or self._is_labelled(at)}
+        labels = {at: label for at in closing if self.is_data[at] and (label := self._label(at))}
         for start in closing:
             rest = range(start, end)
-            others = [at for at in rest if at not in labelled]
+            others = [
+                at
+                for at in rest
+                if self.is_data[at]
+                and not (at in labels and self._bears_out(labels[at], at, start))
+            ]
             # Beside a sum or mean, the other statistics need no label that is known here.
             if not others or (
                 any(self._is_total(at, 0, start) for at in rest)
                 and all(self._is_statistic(at, start) for at in others)
             ):
                 self.is_data[start:] = False
-                return
+                break
+        for at, column in labels.items():
+            if (
+                self.is_data[at]
+                and at + 1 in (end, *labels)
+                and _says_total(column.cells[at : at + 1])[0]
+            ):
+                raise column.refusal(
+                    np.arange(end) == at,
+                    "labels a row whose numbers do not follow from the rows above. If it sums them "
+                    "up all the same, delete it. If it is a measurement, give it another label.",
+                )
 
     def _leads(self) -> Iterator[int]:
         """Rows with a word such as Total, or beside a blank row."""
@@ -100,15 +117,26 @@ class _Rows:
         cells = (column.cells[at] for column in self.table.columns)
         return ["" if cell is None else str(cell).strip() for cell in cells]
 
-    def _is_labelled(self, at: int) -> bool:
+    def _label(self, at: int) -> Column | None:
+        """The column in which a row begins with a remark, or with a word such as Mean or SD."""
         written = [(index, cell) for index, cell in enumerate(self._text(at)) if cell]
         if not written:
-            return False
+            return None
         index, cell = written[0]
         alone = len(written) == 1 and index == 0 and len(self.table.columns) > 1
         remark = alone and re.search(r"[^\W\d]{2}.*\s|\s.*[^\W\d]{2}", cell)
-        cells = self.table.columns[index].cells
-        return bool(remark or _LABEL.fullmatch(cell)) and (cells == cells[at]).sum() == 1
+        column = self.table.columns[index]
+        is_label = (remark or _LABEL.fullmatch(cell)) and (
+            column.cells == column.cells[at]
+        ).sum() == 1
+        return column if is_label else None
+
+    def _bears_out(self, label: Column, at: int, end: int) -> bool:
+        """Whether most of a row's numbers are statistics. A constant column would always match."""
+        if kind_of(label) != "labels" and _says_total(label.cells[at : at + 1])[0]:
+            return True  # In place of a number or date, it cannot be a measurement's name.
+        cells = [one for one in self._values(at) if np.any(self._data(one[0], 0, end) != one[1])]
+        return not cells or 2 * sum(bool(self._match(*one, 0, end)) for one in cells) > len(cells)
 
     def _is_total(self, at: int, start: int, end: int) -> bool:
         """Whether a row holds sums or means of some rows, beyond what chance would give."""

@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -15,12 +14,13 @@ from reportgen.config.names import matches, suggestion
 from reportgen.errors import InputError
 from reportgen.readers.delimited import open_text
 from reportgen.readers.grid import TOP_ROWS, Head, read_head, table_below
-from reportgen.readers.table import Origin, Table, row_numbers
+from reportgen.readers.numbers import groups_with_points
+from reportgen.readers.table import Mark, Origin, Table, row_numbers
+from reportgen.readers.xlsx import safe_to_read
 from reportgen.words import listed
 
-MOST_SHEET_CELLS = 50_000_000
-MOST_UNPACKED_BYTES = 2 * 10**9
-
+_DURATION = r"^(1899|1900|1904)-\d\d-\d\d \d\d:"
+"""The reader writes a time or duration as a date in the workbook's first year."""
 _DAMAGE = (
     fastexcel.FastExcelError,
     pl.exceptions.PanicException,
@@ -33,13 +33,12 @@ _DAMAGE = (
 
 def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
     try:
-        _check_extent(path)
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(safe_to_read(path))
         heads = _heads(book, path.name, reading.sheet, wanted)
         matched = [sheet for sheet, head in heads.items() if head.matched]
         sheet = (matched or list(heads))[0]
         head = heads[sheet]
-        body = _cells(book, sheet).slice(head.first_data)
+        body, decimal = _cells(book, sheet, head.first_data, reading.decimal)
     except _DAMAGE:
         _check_is_not_text(path, reading)
         raise InputError(
@@ -54,7 +53,7 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
     elif len(book.sheet_names) > 1:
         head = replace(head, notes=(f"The sheet {sheet!r} was read.", *head.notes))
     rows = row_numbers(head.first_data + 1, body.height)
-    return table_below(head, body, Origin(name, rows, reading))
+    return table_below(head, body, Origin(name, rows, reading, decimal))
 
 
 def _check_is_not_text(path: Path, reading: Reading) -> None:
@@ -69,31 +68,6 @@ def _check_is_not_text(path: Path, reading: Reading) -> None:
             ".xlsx or CSV."
         ) from None
     raise InputError(f"{path.name} is text, not a workbook. Rename it {path.stem}.txt.") from None
-
-
-def _check_extent(path: Path) -> None:
-    """The reader fills in a sheet's whole rectangle, so one far-off cell could exhaust memory."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        parts = archive.infolist()
-        if sum(part.file_size for part in parts) > MOST_UNPACKED_BYTES:
-            raise InputError(f"{path.name} is too large to unpack. Save the sheet as CSV.")
-        for part in (part for part in parts if part.filename.startswith("xl/worksheets/")):
-            sheet = archive.read(part)
-            # Up to column Z, even a full sheet is within the limit.
-            wide = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>', sheet))
-            if not wide:
-                continue
-            last = max(wide, key=lambda letters: (len(letters), letters))
-            width = sum((letter - 64) * 26**at for at, letter in enumerate(reversed(last)))
-            height = int(re.findall(rb'<c r="[A-Z]+(\d+)"[^>]*(?<!/)>', sheet)[-1])
-            if width * height > MOST_SHEET_CELLS:
-                raise InputError(
-                    f"{path.name} has a sheet that reaches column {last.decode()} and row "
-                    f"{height:,}, beyond the limit of {MOST_SHEET_CELLS:,} cells. Delete stray "
-                    "cells outside the table, or save the table as CSV."
-                )
 
 
 def _heads(
@@ -113,12 +87,31 @@ def _heads(
     return heads
 
 
-def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
-    """Every cell as text. The reader's own text rounds numbers, so those are read again."""
-    text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for written, value in zip(text, exact, strict=True):
-        rounded = (written.cast(pl.Float64, strict=False) != value).fill_null(False)
-        columns.append(value.cast(pl.String).zip_with(rounded, written))
-    return pl.DataFrame(columns)
+def _cells(
+    book: fastexcel.ExcelReader, sheet: str, first_row: int, stated: Mark | None
+) -> tuple[pl.DataFrame, Mark | None]:
+    """Every cell as text, and the decimal mark, unless numbers stored as text leave it open."""
+
+    def load(kind: fastexcel.DType) -> pl.DataFrame:
+        cells = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
+        return cells.to_polars().slice(first_row)
+
+    # The reader's own text rounds numbers. Only a cell that is not text can be read as a boolean.
+    columns, has_text_numbers = [], False
+    for written, value, truth in zip(load("string"), load("float"), load("boolean"), strict=True):
+        is_number = truth.is_not_null() & written.cast(pl.Float64, strict=False).is_not_null()
+        exact = (
+            value.cast(pl.String)
+            .str.strip_suffix(".0")
+            .str.replace(".", stated or ".", literal=True)
+        )
+        has_text_numbers |= bool((truth.is_null() & written.str.contains(r"^\d+\.\d{3}$")).any())
+        columns.append(exact.zip_with(is_number, written))
+    for at, cells in enumerate(columns):
+        if 0 < cells.count() < 2 * cells.str.contains(_DURATION).sum():
+            hours = load("duration")[:, at].dt.total_milliseconds() / 3.6e6
+            columns[at] = (
+                hours.cast(pl.String).str.replace(".", stated or ".", literal=True).fill_null(cells)
+            )
+    is_open = has_text_numbers and groups_with_points([cells.head(TOP_ROWS) for cells in columns])
+    return pl.DataFrame(columns), stated or (None if is_open else ".")

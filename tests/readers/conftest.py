@@ -9,7 +9,7 @@ from reportgen.readers.loading import load_dataset
 def write(tmp_path):
     def write(content, name="lab.csv"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 

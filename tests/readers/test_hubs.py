@@ -3,6 +3,8 @@ import pytest
 from sklearn.metrics import mean_pinball_loss
 
 from reportgen import InputError
+from reportgen.config.loading import load_config
+from reportgen.readers.loading import load_dataset
 
 JOIN = {"target_end_date": "date", "location": "location"}
 TRUTH = "date,location,y\n" + "".join(f"1/14/2023,{place},{10 * place}\n" for place in range(1, 7))
@@ -143,3 +145,37 @@ def test_dropped_forecasts_are_named_in_their_own_files(hub, write):
     assert dropped[0].in_words() == (
         "1 row waiting for an outcome, as y is not yet in lab.csv: row 2 of 70.csv."
     )
+
+
+def test_a_whole_hub_is_one_entry(write, tmp_path):
+    write(HEADER + forecasts([1, 2]), "hub/model-output/a-one/2023-01-07-a-one.csv")
+    write(HEADER + forecasts([2, 3]), "hub/model-output/b-two/2023-01-07-b-two.csv")
+    write(HEADER + forecasts([1], target="covid"), "hub/model-output/other/week.csv")
+    write(HEADER + forecasts([1], ids=[10, 90]), "hub/model-output/broken/week.csv")
+    truth = write(TRUTH, "hub/target-data/truth.csv")
+    for path in ("hub", "hub/model-output", "hub/model-output/*/*.csv"):
+        entry = {"kind": "hub", "path": tmp_path / path, "join": JOIN, "where": {"target": "flu"}}
+        config = {"datasets": {"d": {"path": truth, "target": "y"}}, "models": {"all": entry}}
+        dataset = load_dataset("d", load_config(config))
+        assert list(dataset.models) == ["a-one", "b-two", "broken"]
+        assert dataset.given["a-one"].keys[1] == dataset.given["b-two"].keys[0]
+        assert isinstance(dataset.given["broken"], InputError)
+        assert "from other" in dataset.notes[-1]
+
+
+@pytest.mark.parametrize(("target", "observed"), [("cases", [8, 9]), ("wk inc cases", [14, 21])])
+def test_the_target_date_is_derived_from_the_origin(hub, target, observed):
+    truth = "date,y\n" + "".join(f"2023-01-{day:02},{day}\n" for day in range(1, 29))
+    rows = "".join(f"{target},2023-01-07,{h},quantile,{q},1\n" for h in (1, 2) for q in (0.1, 0.9))
+    header = "target,origin_date,horizon,output_type,output_type_id,value\n"
+    given = hub(rows, truth, header, join={"origin_date": "date"}).observations
+    assert given.observed.tolist() == observed
+    assert given.horizon.values.tolist() == [1, 2]
+
+
+def test_the_latest_partition_of_the_truth_counts(hub, write, tmp_path):
+    write(TRUTH, "truth/as_of=2023-01-15/part.csv")
+    write("date,location,y\n2023-01-14,01,11\n", "truth/as_of=2023-01-22/part.csv")
+    given = hub(forecasts([1, 2]), tmp_path / "truth")
+    assert given.observations.observed.tolist() == [11, 20]
+    assert "as_of" in given.notes[-1]
