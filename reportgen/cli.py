@@ -40,8 +40,19 @@ def _text(help: str, metavar: str = "COLUMN") -> Any:
 
 
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML config.")]
-Table = Annotated[Path, typer.Argument(metavar="FILE", help="A table of measurements.")]
-Target = Annotated[str, _text("The column of measured values.")]
+Table = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE", help="A table, a folder, or a quoted pattern with *."),
+]
+Target = Annotated[list[str], _text("The column of measured values. May be repeated.")]
+Uses = list[str] | None
+
+_PAIR_EXAMPLES = {
+    "where": "horizon=1",
+    "quantiles": "0.1=low,0.9=high",
+    "distribution": "family=t,df=nu,loc=mu,scale=s",
+    "join": "sample=Sample",
+}
 
 
 def _output_options(
@@ -64,28 +75,41 @@ def _output_options(
 
 
 def _column_options(
-    mean: Annotated[str | None, _text("Predicted values.")] = None,
+    mean: Annotated[str | None, _text("Predicted values, or one number.")] = None,
     std: Annotated[str | None, _text("Their standard deviation.")] = None,
     variance: Annotated[str | None, _text("Their variance.")] = None,
+    half_width: Annotated[str | None, _text("Half the width of their interval.")] = None,
     lower: Annotated[str | None, _text("An interval's lower end.")] = None,
     upper: Annotated[str | None, _text("An interval's upper end.")] = None,
     level: Annotated[float | None, _text("The share it should hold, such as 0.9.", "SHARE")] = None,
-    quantiles: Annotated[
-        list[str] | None, _text("Such as 0.1=low,0.9=high.", "LEVEL=COLUMN,...")
+    quantiles: Annotated[Uses, _text("Such as 0.1=low,0.9=high.", "LEVEL=COLUMN,...")] = None,
+    samples: Annotated[Uses, _text("Ensemble members.", "COLUMN,...")] = None,
+    distribution: Annotated[
+        Uses, _text("Such as family=t,df=nu,loc=mu,scale=s.", "KEY=COLUMN,...")
     ] = None,
-    samples: Annotated[list[str] | None, _text("Ensemble members.", "COLUMN,...")] = None,
-    features: Annotated[list[str] | None, _text("Inputs.", "COLUMN,...")] = None,
-    categories: Annotated[
-        list[str] | None, _text("Labels that look like numbers.", "COLUMN,...")
-    ] = None,
+    by: Annotated[str | None, _text("Tells several models' rows apart.")] = None,
+    baseline: Annotated[str | None, _text("The model to measure skill against.", "MODEL")] = None,
+    features: Annotated[Uses, _text("Inputs.", "COLUMN,...")] = None,
+    categories: Annotated[Uses, _text("Labels that look like numbers.", "COLUMN,...")] = None,
+    id: Annotated[str | None, _text("Names each row in the report.")] = None,
     group: Annotated[str | None, _text("Marks rows that are not independent.")] = None,
     order: Annotated[str | None, _text("Time or campaign order.")] = None,
-    truth: Annotated[
-        Path | None, _text("The measurements for a forecast-hub file.", "FILE")
+    series: Annotated[str | None, _text("Tells apart the series that are forecast.")] = None,
+    horizon: Annotated[str | None, _text("How far ahead each forecast was made.")] = None,
+    window: Annotated[int | None, _text("Judge only the latest steps of the order.", "N")] = None,
+    noise: Annotated[str | None, _text("Each measurement's standard deviation.")] = None,
+    bounds: Annotated[
+        str | None, _text("The target's limits, such as 0,100. One may be empty.", "LOW,HIGH")
     ] = None,
-    where: Annotated[
-        list[str] | None, _text("Keep only these hub forecasts.", "COLUMN=VALUE,...")
+    resolution: Annotated[float | None, _text("The step it was recorded in.", "STEP")] = None,
+    where: Annotated[Uses, _text("Keep only these rows.", "COLUMN=VALUE,...")] = None,
+    missing: Annotated[Uses, _text("Such as -999 or PENDING.", "VALUE,...")] = None,
+    not_missing: Annotated[Uses, _text("Real, though it looks like a code.", "VALUE,...")] = None,
+    outcomes: Annotated[Path | None, _text("Another table that has the target.", "FILE")] = None,
+    join: Annotated[
+        Uses, _text("Its keys. [default: the shared columns]", "COLUMN=COLUMN,...")
     ] = None,
+    truth: Annotated[Path | None, _text("The measurements for hub forecasts.", "FILE")] = None,
     sheet: Annotated[str | None, _text("A workbook's sheet.", "NAME")] = None,
     encoding: Annotated[str | None, _text("Such as cp1252. [default: UTF-8]", "NAME")] = None,
     decimal: Annotated[str | None, _text("The decimal mark, . or ,", "MARK")] = None,
@@ -134,40 +158,45 @@ def run(config: Config, **options: Any) -> None:
 
 
 @_command(_column_options, _output_options)
-def check(file: Table, target: Target, **options: Any) -> None:
+def check(files: Table, target: Target, **options: Any) -> None:
     """Judge the predictions in a table, or if it has none, a model fitted to it."""
     from reportgen import terminal
     from reportgen.config.loading import load_config
-    from reportgen.recognition.starter import suggest_config
+    from reportgen.recognition.options import name_of
+    from reportgen.recognition.suggestion import suggest_config
 
-    given = _given_columns(options)
-    config = suggest_config(file, target, **_parsed(given))
-    command = ["check", file.name, "--target", target]
-    for name, value in given.items():
+    file, given = _one(files), _given_columns(options)
+    with terminal.progress("Reading", options["quiet"]):
+        config = suggest_config(file, target, **_parsed(given))
+    command = ["check", file.name]
+    for option, value in {"target": target, **given}.items():
         for one in value if isinstance(value, list) else [value]:
-            command += [f"--{name}", one.name if isinstance(one, Path) else str(one)]
+            shown = one.name if isinstance(one, Path) else str(one)
+            command += [f"--{option.replace('_', '-')}", shown]
     if "notes" in config and not options["quiet"]:
         terminal.say((config["notes"], "bold"))
-    _report(
-        load_config({"title": f"Calibration of {file.stem}", **config}), file.stem, command, options
-    )
+    name = name_of(file)
+    _report(load_config({"title": f"Calibration of {name}", **config}), name, command, options)
 
 
 @_command(_column_options)
 def init(
-    file: Table,
+    files: Table,
     target: Target,
     out: Annotated[Path | None, _text("The config to write. [default: NAME.yaml]", "FILE")] = None,
     **options: Any,
 ) -> None:
     """Write a commented config for a table."""
     from reportgen import terminal
+    from reportgen.recognition.options import name_of
     from reportgen.recognition.starter import starter_text
 
-    path = out or Path(f"{file.stem}.yaml")
+    file = _one(files)
+    path = out or Path(f"{name_of(file)}.yaml")
     if path.exists():
         raise InputError(f"{path} exists and will not be replaced. Name another file with --out.")
-    text = starter_text(file, target, path.parent, **_parsed(_given_columns(options)))
+    with terminal.progress("Reading"):
+        text = starter_text(file, target, path.parent, **_parsed(_given_columns(options)))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
@@ -188,7 +217,8 @@ def validate(config: Config) -> None:
 
     config_file = load_config(config)
     Theme.of(config_file)
-    lines, faults = inspect_inputs(config_file)
+    with terminal.progress("Reading"):
+        lines, faults = inspect_inputs(config_file)
     for line in lines:
         terminal.say(line)
     if faults:
@@ -203,10 +233,11 @@ def schema(
     ] = False,
 ) -> None:
     """Print the config's JSON Schema, for editors."""
+    from reportgen import terminal
     from reportgen.config.schema import Config
     from reportgen.results.run import Results
 
-    print(json.dumps((Results if results else Config).model_json_schema(), indent=2))
+    terminal.say(json.dumps((Results if results else Config).model_json_schema(), indent=2))
 
 
 def _given_columns(options: dict[str, Any]) -> dict[str, Any]:
@@ -214,32 +245,51 @@ def _given_columns(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in names if options[name] is not None}
 
 
+def _one(files: list[Path]) -> Path:
+    if files[1:]:
+        pattern = files[0].with_name(f"*{files[0].suffix}")
+        raise InputError(f"Name one file or folder, or put a pattern in quotes: '{pattern}'.")
+    return files[0]
+
+
 def _items(uses: list[str], separator: str = ",") -> list[str]:
     """What an option lists, over all the times that it was given."""
     return [item.strip() for use in uses for item in re.split(separator, use)]
 
 
-def _pairs(name: str, uses: list[str], key_type: type, example: str) -> dict[Any, list[str]]:
+def _pairs(name: str, uses: list[str]) -> dict[Any, Any]:
+    """Only `where` takes several values for one key."""
     pairs: dict[Any, list[str]] = {}
     try:
         # A comma that starts no new pair belongs to the value.
-        for key, value in (item.split("=", 1) for item in _items(uses, ",(?=[^,]*=)")):
-            pairs.setdefault(key_type(key.strip()), []).append(value.strip())
+        for item in _items(uses, ",(?=[^,]*=)"):
+            key, value = map(str.strip, item.split("=", 1))
+            pairs.setdefault(float(key) if name == "quantiles" else key, []).append(value)
     except ValueError:
-        raise InputError(f"Write --{name} as in {example}.") from None
-    return pairs
+        raise InputError(f"Write --{name} as in {_PAIR_EXAMPLES[name]}.") from None
+    if name != "where" and (repeated := [key for key, values in pairs.items() if values[1:]]):
+        raise InputError(f"--{name} gives {repeated[0]} twice. Keep one column.")
+    return {key: values if values[1:] else values[0] for key, values in pairs.items()}
+
+
+def _bounds(text: str) -> list[float | None]:
+    try:
+        low, high = (end.strip() for end in text.strip("[]").split(","))
+        return [None if end.lower() in ("", "null", "none") else float(end) for end in (low, high)]
+    except ValueError:
+        raise InputError("Write --bounds as in 0,100, or 0, for no upper limit.") from None
 
 
 def _parsed(given: dict[str, Any]) -> dict[str, Any]:
     parsed = dict(given)
-    for name in {"samples", "features", "categories"} & given.keys():
-        parsed[name] = _items(given[name])
-    where = _pairs("where", given.get("where", []), str, "horizon=1")
-    parsed["where"] = {key: values if values[1:] else values[0] for key, values in where.items()}
-    quantiles = _pairs("quantiles", given.get("quantiles", []), float, "0.1=low,0.9=high")
-    if repeated := [level for level, columns in quantiles.items() if columns[1:]]:
-        raise InputError(f"--quantiles gives the level {repeated[0]:g} twice. Keep one column.")
-    return parsed | {"quantiles": {level: column for level, [column] in quantiles.items()}}
+    for name, value in given.items():
+        if name == "join" and "=" not in "".join(value):
+            parsed[name] = {key: key for key in _items(value)}
+        elif isinstance(value, list):
+            parsed[name] = _pairs(name, value) if name in _PAIR_EXAMPLES else _items(value)
+        elif name == "bounds":
+            parsed[name] = _bounds(value)
+    return parsed
 
 
 def _report(config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]) -> None:

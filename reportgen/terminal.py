@@ -98,9 +98,9 @@ def summarise(report: Report, quiet: bool) -> None:
     for name in report.set_aside:
         say(f"A file that had been edited is kept as {name}.", to_stderr=True)
     failed = [one for one in results.evaluations if one.status == "error"]
-    for dataset, error in dict.fromkeys((one.dataset, one.summary) for one in failed):
-        models = [one.model for one in failed if (one.dataset, one.summary) == (dataset, error)]
-        complain(f"{words.listed(models)} on {dataset}: {error}")
+    for name, error in dict.fromkeys((one.dataset, one.summary) for one in failed):
+        models = [one.model for one in failed if (one.dataset, one.summary) == (name, error)]
+        complain(f"{words.listed(models)} on {name}: {error}")
     for problem in results.problems:
         complain(problem)
 

@@ -1,37 +1,39 @@
-"""Choosing a fitted model's features when the config names none."""
+"""Choosing a fitted model's features when the config names none.
+
+A feature is known before the experiment. Names propose, values decide, and a doubt is a question.
+"""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from reportgen.arrays import Floats
 from reportgen.config.names import folded
 from reportgen.errors import InputError
-from reportgen.readers.columns import MOST_CATEGORIES, kind_of
-from reportgen.readers.headings import COUNTER, IDENTIFIER, QUANTITY
-from reportgen.readers.numbers import LARGEST
+from reportgen.readers import headings
+from reportgen.readers.columns import MOST_CATEGORIES, kind_of, labels
+from reportgen.readers.feature_leaks import Sample
+from reportgen.readers.feature_values import some_rows
+from reportgen.readers.layouts import ALCHEMIST, layout_of
+from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.source import Source
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Features
 from reportgen.words import listed
 
-# ALchemist's optional columns, and remarks.
 _RECORD_KEEPING = re.compile(
-    r"iteration|reason|provenanceid|wholeplot|subplot|runorder|stdorder|notes?|comments?|remarks?"
+    "|".join([*map(folded, ALCHEMIST.record_keeping), "runorder|stdorder|(note|comment|remark)s?"])
 )
-_SPREAD = r"std|sd|stdev|stddev|dev|se|sem|err|error|var|variance|sigma|unc|uncertainty|noise"
 _DERIVED = re.compile(
-    rf"({_SPREAD}|pred|predicted|prediction|expected|fit|fitted|hat|mean|avg|median|lower|upper"
-    r"|residual|log|log10|ln|sqrt|norm|normali[sz]ed|scaled|rank|pct|percent|true|\W)+"
+    r"(std|sd|stdev|stddev|dev|se|sem|err|error|var|variance|sigma|unc|uncertainty|noise|pred"
+    r"|predicted|prediction|expected|fit|fitted|hat|mean|avg|median|lower|upper|min|max|residual"
+    r"|log|log10|ln|sqrt|norm|normali[sz]ed|scaled|rank|pct|percent|true|\W)+"
 )
 _ESTIMATE = re.compile(
-    r"noise|uncertainty|std|stdev|y?(pred|predicted|predictions?)|yhat|residuals?"
+    r"noise|uncertainty|std|sd|stdd?ev|stderr|sem|y?(pred|predicted|predictions?)|yhat|residuals?"
 )
-_OUTCOME = re.compile(r"(yield|yld|conv|conversion|selectivity|ton|tof|ee|sty|efactor)(\W.*)?")
-_MOSTLY_DISTINCT = 0.9
-_ROWS_TO_COMPARE = 5000
 
 
 def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, dict[str, str]]:
@@ -39,69 +41,76 @@ def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, di
     measured = ~np.isnan(source.observed.values)
     chosen: list[Feature] = []
     left_out = {}
+    if layout := layout_of(source.table):
+        kept_by_tool = (id(source.table.find(name)) for name in layout.record_keeping)
+        roles = dict.fromkeys(kept_by_tool, "record keeping") | roles
     for at, column in enumerate(source.table.columns):
         if column is source.target:
             continue
         reason = roles.get(id(column)) or _reason_from_name(column, source)
         if reason is None:
             feature = source.feature(source.table.column(column.name))
+            if headings.IDENTIFIER.search(column.name) and _is_whole(column):
+                feature = labels(column)
             declared = source.table.variables is not None
             reason = _reason_from_values(feature, feature.values[measured], declared)
             if reason is None:
                 chosen.append(feature)
                 continue
         left_out[column.name or f"column {at + 1}"] = reason
-    # Beside real inputs, 1, 2, 3, ... numbers the rows. Alone, it is a sweep.
-    counters = [one.name for one in chosen if _counts_rows(one)]
-    if len(counters) < len(chosen) and source.table.variables is None:
-        left_out |= dict.fromkeys(counters, "row numbers")
+    # Alone, 1, 2, 3, ... is a sweep, and a column that the target follows exactly is its cause.
+    if len(chosen) > 1 and source.table.variables is None:
+        left_out |= _reasons_from_target(chosen, source)
+    chosen = [feature for feature in chosen if feature.name not in left_out]
     if not chosen:
         why = listed([f"{name} ({reason})" for name, reason in left_out.items()])
         raise InputError(
             f"{source.table.origin.name} has no column to predict {source.target.name!r} from."
             + (f" Left out: {why}. Name the inputs under `features`." if why else "")
         )
-    return tuple(feature for feature in chosen if feature.name not in left_out), left_out
+    return tuple(chosen), left_out
+
+
+def features_option(names: Sequence[str]) -> str:
+    """The option that lists these inputs, ready to paste unless it is too long to read."""
+    return f"--features {shlex.quote(','.join(names)) if 0 < len(names) <= 40 else 'COLUMN,...'}"
+
+
+def is_identifier(column: Column) -> bool:
+    """Named as one, with a value for every row or few. A Catalyst ID of four is a category."""
+    name, rows = column.name, len(column.cells)
+    # NO is also nitric oxide.
+    is_counter = headings.COUNTER.fullmatch(folded(name)) and name != "NO"
+    if not (is_counter or headings.IDENTIFIER.search(name)) or not _is_whole(column):
+        return False
+    return column.cells.n_unique() > (rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5))
+
+
+def _is_whole(column: Column) -> bool:
+    """Text counts too, since an identifier such as 12b is no fault."""
+    return not np.any(rough_numbers(column) % 1 > 0)
 
 
 def _reason_from_name(column: Column, source: Source) -> str | None:
-    name, target = folded(column.name), folded(source.target.name)
+    name, target = column.name, source.target.name
     if source.table.variables is not None:
-        return None if column.name in source.table.variables else "not in the search space"
+        return None if name in source.table.variables else "not in the search space"
     if not name:
         return "has no name"
-    if name in map(folded, source.config.categories):
+    if folded(name) in map(folded, source.config.categories):
         return None
-    if _RECORD_KEEPING.fullmatch(name):
+    if _RECORD_KEEPING.fullmatch(folded(name)):
         return "record keeping"
-    if IDENTIFIER.search(column.name) and np.all(_plain_numbers(column) % 1 == 0):
-        return "an identifier"
-    if COUNTER.fullmatch(name) and _could_number_rows(column):
-        return "row numbers or identifiers"
-    stem = re.sub(r"(?<=.)[(\[/].*", "", target)
-    rest = re.sub(r"[(\[/].*", "", name).replace(stem, "", 1)
-    if (stem in name and _DERIVED.fullmatch(rest)) or _ESTIMATE.fullmatch(name):
+    if is_identifier(column):
+        return "an identifier" if headings.IDENTIFIER.search(name) else "row numbers or identifiers"
+    rest, of_target = headings.stem_of(target).subn("", name.removesuffix(headings.unit_of(name)))
+    if (of_target and _DERIVED.fullmatch(folded(rest))) or _ESTIMATE.fullmatch(folded(name)):
         return "looks like an estimate or uncertainty of the target"
-    if _OUTCOME.fullmatch(name) and _OUTCOME.fullmatch(target):
-        return "looks like another outcome"
+    if headings.are_outcomes(name, target):
+        # A setting, such as the purity of a reagent, has a few levels.
+        is_measured = column.cells.n_unique() > min(5, len(column.cells) / 3)
+        return "looks like another outcome" if is_measured else None
     return "dates; name it under `order` or `features`" if kind_of(column) == "dates" else None
-
-
-def _plain_numbers(column: Column) -> Floats:
-    """The cells that are numbers, since identifiers such as 12b are no fault."""
-    cells = column.cells.str.replace(",", ".") if column.cells.dtype == pl.String else column.cells
-    values = cells.cast(pl.Float64, strict=False).to_numpy()
-    return values[np.abs(values) < LARGEST]
-
-
-def _could_number_rows(column: Column) -> bool:
-    """A name alone is not enough: NO is also nitric oxide."""
-    values = _plain_numbers(column)
-    if len(values) < len(column.cells) / 2:
-        return column.cells.n_unique() >= _MOSTLY_DISTINCT * len(column.cells)
-    in_sequence = np.all(np.diff(values) > 0) or np.ptp(values) < 2 * len(values)
-    distinct = len(np.unique(values)) >= _MOSTLY_DISTINCT * len(values)
-    return bool(in_sequence and distinct and np.all(values % 1 == 0))
 
 
 def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str | None:
@@ -116,28 +125,57 @@ def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str
     if feature.categories is not None and not declared:
         if len(feature.categories) > MOST_CATEGORIES:
             return f"more than {MOST_CATEGORIES} different labels"
-        if len(np.unique(present)) > _MOSTLY_DISTINCT * len(present):
+        if len(np.unique(present)) > 0.9 * len(present):
             return "an identifier"
     return None
 
 
-def _counts_rows(feature: Feature) -> bool:
-    if feature.categories or feature.values[0] not in (0, 1) or QUANTITY.search(feature.name):
-        return False
-    return bool(np.all(np.diff(feature.values) == 1))
-
-
-def doubts(features: Features, target: str, observed: Floats) -> Iterator[str]:
-    """Notes on chosen features that may give the answer away."""
-    remedy = "If it is not known before the measurement, list the real inputs under `features`."
-    some = slice(None, None, len(observed) // _ROWS_TO_COMPARE + 1)
+def _reasons_from_target(features: list[Feature], source: Source) -> dict[str, str]:
+    complete = ~np.isnan(source.observed.values)
     for feature in features:
-        if re.search(rf"(?i)(?<![a-z]){re.escape(target)}(?![a-z])", feature.name):
-            yield f"{feature.name} is used as a feature, but is named after the target. {remedy}"
-        elif not feature.categories and _same_order(feature.values[some], observed[some]):
-            yield f"{feature.name} is used as a feature, but mirrors the target exactly. {remedy}"
+        complete &= ~np.isnan(feature.values)
+    rows, target = some_rows(complete), source.target.name
+    if not len(rows):
+        return {}
+    sample = Sample([feature.take(rows) for feature in features], source.observed.values[rows])
+    reasons, doubts = {}, {}
+    for whole, feature in zip(features, sample.features, strict=True):
+        name = feature.name
+        # Cycles and Layers count something other than rows. X is what R calls its row names.
+        is_quantity = headings.QUANTITY.search(name) or name.endswith("s")
+        if _may_count_rows(whole) and not (is_quantity and name != "X"):
+            if not sample.has_effect(feature):
+                reasons[name] = "row numbers"
+            elif np.ptp(whole.values) < len(whole.values) and not is_quantity:
+                doubts[name] = f"numbers the rows, yet {target} changes with it"
+        elif sample.mirrors_target(feature):
+            if not headings.SETTING.search(name):
+                reasons[name] = "mirrors the target exactly"
+            elif len(rows) >= 30:
+                doubts[name] = f"ranks the rows exactly as {target} does"
+    sample = Sample([one for one in sample.features if one.name not in reasons], sample.observed)
+    names = [feature.name for feature in sample.features]
+    before = len(set(names) & set(source.table.names[: source.table.names.index(target)]))
+    if (layout := layout_of(source.table)) and layout.outcomes_first:
+        sample, before = Sample(sample.features[::-1], sample.observed), len(names) - before
+    for feature in sample.other_outcomes(before):
+        doubts[feature.name] = f"gives {target} away, as another outcome of the same run would"
+    for feature in sample.parts_of_target():
+        doubts[feature.name] = f"is among the columns from which {target} was computed"
+    if doubts:
+        name, doubt = next(iter(doubts.items()))
+        raise InputError(
+            f"{source.table.origin.name}, column {name!r} {doubt}. List the inputs that are known "
+            f"before the measurement, with {features_option([n for n in names if n not in doubts])}"
+            f" (`features` in a config). Add {listed(list(doubts))} only if known by then."
+        )
+    return reasons
 
 
-def _same_order(values: Floats, observed: Floats) -> bool:
-    steps = np.diff(values[np.lexsort((values, observed))])
-    return bool(np.count_nonzero(steps) >= 10 and (np.all(steps >= 0) or np.all(steps <= 0)))
+def _may_count_rows(feature: Feature) -> bool:
+    """1, 2, 3, ..., or what is left of them in a subset. Other even steps are a sweep."""
+    steps = np.diff(feature.values)
+    if feature.categories or not np.all(steps >= 1) or np.any(feature.values % 1):
+        return False
+    is_whole = feature.values[0] in (0, 1) and np.all(steps == 1)
+    return bool(is_whole or (len(steps) >= 20 and np.ptp(steps)))

@@ -10,4 +10,39 @@ COUNTER = re.compile(
 )
 """For folded names."""
 IDENTIFIER = re.compile(r"(?i:^(uu)?id$|[\s_.-]id$)|[a-z]I[dD]$")
-QUANTITY = re.compile(r"(?i)[(\[/%°]|temp|time|dose|conc|press|^(x\d*|t|ph|age|days?|hours?)$")
+SETTING = re.compile(r"(?i)temp|time|dose|conc|press|^([abcdtxz]_?\d*|ph|age|days?|hours?)$")
+"""Something that an experimenter sets."""
+QUANTITY = re.compile(rf"{SETTING.pattern}|[(\[/%°]")
+
+
+def word(pattern: str) -> re.Pattern[str]:
+    """Finds a whole word of a name in any style: gp_std, GP STD, gpStd, ystd."""
+    start = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=\by))"
+    return re.compile(rf"{start}(?i:{pattern})(?![a-z])(?!(?<=[A-Z])[A-Z])")
+
+
+def unit_of(name: str) -> str:
+    """The end of a name such as Yield (%) or Yield /%."""
+    unit = re.search(r"(?<=.)\s*[(\[/].*", name)
+    return unit[0] if unit else ""
+
+
+_MEASURED = word("true|truth|obs|observed|actuals?|measured|exp|test|mean|avg|average|pct")
+
+
+def stem_of(target: str) -> re.Pattern[str]:
+    """Finds what names the target's quantity in other columns: the Yield of Yield_mean (%)."""
+    bare = target.removesuffix(unit_of(target))
+    stems = (re.findall(r"[^\W_]+", name) for name in (bare, _MEASURED.sub(" ", bare), "y"))
+    return word("|".join(r"[\W_]*".join(parts) for parts in stems if parts))
+
+
+_OUTCOME = word(
+    "yield|yld|conv|conversion|selectivity|ton|turnover|tof|ee|sty|e.?factor|(im)?purity"
+)
+_EARLIER = word("prev|previous|prior|last|lag|initial|start|starting|feed")
+
+
+def are_outcomes(name: str, target: str) -> bool:
+    """Whether both are named as results of one reaction."""
+    return bool(_OUTCOME.search(name) and _OUTCOME.search(target) and not _EARLIER.search(name))

@@ -20,6 +20,8 @@ class Layout:
     order: str | None = None
     group: str | None = None
     record_keeping: tuple[str, ...] = ()
+    outcomes_first: bool = False
+    """Whether outcomes stand before the settings."""
 
 
 ALCHEMIST = Layout(
@@ -35,6 +37,23 @@ LAYOUTS = (
     Layout("Nixtla", ("unique_id", "ds"), series="unique_id", time="ds", cutoff="cutoff"),
     Layout("AutoGluon", ("item_id", "timestamp"), "item_id", time="timestamp", cutoff="cutoff"),
     Layout("Prophet", ("ds",), time="ds", cutoff="cutoff"),
+    Layout(
+        "Ax",
+        ("trial_index", "arm_name"),
+        order="trial_index",
+        record_keeping=(
+            *("trial_index", "arm_name", "trial_status", "status_reason", "fail_reason"),
+            *("generation_method", "generation_node", "is_feasible"),
+        ),
+        outcomes_first=True,
+    ),
+    Layout("BayBE", ("BatchNr", "FitNr"), order="BatchNr", record_keeping=("BatchNr", "FitNr")),
+    Layout(
+        "Optuna",
+        ("number", "state", "datetime_start"),
+        order="number",
+        record_keeping=("number", "state", "duration"),
+    ),
     ALCHEMIST,
 )
 

@@ -1,176 +1,173 @@
-"""The names that other tools give to one model's prediction columns."""
+"""What the names of columns propose: which of them make up a forecast, and of what form."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from reportgen.config.names import folded
 from reportgen.forecasts.levels import LevelPair, central_pairs, tidy
+from reportgen.readers.headings import are_outcomes, stem_of, unit_of, word
 
 Entry = dict[str, Any]
 """The keys of a `predictions` model, apart from its kind. An interval's level may be None."""
 
-_NIXTLA = re.compile(r"(?P<model>.+)-(?:(?P<end>lo|hi|q)-(?P<percent>\d\d?(?:\.\d+)?)|median)")
-_QUANTILE = re.compile(
-    r"(?i)(?P<prefix>.*?)(?P<letter>quantile|percentile|[pq])?[_ -]?"
-    r"(?P<number>\d{1,3}(?:[._]\d+)?|\.\d+) ?(?P<sign>%)?"
+_NUMBER = r"(?<![\d.])(\d{1,3}(?:\.\d+)?|\.\d+)(?![\d.])"
+_ROLES = {
+    "end": word(
+        r"(?<!obs_)(ci|conf)[_ .]?(lo|low|lower|hi|high|upper)|low|high|min|max|[lu](b|cl)"
+    ),
+    "lower": word("lower|lwr|lo"),
+    "upper": word("upper|upr|hi"),
+    "quantile": re.compile(
+        word("quantile|percentile|ql|q|p").pattern + r"[_ \[(=-]*(0_\d+|\d*\.?\d+%?)"
+        rf"|{_NUMBER} ?(?:%|th\b)(?! ?(?i:ci|pi))|(?:^|(?<=[_ ]))(0?\.\d+)$"
+    ),
+    "member": re.compile(word("member|sample|draw|ens|ensemble").pattern + r"[_ ]?\d+$"),
+    "width": word(
+        r"(std.?)?err(or)?s?|sem?|unc|uncert|uncertainty|spread|(half)?width|half|interval|margin"
+        r"|moe|ci|pi|pm|±|\+/-|rmse|skew|skewness|shape"
+    ),
+    "std": word("std([_ .]?dev)?|sd|sigma|stdev|standard.deviation"),
+    "variance": word("var|variance"),
+    "scale": word("scale"),
+    "df": word("df|dof|nu"),
+    "median": word("median"),
+    "mean": word("mean|mu|loc"),
+}
+_PREDICTED = word("preds?|predicted|predictions?|predictive|forecasts?|fcst|hat|posterior|oof")
+_FILLER = word("y|point|bound|values?|obs_ci|[cp]i|interval|percentile")
+_NIXTLA = re.compile(r".+-((lo|hi|q)-\d\d?(\.\d+)?|median)")
+_MODEL = word(
+    "gpr?|rf|qrf|forest|xgb(oost)?|l(ight)?gbm?|gbm|ngb(oost)?|catboost|[bcd]?nn|mlp|svr|knn|ridge"
+    "|lasso|ols|bart|ensemble|arima|ets|prophet|lstm|baseline|model|surrogate"
 )
-# From 50%, since lower_5 and upper_5 are more likely to be the fifth of something.
-_COVERAGE = re.compile(r"(?<!\d)(?:0\.[5-9]\d*|[5-9]\d(?:\.\d+)?)")
-_MEMBER = re.compile(r"(?i)(member|sample|draw|ens|ensemble)[_ ]?\d+")
-# Patterns for folded names, in order of preference. {y} stands for the target.
-_PREDICTED = (
-    r"{y}(pred|predicted|prediction|hat|forecast)|(pred|predicted){y}|\.?pred|predicted"
-    r"|predictions?|(point\.?)?forecast"
-)
-_PREFIXES = ("obsci", "yhat", r"\.pred", f"({_PREDICTED}|pi)", "{y}", "")
-_MEAN = f"({{y}}|pred|predicted|forecast)?(mean|mu)|{_PREDICTED}"
-_STD = "(std|sd|sigma|stdev|stddev)"
-_VARIANCE = "(var|variance)"
-_LOWER, _UPPER = "(lower|lwr|lo|lowerbound)", "(upper|upr|hi|upperbound)"
-_WIDTH = (
-    rf"{_STD}|{_VARIANCE}|(std)?err(or)?s?(bars?)?|sem?(\.?fit)?|unc(ert(ainty)?)?|spread"
-    r"|(half|interval)?width|margin|moe|(ci|pi)\d*|±|\+/"
-)
 
 
-def forecast_entry(names: Sequence[str], target: str) -> Entry | None:
-    """The one forecast that these names describe, with error bars if it has any."""
-    mean = _named(names, _MEAN, target)
-    return (
-        _quantiles(names, target)
-        or _stated_intervals(names, target)
-        or _interval(names, target)
-        or (normal_entry(names, target, mean) if mean else None)
-        or _samples(names)
-        or point_entry(_named(names, _PREDICTED, target))
-    )
+@dataclass(frozen=True)
+class Heading:
+    """A name taken apart. In rf_pred_lower_90 the label is rf, and the number is 90."""
+
+    name: str
+    role: str | None
+    label: str
+    number: str | None
+    says_predicted: bool
+    """Whether it claims outright to be a model's, which mu and Q1 do not."""
+    is_other_outcome: bool
 
 
-def nixtla_entries(names: Sequence[str]) -> dict[str, Entry]:
-    models: dict[str, dict[float, str]] = {}
-    for match in filter(None, map(_NIXTLA.fullmatch, names)):
-        share = float(match["percent"] or 50) / 100
-        pair = LevelPair.central(share)
-        level = {"lo": pair.lower, "hi": pair.upper}.get(match["end"], tidy(share))
-        models.setdefault(match["model"], {})[level] = match[0]
-    return {model: _by_level(columns) for model, columns in models.items() if len(columns) > 1}
+@dataclass(frozen=True)
+class Proposal:
+    label: str
+    entry: Entry
+    says_predicted: bool
+
+    @property
+    def is_of_target(self) -> bool:
+        """Whether the label leaves no room for another quantity, as jan or wind would."""
+        return not self.label or bool(_MODEL.search(self.label))
 
 
-def normal_entry(names: Sequence[str], target: str, mean: str) -> Entry | None:
-    owners = [re.escape(folded(mean))]
-    # A plain y_std belongs to the plain y_pred, if there is one.
-    if is_mean([mean], target) or not is_mean(names, target):
-        owners.append(f"({{y}}|{_PREDICTED})?")
-    for owner in owners:
-        for key, word in (("std", _STD), ("variance", _VARIANCE)):
-            if spread := _named(names, owner + word, target):
-                return {"mean": mean, key: spread}
-    return None
+def parsed(name: str, target: str) -> Heading:
+    rest, of_target = stem_of(target).subn(" ", name.removesuffix(unit_of(target)))
+    rest, predicted = _PREDICTED.subn(" ", rest)
+    role, number = "mean" if predicted else None, None
+    for candidate, pattern in _ROLES.items():
+        if matches := list(pattern.finditer(rest)):
+            role, last = candidate, matches[-1]
+            rest = f"{rest[: last.start()]} {rest[last.end() :]}"
+            number = last[0] if role == "quantile" else None
+            break
+    if role in ("lower", "upper") and (numbers := list(re.finditer(_NUMBER, rest))):
+        number, rest = numbers[-1][0], rest[: numbers[-1].start()] + rest[numbers[-1].end() :]
+    label = re.sub(r"^[\W_]+|[\W_]+$", "", _FILLER.sub(" ", rest))
+    is_claimed = predicted or of_target or _NIXTLA.fullmatch(name) or _MODEL.search(label)
+    is_other = are_outcomes(name, target) and not of_target
+    return Heading(name, role, label, number, bool(role and is_claimed), is_other)
 
 
-def point_entry(mean: str | None) -> Entry | None:
-    return {"mean": mean, "recalibrate": "conformal"} if mean else None
+def proposals(headings: Sequence[Heading], mean: str | None = None) -> list[Proposal]:
+    """One for each label that has the columns of a forecast. `mean` is known to be a prediction."""
+    by_label: dict[str, list[Heading]] = {}
+    for heading in headings:
+        if heading.role:
+            by_label.setdefault(folded(heading.label), []).append(heading)
+    found = []
+    for group in by_label.values():
+        if entry := _entry(group, headings):
+            own = [heading for heading in group if heading.name in columns_of(entry)]
+            is_claimed = any(one.says_predicted or one.name == mean for one in [*own, *group[:1]])
+            found.append(Proposal(group[0].label, entry, is_claimed))
+    return found
 
 
-def is_mean(names: Sequence[str], target: str) -> bool:
-    """Whether any of these is a usual name for predicted values."""
-    return mean_name(names, target) is not None
+def mean_beside(spread: Heading, headings: Sequence[Heading]) -> str | None:
+    """The mean with the same label, or else the column whose name this one's extends."""
+    same = [h for h in headings if h.role == "mean" and folded(h.label) == folded(spread.label)]
+    stems = [h for h in headings if re.match(rf"{re.escape(h.name)}[\W_]", spread.name)]
+    same.sort(key=lambda heading: not heading.says_predicted)
+    stems.sort(key=lambda heading: -len(heading.name))
+    return next((heading.name for heading in [*same, *stems] if heading != spread), None)
 
 
-def mean_name(names: Sequence[str], target: str) -> str | None:
-    return _named(names, _MEAN, target)
+def columns_of(keys: Any) -> list[str]:
+    if isinstance(keys, dict):
+        keys = [value for key, value in keys.items() if key not in ("recalibrate", "family")]
+    if isinstance(keys, list):
+        return [name for value in keys for name in columns_of(value)]
+    return [keys] if isinstance(keys, str) else []
 
 
-def says_predicted(names: Sequence[str], target: str) -> bool:
-    return _named(names, f"({_PREDICTED}).*", target) is not None
+def point(mean: str) -> Entry:
+    return {"mean": mean, "recalibrate": "conformal"}
 
 
-def width_names(names: Sequence[str], target: str, mean: str) -> list[str]:
-    """The names that suggest the size of an error bar, of whatever kind."""
-    own = f"({{y}}|{_PREDICTED}|{re.escape(folded(mean))}|model)?"
-    pattern = rf"{own}({_WIDTH}){own}([(\[].*)?|.*uncertainty"
-    return [name for name in names if _named([name], pattern, target)]
+def _entry(group: list[Heading], headings: Sequence[Heading]) -> Entry | None:
+    first = {heading.role: heading for heading in reversed(group)}
+    if quantiles := _quantiles(group) or _stated_intervals(group):
+        median = {0.5: first["median"].name} if "median" in first else {}
+        return {"quantiles": dict(sorted((median | quantiles).items()))}
+    ends = {h.role: h.name for h in group if h.role in ("lower", "upper") and h.number is None}
+    if len(ends) == 2:
+        return {"interval": {**ends, "level": None}}
+    for role in ("std", "variance", "scale"):
+        if role in first and (mean := mean_beside(first[role], headings)):
+            if "df" in first and role != "variance":
+                parameters = {"df": first["df"].name, "loc": mean, "scale": first[role].name}
+                return {"distribution": {"family": "t", **parameters}}
+            return {"mean": mean, role: first[role].name}
+    if len(members := [heading.name for heading in group if heading.role == "member"]) > 2:
+        return {"samples": members}
+    points = [h.name for h in group if h.role in ("mean", "median") and h.says_predicted]
+    return point(points[0]) if points else None
 
 
-def end_names(names: Sequence[str], target: str) -> list[str]:
-    """Two names that suggest the ends of an interval, of whatever kind."""
-    own, level = rf"({{y}}|{_PREDICTED})?(ci|pi|conf)?\.?", r"[\d.%]*(ci|pi)?"
-    ends = [
-        _named(names, f"{own}{level}({word}){level}", target)
-        for word in (f"{_LOWER}|low|lb|lcl", f"{_UPPER}|high|ub|ucl")
-    ]
-    return [end for end in ends if end] if all(ends) else []
+def _quantiles(group: list[Heading]) -> dict[float, str]:
+    shares, percents, digits = {}, {}, {}
+    for heading in (heading for heading in group if heading.role == "quantile"):
+        text = re.findall(r"0_\d+|\d*\.?\d+%?", heading.number or "")[0].replace("_", ".")
+        value = float(text.rstrip("%"))
+        if value < 1 and "%" not in text:
+            shares[tidy(value)] = heading.name
+        percents[tidy(value / 100)] = heading.name
+        # q025 and q975 leave out "0.", but q025 and q075 are padded percentages.
+        digits[tidy(value / (1000 if re.fullmatch(r"\d{3}", text) else 100))] = heading.name
+    readings = [one for one in (shares, percents, digits) if max(one, default=0) <= 1]
+    columns = max(readings, key=lambda levels: len(central_pairs(levels)))
+    # p1, p2 and p3 are more likely to be parameters than percentiles.
+    return columns if central_pairs(columns) or len(shares) > 1 else {}
 
 
-def stated_noise(names: Sequence[str], target: str) -> str | None:
-    """A column such as yield_std: without a predicted mean, it describes the measurements."""
-    return _named(names, "{y}(std|sd|stdev|stddev)", target)
-
-
-def _named(names: Sequence[str], pattern: str, target: str) -> str | None:
-    pattern = pattern.replace("{y}", f"(?:y|{re.escape(folded(target))})")
-    return next((name for name in names if re.fullmatch(pattern, folded(name))), None)
-
-
-def _by_level(columns: dict[float, str]) -> Entry:
-    return {"quantiles": dict(sorted(columns.items()))}
-
-
-def _quantiles(names: Sequence[str], target: str) -> Entry | None:
-    matches = [
-        match
-        for match in filter(None, map(_QUANTILE.fullmatch, names))
-        if match["letter"] or match["sign"] or re.match(r"0?\.", match["number"])
-    ]
-    for prefix in _PREFIXES:
-        shares, percents, digits = {}, {}, {}
-        for match in matches:
-            if _named([match["prefix"]], prefix, target) is None:
-                continue
-            value = float(match["number"].replace("_", "."))
-            if value < 1 and not match["sign"]:
-                shares[tidy(value)] = match[0]
-            percents[tidy(value / 100)] = match[0]
-            # q025 and q975 leave out "0.", but q025 and q075 are padded percentages.
-            is_long = re.fullmatch(r"\d{3}", match["number"])
-            digits[tidy(value / (1000 if is_long else 100))] = match[0]
-        readings = [one for one in (shares, percents, digits) if max(one, default=0) <= 1]
-        columns = max(readings, key=lambda levels: len(central_pairs(levels)))
-        # p1, p2 and p3 are more likely to be parameters than percentiles.
-        if central_pairs(columns) or len(shares) > 1:
-            return _by_level(columns)
-    return None
-
-
-def _stated_intervals(names: Sequence[str], target: str) -> Entry | None:
+def _stated_intervals(group: list[Heading]) -> dict[float, str]:
     """Intervals with their level in their names, such as Lo 80 and Hi 80."""
-    names = [name for name in names if re.search(f"{_LOWER}|{_UPPER}", folded(name))]
-    levels = {level for name in names for level in _COVERAGE.findall(name)}
-    for prefix in _PREFIXES:
-        columns: dict[float, str] = {}
-        for level in sorted(levels):
-            percent = rf"{re.escape(level)}%?"
-            lower, upper = (
-                _named(names, rf"{prefix}({end}\.?{percent}|{percent}{end})", target)
-                for end in (_LOWER, _UPPER)
-            )
-            if lower and upper:
-                pair = LevelPair.central(float(level) / (100 if float(level) > 1 else 1))
+    ends = {(h.role, h.number): h.name for h in group}
+    columns: dict[float, str] = {}
+    for (role, number), lower in ends.items():
+        if role == "lower" and number and (upper := ends.get(("upper", number))):
+            share = float(number) / (100 if float(number) >= 1 else 1)
+            # lower_5 and upper_5 are more likely to be the fifth of something.
+            if 0.1 <= share < 1:
+                pair = LevelPair.central(share)
                 columns |= {pair.lower: lower, pair.upper: upper}
-        if columns:
-            return _by_level(columns)
-    return None
-
-
-def _interval(names: Sequence[str], target: str) -> Entry | None:
-    for prefix in _PREFIXES:
-        lower, upper = (_named(names, prefix + end, target) for end in (_LOWER, _UPPER))
-        if lower and upper:
-            return {"interval": {"lower": lower, "upper": upper, "level": None}}
-    return None
-
-
-def _samples(names: Sequence[str]) -> Entry | None:
-    members = [name for name in names if _MEMBER.fullmatch(name)]
-    return {"samples": members} if len(members) > 2 else None
+    return columns

@@ -1,53 +1,49 @@
 """The `hub` model for long-format forecasts, for `check` and `init`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import polars as pl
 
+from reportgen.config.loading import table_files
+from reportgen.config.names import matches
 from reportgen.errors import InputError
+from reportgen.readers import hub_files
 from reportgen.readers.columns import kind_of, label_text
-from reportgen.readers.files import PARQUET, read_table
-from reportgen.readers.hub_files import (
-    FORMS,
-    HORIZON_PREFIX,
-    MODEL_COLUMNS,
-    TARGET_DATES,
-    VALUE_NAMES,
-    hub_columns,
-    shares_truth,
-    task_names,
-)
+from reportgen.readers.files import column_names, read_table
+from reportgen.readers.hub_files import TARGET_DATES, hub_columns, shares_truth, task_names
+from reportgen.readers.numbers import NO_NUMBER, rough_numbers
 from reportgen.readers.table import Table
+from reportgen.recognition.options import FORECAST_OPTIONS, Keys, Options, name_of
 from reportgen.words import listed
 
-Where = dict[str, Any]
 
-
-def hub_model(forecasts: Path, truth: Table, target: str, where: Where) -> dict[str, Any]:
-    """`forecasts` is a file or a team's folder."""
-    forecasts = forecasts.absolute()
-    file, pattern, name = forecasts, forecasts, forecasts.stem
-    if forecasts.is_dir():
-        files = sorted(one for one in forecasts.iterdir() if one.suffix in (".csv", *PARQUET))
-        if not files:
-            raise InputError(f"{forecasts.name} holds no forecast files. Name one model's folder.")
-        file, name = files[-1], forecasts.name
-        mixed = len({one.suffix for one in files}) > 1
-        pattern = forecasts / ("*.*" if mixed else f"*{file.suffix}")
-    elif name.endswith(f"-{forecasts.parent.name}"):
-        name = forecasts.parent.name
-    reading = truth.origin.reading.model_copy(update={"sheet": None})
-    table = read_table(file, reading, VALUE_NAMES)
+def hub_config(options: Options) -> Keys | None:
+    """For forecasts whose truth is in another file: one file, a team's folder, or a whole hub."""
+    forecasts, truth_file = options.file.absolute(), options.get("truth")
+    if (forecasts / "model-output").is_dir():
+        forecasts, truth_file = forecasts / "model-output", truth_file or _truth_in(options)
+    if truth_file is None:
+        return None
+    kept = {key: value for key, value in options.given.items() if key != "where"}
+    of_truth = replace(options, file=Path(truth_file), given=kept)
+    truth = of_truth.table()
+    target = truth.column(options.targets[0]).name
+    # The largest is the most likely to have every target.
+    file = max(table_files(Path(), str(forecasts)), key=_size, default=forecasts)
+    reading = options.reading().model_copy(update={"sheet": None})
+    table = read_table(file, reading, hub_files.VALUE_NAMES)
     if hub_columns(table) is None:
         raise InputError(f"{file.name} is not in a forecast hub's layout, so leave out --truth.")
-    where = _with_target(table, where)
+    where = _with_target(table, options.get("where", {}), truth, target)
     settled = {"target", *(key for key, value in where.items() if isinstance(value, str))}
     keys = [key for key in task_names(table, target) if key not in settled]
     join = {key: same.name for key in keys if (same := truth.find(key))}
-    dates = [column.name for column in truth.columns if kind_of(column) == "dates"]
+    dates = [one.name for one in truth.columns if kind_of(one) == "dates" and one.name != "as_of"]
     if not set(dates) & set(join.values()):
-        day = next(filter(None, map(table.find, TARGET_DATES)), None)
+        made = [key for key in keys if shares_truth(key) and kind_of(table.column(key)) == "dates"]
+        day = next(filter(None, map(table.find, [*TARGET_DATES, *made])), None)
         date = truth.find("date") or (truth.column(dates[0]) if len(dates) == 1 else None)
         if day is None or date is None:
             raise InputError(
@@ -55,7 +51,10 @@ def hub_model(forecasts: Path, truth: Table, target: str, where: Where) -> dict[
                 "a config with `kind: hub`, and name them under `join`."
             )
         join = {day.name: date.name, **join}
-    return _model(name, pattern, where, join)
+    name = name_of(forecasts)
+    name = forecasts.parent.name if name.endswith(f"-{forecasts.parent.name}") else name
+    models = _model(name, forecasts, where, join, options)
+    return {"datasets": {name_of(of_truth.file): of_truth.dataset()}, "models": models}
 
 
 def holds_its_truth(table: Table, target: str) -> bool:
@@ -69,34 +68,67 @@ def holds_its_truth(table: Table, target: str) -> bool:
     return repeated or bool((layout[0].cells == "quantile").any())
 
 
-def own_truth_model(file: Path, table: Table, target: str, where: Where) -> dict[str, Any]:
-    keys = [key for key in task_names(table, target) if key not in ("target", *MODEL_COLUMNS)]
+def own_truth_model(table: Table, target: str, options: Options) -> Keys:
+    others = ("target", *hub_files.MODEL_COLUMNS, options.get("by"))
+    keys = [key for key in task_names(table, target) if key not in others]
     if any(map(table.find, TARGET_DATES)):
         keys = [key for key in keys if not shares_truth(key)]
     if not keys:
         raise InputError(
-            f"{file.name} has a row for each quantile or sample, but no column that says which "
-            "rows make one forecast. Add one, or give each quantile a column of its own."
+            f"{table.origin.name} has a row for each quantile or sample, but no column that says "
+            "which rows make one forecast. Add one, or give each quantile a column of its own."
         )
+    where = _with_target(table, options.get("where", {}), table, target)
     join = dict(zip(keys, keys, strict=True))
-    return _model(file.stem, file.absolute(), _with_target(table, where), join)
+    for column in filter(None, map(table.find, hub_files.MODEL_COLUMNS)):
+        if column.cells.n_unique() > 1:
+            options = replace(options, given={"by": column.name} | options.given)
+    return _model(name_of(options.file), options.file.absolute(), where, join, options)
 
 
-def _model(name: str, path: Path, where: Where, join: dict[str, str]) -> dict[str, Any]:
-    keys = {"kind": "hub", "path": str(path), "where": where, "join": join}
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.is_file() else 0
+
+
+def _truth_in(options: Options) -> Path:
+    hub, target = options.file, options.targets[0]
+    files = [*hub.glob("*.csv"), *hub.glob("target-data/*.csv"), *hub.glob("target-data/*.parquet")]
+    found = [one for one in files if matches(target, column_names(one, options.reading(), []))]
+    if len(found) != 1:
+        raise InputError(
+            f"Name the file of the hub whose column {target!r} holds the observed values, as in "
+            f"--truth {min(found or files, default=hub / 'FILE')}."
+        )
+    return found[0]
+
+
+def _model(name: str, path: Path, where: Keys, join: dict[str, str], options: Options) -> Keys:
+    if named := options.only(*FORECAST_OPTIONS, "level"):
+        raise InputError(
+            f"These forecasts have a row for each quantile or sample, so leave out --{min(named)}."
+        )
+    keys = {"kind": "hub", "path": str(path), "where": where, "join": join, **options.only("by")}
     return {name: {key: value for key, value in keys.items() if value}}
 
 
-def _with_target(table: Table, where: Where) -> Where:
+def _with_target(table: Table, where: Keys, truth: Table, observed: str) -> Keys:
+    """Choose among the targets that can be judged: a season's peak has no date to join on."""
     column, layout = table.find("target"), hub_columns(table)
-    if where or column is None or layout is None:
+    if column is None or layout is None or matches("target", where):
         return where
-    judged = label_text(layout[0].cells).is_in(FORMS)
-    targets = column.cells.filter(judged).cast(pl.String).drop_nulls()
-    kinds = targets.str.replace(HORIZON_PREFIX, "").unique().sort().to_list()
+    judged = label_text(layout[0].cells).is_in(hub_files.FORMS).fill_null(False)
+    for date in filter(None, map(table.find, (*TARGET_DATES, "horizon"))):
+        judged &= ~label_text(date.cells).fill_null("").str.contains(NO_NUMBER)
+    targets = label_text(column.cells).str.replace(hub_files.HORIZON_PREFIX, "")
+    rows = pl.DataFrame({"kind": targets, "value": rough_numbers(layout[-1])}).filter(judged)
+    sizes = dict(rows.drop_nulls().group_by("kind").agg(pl.col("value").abs().mean()).rows())
+    size = np.nanmean(np.abs(rough_numbers(truth.column(observed))))
+    kinds = sorted(sizes, key=lambda kind: (abs(np.log1p(sizes[kind]) - np.log1p(size)), kind))
+    if own := truth.find("target"):
+        kinds = [kind for kind in kinds if kind in set(own.cells.unique())] or kinds
     if len(kinds) > 1:
         raise InputError(
             f"{table.origin.name} forecasts {listed([repr(kind) for kind in kinds])}. Choose the "
             f'one that the truth measures, as in --where "target={kinds[0]}".'
         )
-    return {column.name: kinds[0]} if kinds else {}
+    return where | {column.name: kind for kind in kinds}

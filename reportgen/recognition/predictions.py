@@ -1,166 +1,239 @@
-"""Which models a table holds predictions of. What its names cannot tell is asked for."""
+"""Which models a table holds predictions of. Names propose, values decide, and a doubt is asked."""
 
-import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.config.names import folded
+from reportgen.config.values import constant
 from reportgen.errors import InputError
-from reportgen.readers.numbers import rough_numbers
-from reportgen.readers.table import Table
+from reportgen.readers.feature_choice import features_option
+from reportgen.readers.headings import QUANTITY, unit_of
 from reportgen.recognition import conventions
-from reportgen.recognition.conventions import Entry
+from reportgen.recognition.behaviour import CLOSE, FOLLOWS, NEAR, Values
+from reportgen.recognition.conventions import Entry, Heading, Proposal, columns_of, point
 from reportgen.words import listed
 
 MODEL_NAME = "predictions"
 
-_MODEL = re.compile(
-    r"(gpr?|rf|qrf|(random)?forest|xgb(oost)?|l(ight)?gbm?|gbm|ngb(oost)?|catboost|[bcd]?nn|mlp|svr"
-    r"|knn|ridge|lasso|ols|bart|ensemble|arima|ets|prophet|lstm|baseline|model[a-z]?)\d*"
-)
+_WIDTHS = ("std", "variance", "scale", "width")
+_FEWEST_SAMPLES = 8
+"""Sample 1 to Sample 3 are more likely to be replicates than draws."""
 
 
 @dataclass(frozen=True)
 class Recogniser:
-    table: Table
     target: str
-    names: Sequence[str]
-    """The columns that may hold predictions."""
+    headings: Sequence[Heading]
+    """Of the columns of numbers that may hold predictions."""
+    values: Values
+    inputs: Sequence[str]
+    """What a fitted model might use."""
+    is_backtest: bool
+    """Whether the layout is one in which every column of numbers is a model's."""
 
-    def models(self, mean: str | None) -> tuple[dict[str, Entry], list[str]]:
-        """Each model's keys, and any columns that may be the predictions of one more."""
-        models = conventions.nixtla_entries(self.names)
-        if mean in models:
-            return {mean: models[mean]}, []
-        doubtful: list[str] = []
-        if mean:
-            models = {MODEL_NAME: self._with_mean(self.table.column(mean).name)}
-        elif not models:
-            models, doubtful = self._all_models()
-        if not models or any("recalibrate" in entry for entry in models.values()):
-            used = {name for entry in models.values() for name in _columns(entry)}
-            means = [entry["mean"] for entry in models.values() if "recalibrate" in entry]
-            self._ask_about_error_bars([name for name in self.names if name not in used], means)
-        return models, doubtful
+    def models(self, may_fit: bool) -> tuple[dict[str, Entry], list[str]]:
+        """Each model's keys, and columns that may be one more's. `may_fit` settles such doubts."""
+        proposals = conventions.proposals(self.headings)
+        readings = [(one, self._reading(one, proposals)) for one in proposals]
+        models = {one.label or MODEL_NAME: one.entry for one, how in readings if how == "judge"}
+        doubtful = [one.entry for one, how in readings if how == "ask"]
+        unread = [h for h in self._unread(models) if not h.role and h.name not in models]
+        if self.is_backtest:
+            near = (h.name for h in unread if self.values.distance(self._centre(h.name)) < 2 * NEAR)
+            models |= {name: point(name) for name in near}
+        elif not (doubtful or may_fit):
+            doubtful = self._unnamed(self._unread(models) if not models else unread)
+        has_bars = any("recalibrate" not in entry for entry in models.values())
+        if doubtful and not (has_bars or may_fit):
+            with_bars = [entry for entry in doubtful if "recalibrate" not in entry]
+            if with_bars or not models:
+                raise self._question(with_bars or doubtful)
+        self._ask_about_error_bars(models)
+        return models, [name for entry in doubtful for name in columns_of(entry)]
 
-    def mean_for(self, spread: str) -> str | None:
-        """The predicted values that go with a column of standard deviations or variances."""
-        for _, entry, _ in self._labelled():
-            if "mean" in entry and spread in _columns(entry):
-                return str(entry["mean"])
-        stem = re.sub(r"_[a-z]+$", "", spread)
-        others = [name for name in self.names if name != spread]
-        beside = [name for name in others if name in (stem, f"{stem}_mean")]
-        return beside[-1] if beside else conventions.mean_name(others, self.target)
-
-    def _with_mean(self, mean: str) -> Entry:
+    def with_mean(self, mean: str) -> dict[str, Entry]:
         """A named mean settles the model. Other columns may belong to another one."""
-        own = (entry for _, entry, _ in self._labelled() if entry.get("mean") == mean)
-        entry = conventions.normal_entry(self.names, self.target, mean) or next(own, None)
-        if (entry is None or "recalibrate" in entry) and conventions.is_mean([mean], self.target):
-            entry = conventions.forecast_entry(self.names, self.target)
-            entry = None if entry and "mean" in entry else entry
-        return entry or conventions.point_entry(mean) or {}
+        heading = next((one for one in self.headings if one.name == mean), None)
+        proposals = [
+            p for p in conventions.proposals(self.headings) if "recalibrate" not in p.entry
+        ]
+        label = heading.label if heading and heading.role else mean
+        own = [one for one in proposals if mean in columns_of(one.entry) or one.label == label]
+        plain = [h for h in self.headings if not h.label and h.role]
+        spreads = [{"mean": mean, str(h.role): h.name} for h in plain if h.role in _WIDTHS[:2]]
+        # A plain y_std belongs to the plain y_pred, if there is one.
+        others = [] if any(h.role == "mean" for h in plain) else spreads
+        entry = next(iter([*(one.entry for one in own), *others]), point(mean))
+        models = {mean if own and own[0].label == mean else MODEL_NAME: entry}
+        self._ask_about_error_bars(models)
+        return models
 
-    def _all_models(self) -> tuple[dict[str, Entry], list[str]]:
-        plain = conventions.forecast_entry(self.names, self.target)
-        models, doubtful = {MODEL_NAME: plain} if plain else {}, []
-        used = set(_columns(plain))
-        used |= {name for name in self.names if conventions.is_mean([name], self.target)}
-        for label, entry, says_predicted in self._labelled():
-            columns = _columns(entry)
-            # temp_mean and temp_std are inputs, and only their values can show it.
-            is_model = _MODEL.fullmatch(folded(label))
-            if used & set(columns) or not (is_model or self._follows_target(entry)):
+    def mean_for(self, spread: str) -> str:
+        """The predicted values that go with a column of error bars."""
+        beside = conventions.mean_beside(conventions.parsed(spread, self.target), self.headings)
+        means = [h.name for h in self.headings if h.role == "mean" and h.name != spread]
+        for mean in filter(None, [beside, *(means if len(means) == 1 else [])]):
+            return mean
+        raise InputError(
+            f"Name the predicted values that go with {spread}, using --mean. If {self.target} "
+            "holds the errors themselves, add --mean 0."
+        )
+
+    def _centre(self, *names: str) -> Floats:
+        if names[0] not in self.values.columns:
+            return np.full(len(self.values.observed), constant(names[0]) or 0.0)
+        return self.values.centre(names)
+
+    def _unread(self, models: dict[str, Entry]) -> list[Heading]:
+        """The columns that no model uses, or has left over as its mean beside its quantiles."""
+        used = set(columns_of(list(models.values())))
+        labels = {h.label for h in self.headings if h.name in used and h.role}
+        spare = {h.name for h in self.headings if h.label in labels and h.role == "mean"}
+        return [heading for heading in self.headings if heading.name not in used | spare]
+
+    def _reading(self, one: Proposal, every: list[Proposal]) -> Literal["judge", "ask", "input"]:
+        entry, names = one.entry, columns_of(one.entry)
+        mean = entry.get("mean") or entry.get("distribution", {}).get("loc")
+        centre = self._centre(*([mean] if mean else names))
+        distance, correlation = self.values.distance(centre), self.values.correlation(centre)
+        has_bars = "recalibrate" not in entry
+        is_alone = not one.label and set(self.values.columns) <= set(names)
+        if one.says_predicted and (one.is_of_target or (has_bars and self.is_backtest)):
+            is_plausible = distance < NEAR or is_alone or (has_bars and correlation > 0.5)
+            return "judge" if is_plausible else "ask"
+        # Beside a column called purity, purity_pred is of that column.
+        is_of_another = one.label in self.inputs and mean not in (None, one.label)
+        is_ordered = mean or "samples" in entry or self._is_ordered(names[0], names[-1])
+        if is_of_another or not is_ordered:
+            return "input"
+        if distance > (NEAR if is_alone else FOLLOWS):
+            # It may lack skill, be biased, or be in other units.
+            is_possible = distance < 1.1 or correlation > (0.4 if distance < NEAR else 0.7)
+            is_named = one.says_predicted or not one.label
+            return "ask" if has_bars and is_named and is_possible else "input"
+        is_few = len(names) < _FEWEST_SAMPLES and "sample" in names[0].lower()
+        if not mean and (is_few or self.values.is_centred_on_target(names)):
+            return "ask"
+        is_one_of_several = sum(other.entry.keys() == entry.keys() for other in every) > 1
+        is_clear = one.says_predicted or "quantiles" in entry or not one.label
+        return "judge" if is_clear or (is_one_of_several and self._follow(every) > 1) else "ask"
+
+    def _follow(self, proposals: list[Proposal]) -> int:
+        means = [one.entry["mean"] for one in proposals if one.entry.keys() == {"mean", "std"}]
+        return sum(self.values.distance(self._centre(mean)) < FOLLOWS for mean in means)
+
+    def _is_ordered(self, first: str, last: str) -> bool:
+        """Quantiles may cross now and then. The answers to questions Q1 to Q60 have no order."""
+        shares = self.values.share_in_order(first, last), self.values.share_in_order(last, first)
+        return max(shares) > 0.75
+
+    def _unnamed(self, headings: list[Heading]) -> list[Entry]:
+        """Forecasts that only their values show."""
+        unit, found = unit_of(self.target), []
+        varied = [h for h in headings if self.values.is_varied(h.name) and not h.is_other_outcome]
+        plain = [h.name for h in varied if not QUANTITY.search(h.name.removesuffix(unit))]
+        if interval := self._interval([h for h in varied if h.name in plain], FOLLOWS):
+            return [interval]
+        for name in (h.name for h in varied if h.role not in _WIDTHS):
+            centre = self.values.columns[name]
+            distance = self.values.distance(centre)
+            if distance > FOLLOWS or self.values.correlation(centre) < 0.4:
                 continue
-            used |= set(columns)
-            # y_pred_max is no model, and purity_pred is of another column.
-            is_whole = "recalibrate" not in entry and not self.table.find(label)
-            if is_model or (says_predicted and is_whole):
-                models[label] = entry
-            else:
-                doubtful += columns
-        return models, doubtful
+            widths = self._widths(headings, name)
+            named = [h.name for h in widths if h.role in _WIDTHS and h.role != "scale"]
+            is_named = any(self.values.is_sized_like_errors(width, centre) for width in named)
+            is_like = name in plain and distance < CLOSE and self.values.is_unbiased(centre)
+            if is_like or (is_named and name in plain):
+                found.append({"mean": name, "std": widths[0].name} if widths else point(name))
+        return found
 
-    def _labelled(self) -> Iterator[tuple[str, Entry, bool]]:
-        """Forecasts whose names start or end with a label, such as rf_mean or y_pred_rf."""
-        by_label: dict[str, dict[str, str]] = {}
-        for name in self.names:
-            for cut in re.finditer(r"[_ :-]+|\.(?!\d)", name):
-                before, after = name[: cut.start()], name[cut.end() :]
-                by_label.setdefault(before, {})[after] = name
-                by_label.setdefault(after, {})[before] = name
-        for label, columns in by_label.items():
-            plain = folded(label) in ("", "y", "pred", "obsci", "meanci", folded(self.target))
-            if not plain and (entry := conventions.forecast_entry(list(columns), self.target)):
-                predicted = conventions.says_predicted(list(columns), self.target)
-                yield label, _renamed(entry, columns), predicted
+    def _interval(self, headings: list[Heading], within: float) -> Entry | None:
+        """Two columns that enclose the target. Without fitting names they must do so closely."""
+        named = [h.name for h in headings if h.role in ("end", "lower", "upper", "quantile")]
+        others = [heading.name for heading in headings]
+        ends = self.values.ends(named, within) or self.values.ends(others, min(1, CLOSE * within))
+        return ends and {"interval": {"lower": ends[0], "upper": ends[1]}}
 
-    def _values(self, name: str) -> Floats:
-        return rough_numbers(self.table.column(name))
+    def _widths(self, headings: list[Heading], mean: str) -> list[Heading]:
+        """The columns that may be error bars of `mean`, those with such a name first."""
+        centre, named, unnamed = self._centre(mean), [], []
+        names = [heading.name for heading in self.headings]
+        later = names[names.index(mean) :] if mean in names else names
+        for heading in headings:
+            name = heading.name
+            if name == mean or not self.values.could_be_width(name, centre):
+                continue
+            if heading.role in _WIDTHS:
+                # Temp_sd is about Temp.
+                if not heading.label or conventions.mean_beside(heading, self.headings) in (
+                    None,
+                    mean,
+                ):
+                    named.append(heading)
+            elif self.values.is_sized_like_errors(name, centre) and name in self.inputs:
+                is_whole = not np.any(self.values.columns[name] % 1 > 0)
+                is_input = is_whole or QUANTITY.search(name.removesuffix(unit_of(self.target)))
+                is_prediction = self.values.distance(self.values.columns[name]) < FOLLOWS
+                is_tied = name in later or self.values.grows_with_errors(name, centre)
+                if is_tied and not (is_input or is_prediction):
+                    unnamed.append(heading)
+        return named + unnamed
 
-    def _follows_target(self, entry: Entry) -> bool:
-        """Whether the forecast's centre is nearer to the target than the target's own mean is."""
-        names = [entry["mean"]] if "mean" in entry else _columns(entry)
-        observed = self._values(self.target)
-        errors = observed - np.mean([self._values(name) for name in names], axis=0)
-        known = ~np.isnan(errors)
-        return bool(known.any() and np.mean(errors[known] ** 2) < np.var(observed[known]))
+    def _ask_about_error_bars(self, models: dict[str, Entry]) -> None:
+        """Refuse to make intervals of our own, or to guess a scale's family, beside the user's."""
+        unread = [heading for heading in self._unread(models) if heading.name not in models]
+        for entry in models.values():
+            if "scale" in entry:
+                raise self._question([entry])
+            if "recalibrate" not in entry:
+                continue
+            if interval := self._interval(unread, NEAR):
+                raise self._question([interval], True)
+            for width in self._widths(unread, entry["mean"]):
+                raise self._question([{"mean": entry["mean"], "std": width.name}], True)
 
-    def _could_be_a_width(self, name: str, mean: str) -> bool:
-        """A column called error may just be the distance between target and prediction."""
-        widths = self._values(name)
-        errors = np.abs(self._values(self.target) - self._values(mean))
-        known = ~np.isnan(widths + errors)
-        widths, errors = widths[known], errors[known]
-        if not known.any() or widths.min() < 0:
-            return False
-        return not np.allclose(widths, errors, rtol=0, atol=0.1 * errors.mean())
-
-    def _ask_about_error_bars(self, names: list[str], means: list[str]) -> None:
-        """Refuse to pass over columns that look like error bars of an unknown kind."""
-        if "mean_ci_lower" in names:
-            raise InputError(
-                "For least squares, mean_ci_lower and mean_ci_upper bound the fitted mean and not "
-                "a new measurement: export obs_ci_lower and obs_ci_upper too. For a time-series "
-                "forecast they are the prediction interval: name them with --lower, --upper and "
-                "--level."
+    def _question(self, entries: list[Entry], has_point: bool = False) -> InputError:
+        names = list(dict.fromkeys(columns_of(entries)))
+        if has_point:
+            names = [name for name in names if name != entries[0].get("mean")]
+            claim = f"may be error bars of the predictions of {self.target}"
+            otherwise = f"If not, add {features_option(names)}."
+        else:
+            inputs = features_option([name for name in self.inputs if name not in names] or names)
+            claim = f"may hold predictions of {self.target}"
+            otherwise = (
+                "To have a model fitted instead, list the inputs that are known before the "
+                f"measurement, as in {inputs}."
             )
-        if ends := conventions.end_names(names, self.target):
-            raise InputError(
-                f"A file cannot tell what {listed(ends)} are. If they are a prediction interval, "
-                "give --lower, --upper and --level. If they are no error bars, leave them out of "
-                "the file or list them with --features."
-            )
-        widths = [name for name in names if name.endswith("_unc")]
-        for mean in means or filter(None, [conventions.mean_name(names, self.target)]):
-            alike = conventions.width_names(names, self.target, mean)
-            widths += [name for name in alike if self._could_be_a_width(name, mean)]
-        if widths:
-            name = widths[0]
-            chemprop = " In chemprop it is a variance, or with conformal methods a half-width."
-            raise InputError(
-                f"A file cannot tell what {name} is. Give --variance {name} or --std {name}. For "
-                "an interval's half-width, add a column for each end, and give --lower, --upper "
-                f"and --level.{chemprop * name.endswith('_unc')} If it is the uncertainty of the "
-                "measurements, name it under `noise` in a config. If it is no error bar, list it "
-                "with --features."
-            )
+        return InputError(f"{listed(names)} {claim}. {_options(entries[0])} {otherwise}")
 
 
-def _columns(keys: Any) -> list[str]:
-    if isinstance(keys, dict):
-        keys = [value for key, value in keys.items() if key != "recalibrate"]
-    if isinstance(keys, list):
-        return [name for value in keys for name in _columns(value)]
-    return [keys] if isinstance(keys, str) else []
-
-
-def _renamed(keys: Any, names: dict[str, str]) -> Any:
-    if isinstance(keys, dict):
-        return {key: _renamed(value, names) for key, value in keys.items()}
-    return [names[name] for name in keys] if isinstance(keys, list) else names.get(keys, keys)
+def _options(entry: Entry) -> str:
+    """The sentences that tell how to have this forecast judged."""
+    names = [shlex.quote(name) for name in columns_of(entry)]
+    if "interval" in entry:
+        caveat = (
+            " In least squares, mean_ci bounds the fitted mean: export obs_ci_lower and "
+            "obs_ci_upper for a new measurement."
+        )
+        return (
+            f"If they are a prediction interval, add --lower {names[0]} --upper {names[1]} and "
+            f"its level, such as --level 0.9.{caveat if names[0] == 'mean_ci_lower' else ''}"
+        )
+    if "recalibrate" in entry:
+        return f"To judge it, add --mean {names[0]}."
+    if "mean" in entry:
+        mean, width = names
+        family = f"--distribution family=laplace,loc={mean},scale={width}"
+        last = family if "scale" in entry else f"--half-width {width} and its --level"
+        return (
+            f"A file cannot tell what kind of error bar {width} is. Add --mean {mean} with "
+            f"--variance {width} or --std {width}, or else {last}."
+        )
+    [(form, keys)] = entry.items()
+    items = [f"{key}={name}" for key, name in keys.items()] if isinstance(keys, dict) else keys
+    return f"To judge them, add --{form} {shlex.quote(','.join(items))}."

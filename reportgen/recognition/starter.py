@@ -1,7 +1,7 @@
 """The commented config that `init` writes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,10 @@ import yaml
 
 from reportgen.config.loading import load_config
 from reportgen.errors import InputError
-from reportgen.readers.loading import load_dataset
-from reportgen.recognition.suggestion import Keys, suggest_config
-
-__all__ = ["starter_text", "suggest_config"]
+from reportgen.readers.loading import load_datasets
+from reportgen.recognition.options import Keys
+from reportgen.recognition.suggestion import STAND_IN_PREFIX, suggest_config
+from reportgen.rows.dataset import Training
 
 _REMARKS = {
     "path": "relative to this file",
@@ -21,13 +21,17 @@ _REMARKS = {
     "order": "time or campaign order",
     "noise": "each row's measurement noise",
     "recalibrate": "the file has no error bars, so they are made from its errors",
-    "where": "keep only these forecasts",
+    "where": "keep only these rows",
+    "by": "each label in this column is a model",
+    "series": "the series that are forecast",
+    "horizon": "how far ahead each forecast was made",
     "join": "forecast column: truth column",
 }
 _DATASET_IDEAS = {
     "features": "[COLUMN, COLUMN]  # check the calibration along these too",
     "group": f"COLUMN  # {_REMARKS['group']}",
     "order": f"COLUMN  # {_REMARKS['order']}",
+    "bounds": "[0, 100]  # the least and the most that the target can be",
 }
 _MODEL_IDEAS = {
     "gp": {"kernel": "matern32  # or matern12, matern52 (default), rbf, rational_quadratic"},
@@ -36,21 +40,24 @@ _MODEL_IDEAS = {
 _RECALIBRATION_IDEA = {"recalibrate": "scale  # or shift-scale, conformal"}
 
 
-def starter_text(file: Path, target: str, config_folder: Path, **options: Any) -> str:
+def starter_text(
+    file: Path, target: str | Sequence[str], config_folder: Path, **options: Any
+) -> str:
     """YAML for a config in `config_folder`. The data is loaded first, so that it will run."""
     config = suggest_config(file, target, **options)
     [(name, keys)] = config["datasets"].items()
-    dataset = load_dataset(name, load_config(config))
-    for part in (dataset.training, *dataset.given.values()):
-        if isinstance(part, InputError):
-            raise part
-    comments = list(dataset.notes)
-    if dataset.training and not isinstance(dataset.training, InputError):
-        if "features" not in keys:
-            comments += [
-                f"Left out {column}: {why}." for column, why in dataset.training.left_out.items()
-            ]
-        keys["features"] = [feature.name for feature in dataset.training.observations.features]
+    datasets = load_datasets(load_config(config))
+    for dataset in datasets:
+        for part in (dataset.training, *dataset.given.values()):
+            if isinstance(part, InputError):
+                raise part
+    comments = list(dict.fromkeys(note for dataset in datasets for note in dataset.notes))
+    if isinstance(training := datasets[0].training, Training) and "features" not in keys:
+        comments += [f"Left out {column}: {why}." for column, why in training.left_out.items()]
+        features = training.observations.features
+        keys["features"] = [feature.name for feature in features]
+        if codes := [one.name for one in features if "".join(one.categories or ()).isdigit()]:
+            keys["categories"] = list(dict.fromkeys([*keys.get("categories", []), *codes]))
     lines = [
         "# Run this with `reportgen run`. `reportgen schema` lists every key.",
         _line("title", f"Calibration of {name}"),
@@ -64,14 +71,15 @@ def starter_text(file: Path, target: str, config_folder: Path, **options: Any) -
     ]
     for model, keys in config["models"].items():
         ideas = _MODEL_IDEAS.get(keys["kind"], {}) | _RECALIBRATION_IDEA
-        lines += _section(model, keys, ideas, config_folder)
+        lines += _section(model.removeprefix(STAND_IN_PREFIX), keys, ideas, config_folder)
     return "\n".join(lines) + "\n"
 
 
 def _section(name: str, keys: Keys, ideas: dict[str, str], folder: Path) -> Iterator[str]:
     yield f"  {_flow(name)}:"
     for key, value in keys.items():
-        line = _line(key, _relative(value, folder) if key == "path" else value)
+        shown = value | {"path": _relative(value["path"], folder)} if key == "outcomes" else value
+        line = _line(key, _relative(value, folder) if key == "path" else shown)
         yield f"    {line}  # {_REMARKS[key]}" if key in _REMARKS else f"    {line}"
     yield from (f"    # {key}: {idea}" for key, idea in ideas.items() if key not in keys)
 

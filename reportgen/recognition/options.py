@@ -1,0 +1,152 @@
+"""What the options of `check` and `init` state, as keys of a config."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from reportgen.config.datasets import DatasetConfig, Reading
+from reportgen.config.loading import table_files
+from reportgen.config.names import folded, matches
+from reportgen.config.values import checked_level
+from reportgen.errors import InputError
+from reportgen.forecasts.levels import LevelPair
+from reportgen.readers.files import column_names
+from reportgen.readers.table import Table
+from reportgen.readers.tables import dataset_table
+from reportgen.recognition.conventions import Entry
+from reportgen.words import listed
+
+Keys = dict[str, Any]
+
+_WHOLE_FORECASTS = ("quantiles", "samples", "distribution")
+FORECAST_OPTIONS = ("mean", "std", "variance", "lower", "upper", "half_width", *_WHOLE_FORECASTS)
+_OTHER_OPTIONS = ("level", "by", "truth", "join")
+_ROLES = ("group", "order", "series", "horizon", "id", "by", "noise")
+
+
+def name_of(file: Path) -> str:
+    """What to call the data in a file, folder or pattern."""
+    plain = next(path for path in (file.resolve(), *file.resolve().parents) if "*" not in path.name)
+    return (plain.name if plain.is_dir() else Path(file.name.removesuffix(".gz")).stem) or "data"
+
+
+@dataclass(frozen=True)
+class Options:
+    file: Path
+    targets: list[str]
+    given: Keys
+
+    @classmethod
+    def of(cls, file: Path, targets: list[str], given: Keys) -> Self:
+        if unknown := set(given) - {
+            *FORECAST_OPTIONS,
+            *_OTHER_OPTIONS,
+            *DatasetConfig.model_fields,
+        }:
+            raise TypeError(f"unknown options: {listed(sorted(unknown))}")
+        return cls(file, targets, {k: v for k, v in given.items() if v not in (None, [], {}, ())})
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.given.get(name, default)
+
+    def only(self, *names: str) -> Keys:
+        return {name: self.given[name] for name in names if name in self.given}
+
+    def names_column(self, name: str) -> bool:
+        """Whether an option has said that this column is something other than a prediction."""
+        lists = self.only("features", "categories", "where").values()
+        named = [*self.targets, *self.only(*_ROLES).values(), *(n for one in lists for n in one)]
+        return bool(matches(name, named))
+
+    def dataset(self) -> Keys:
+        target = self.targets if self.targets[1:] else self.targets[0]
+        keys: Keys = {"path": str(self.file.absolute()), "target": target}
+        keys |= self.only(*DatasetConfig.model_fields)
+        if "noise" in keys:
+            keys["noise"] = {"std": keys["noise"]}
+        if "outcomes" in keys:
+            path = Path(self.given["outcomes"]).absolute()
+            keys["outcomes"] = {"path": str(path), "join": self.get("join") or self._shared(path)}
+        return keys
+
+    def table(self) -> Table:
+        return dataset_table(self._checked(DatasetConfig, self.dataset()))
+
+    def reading(self) -> Reading:
+        reading: Reading = self._checked(Reading, self.only(*Reading.model_fields))
+        return reading
+
+    def forecast(self) -> Entry | None:
+        """The forecast's columns, if the options name all of them."""
+        entry = self.only("mean", *_WHOLE_FORECASTS) | self.spread()
+        if ends := self.only("lower", "upper"):
+            if len(ends) < 2:
+                raise InputError("An interval needs both --lower and --upper.")
+            return entry | {"interval": {**ends, "level": None}}
+        return entry if len(entry) > 1 or entry.keys() & _WHOLE_FORECASTS else None
+
+    def spread(self) -> Entry:
+        half = self.only("half_width")
+        return self.only("std", "variance") | ({"interval": half | {"level": None}} if half else {})
+
+    def settle_levels(self, entries: dict[str, Entry]) -> None:
+        """Give --level to each interval, and refuse it where it would change nothing."""
+        intervals = [entry["interval"] for entry in entries.values() if "interval" in entry]
+        if "level" not in self.given:
+            for interval in intervals:
+                raise InputError(
+                    f"A file cannot tell the level of the interval in "
+                    f"{listed(list(filter(None, interval.values())))}. Give it with --level, such "
+                    "as --level 0.9. Prophet's default is 0.8; that of statsmodels and tidymodels "
+                    "is 0.95."
+                )
+            return
+        level = checked_level(self.given["level"])
+        for interval in intervals:
+            interval["level"] = level
+        lower = LevelPair.central(level).lower
+        if not intervals and not any(lower in one.get("quantiles", ()) for one in entries.values()):
+            raise InputError(
+                f"--level {level:g} is the level of an interval, but no interval of that level was "
+                "found. Name its ends with --lower and --upper, or leave out --level."
+            )
+
+    def with_whole_names(self, names: Sequence[str]) -> Self:
+        """Put back together the names, such as 2,6-lutidine, that were split at their commas."""
+        known = {folded(name): name for name in names}
+        longest = 1 + max((name.count(",") for name in names), default=0)
+        whole: Keys = {}
+        for key, pieces in self.only("features", "categories", "samples").items():
+            whole[key], at = [], 0
+            while at < len(pieces):
+                joined = (pieces[at : at + size] for size in range(longest, 1, -1))
+                parts = next(
+                    (one for one in joined if folded(",".join(one)) in known), [pieces[at]]
+                )
+                whole[key].append(known[folded(",".join(parts))] if parts[1:] else parts[0])
+                at += len(parts)
+        return replace(self, given=self.given | whole)
+
+    def _shared(self, outcomes: Path) -> dict[str, str]:
+        """Without --join, rows match on every column that both tables have."""
+        ours, theirs = (
+            column_names(table_files(Path(), str(path))[0], self.reading(), self.targets)
+            for path in (self.file, outcomes)
+        )
+        shared = [
+            name for name in ours if matches(name, theirs) and not matches(name, self.targets)
+        ]
+        if not shared:
+            raise InputError("Say which columns match the two tables, as in --join sample=Sample.")
+        return dict(zip(shared, shared, strict=True))
+
+    def _checked(self, section: type[Reading], keys: Keys) -> Any:
+        try:
+            return section(**keys)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            option = str(fault["loc"][0]).replace("_", "-")
+            raise InputError(f"--{option}: {fault['msg'].removeprefix('Value error, ')}") from None
