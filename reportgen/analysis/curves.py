@@ -4,11 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen import words
 from reportgen.arrays import Floats
 from reportgen.models.full_fit import Lines, QuantileCurves
-from reportgen.results.fits import Coefficient, Curves, LineCrossing
-from reportgen.rows.regions import value_in_words
+from reportgen.results.fits import Coefficient, LineCrossing
 
 
 def confidence_band(replicates: Floats) -> Floats:
@@ -16,9 +14,9 @@ def confidence_band(replicates: Floats) -> Floats:
     return np.quantile(replicates, [0.025, 0.975], axis=0, method="weibull")
 
 
-def line_crossings(fan: QuantileCurves) -> list[LineCrossing]:
+def line_crossings(curves: QuantileCurves) -> list[LineCrossing]:
     """Where each adjacent pair of straight lines meets, nearest to the data first."""
-    (start, end), forecast = fan.grid.values[[0, -1]], fan.forecast
+    (start, end), forecast = curves.grid.values[[0, -1]], curves.forecast
     first, last = forecast.values[[0, -1]]
     found = []
     for lower, upper in pairwise(range(len(forecast.levels))):
@@ -40,32 +38,7 @@ def line_crossings(fan: QuantileCurves) -> list[LineCrossing]:
     return sorted(found, key=lambda line: (not line.inside, abs(line.x - (start + end) / 2)))
 
 
-def describe_curves(fan: QuantileCurves) -> Curves:
-    crossed = int(fan.forecast.crossings().any(axis=1).sum())
-    lines = line_crossings(fan) if fan.lines else []
-    held = ", with the other features at typical values" if fan.others_held else ""
-    message = (
-        f"Fitted to all rows, the quantiles are out of order at {crossed or 'none'} of "
-        f"{len(fan.forecast)} points along {fan.grid.name}{held}."
-    )
-    if lines:
-        line = lines[0]
-        message += (
-            f" The {words.level(line.lower)} and {words.level(line.upper)} lines meet where "
-            f"{fan.grid.name} is {value_in_words(fan.grid, line.x)}, "
-            f"{'inside' if line.inside else 'at or beyond the edge of'} the data."
-        )
-    return Curves(
-        along=fan.grid.name,
-        grid_points=len(fan.forecast),
-        crossed_points=crossed,
-        line_crossings=lines,
-        coefficients=_coefficients(fan.lines, fan.forecast.levels) if fan.lines else [],
-        message=message,
-    )
-
-
-def _coefficients(lines: Lines, levels: Floats) -> list[Coefficient]:
+def coefficients(lines: Lines, levels: Floats) -> list[Coefficient]:
     band = None if lines.replicates is None else confidence_band(lines.replicates)
     return [
         Coefficient(

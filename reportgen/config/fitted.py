@@ -2,12 +2,18 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
+from pydantic.json_schema import SkipJsonSchema
 
 from reportgen.config.model_base import ModelBase
+from reportgen.config.section import Faults
 
 KernelName = Literal["matern12", "matern32", "matern52", "rbf", "rational_quadratic"]
 TransformName = Literal["log", "root", "arcsine"]
+NOT_A_MODEL = (
+    "this takes a Python object with `fit` and `predict`, or a function of X, y and X_new. "
+    "A YAML config runs no code, and names a `class` instead."
+)
 
 
 class FittedBase(ModelBase):
@@ -42,9 +48,45 @@ class QuantileConfig(FittedBase):
 
 class EstimatorConfig(FittedBase):
     kind: Literal["estimator"]
-    class_name: str = Field(alias="class")
-    """A scikit-learn regressor, such as sklearn.linear_model.BayesianRidge."""
+    class_name: str | None = Field(default=None, alias="class")
+    """A regressor with scikit-learn's interface, such as sklearn.linear_model.BayesianRidge."""
     params: dict[str, Any] = Field(default_factory=dict)
+    object: SkipJsonSchema[Any] = None
+    """From Python: anything with `fit` and `predict`, or a function of X, y and X_new."""
+
+    @property
+    def may_cross(self) -> bool:
+        return True
+
+    @property
+    def model_name(self) -> str:
+        if self.object is None:
+            return str(self.class_name).rpartition(".")[2]
+        if hasattr(self.object, "named_steps"):
+            return f"Pipeline ending in {type(self.object[-1]).__name__}"
+        if name := getattr(self.object, "__name__", None):
+            return f"Function {name.strip('<>')}"
+        return type(self.object).__name__
+
+    @field_serializer("object")
+    def _as_its_name(self, model: Any) -> str | None:
+        return None if model is None else f"(from Python: {self.model_name})"
+
+    def faults(self) -> Faults:
+        yield from super().faults()
+        model = self.object
+        if (model is None) == (self.class_name is None):
+            yield "class", "name a class or, from Python, give an `object`, but not both."
+        elif isinstance(model, type):
+            yield "object", f"give an instance, such as {model.__name__}(), not the class."
+        elif model is not None and not _is_model(model):
+            yield "object", NOT_A_MODEL
+        elif model is not None and self.params:
+            yield "params", "this goes with `class`. Set an object's parameters on the object."
+
+
+def _is_model(value: Any) -> bool:
+    return hasattr(value, "predict") if hasattr(value, "fit") else callable(value)
 
 
 FittedConfig = GaussianProcessConfig | QuantileConfig | EstimatorConfig

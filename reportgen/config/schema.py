@@ -1,8 +1,9 @@
 """The whole config. Docstrings become the descriptions in the JSON Schema."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.fitted import FittedConfig
@@ -14,14 +15,27 @@ from reportgen.config.values import (
     Name,
 )
 
-ModelConfig = Annotated[FittedConfig | PredictionsConfig | HubConfig, Field(discriminator="kind")]
+
+def _as_entry(model: Any) -> Any:
+    """From Python, a model may stand in place of its entry."""
+    if isinstance(model, Mapping):
+        return {"kind": "estimator", **model} if "object" in model else model
+    is_object = callable(model) or hasattr(model, "fit") or hasattr(model, "predict")
+    return {"kind": "estimator", "object": model} if is_object else model
+
+
+ModelConfig = Annotated[
+    FittedConfig | PredictionsConfig | HubConfig,
+    Field(discriminator="kind"),
+    BeforeValidator(_as_entry),
+]
 
 
 class Validation(Section):
     method: Literal["k-fold", "leave-one-out", "forward"] = "k-fold"
     """`forward` predicts each part of `order` from the earlier parts only."""
     folds: int | None = Field(default=None, ge=2)
-    """By default 10, or 5 above 200 groups. For `forward`, the most refits."""
+    """By default as many as are cheap, and at least 10 or 5. For `forward`, the most refits."""
     repeats: int = Field(default=1, ge=1, le=100)
     """Times to repeat k-fold with new splits."""
     seed: int = Field(default=0, ge=0, lt=2**32)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen.config.fitted import FittedConfig, QuantileConfig
+from reportgen.models.external.frames import FrameLayout
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.kinds.estimator import EstimatorKind
 from reportgen.models.kinds.process import KERNEL_NAMES as KERNEL_NAMES
@@ -25,9 +26,9 @@ def kind_of(config: FittedConfig) -> Kind[Any]:
     return KINDS[config.kind](config)
 
 
-def build_learner(config: FittedConfig, rows: Observations) -> Learner:
+def build_learner(config: FittedConfig, rows: Observations, layout: FrameLayout) -> Learner:
     """Checks that the model can run on these rows, without fitting it."""
-    learner = kind_of(config).learner(rows)
+    learner = kind_of(config).learner(rows, layout)
     if config.recalibrate:
         learner = Recalibrated(learner, config)
     # Outermost, so that a correction is learnt on the model's scale and keeps within the bounds.

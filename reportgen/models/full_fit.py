@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.forecasts import Forecast, QuantileForecast
-from reportgen.models.learner import Learner, Predictor
+from reportgen.config.model_base import DEFAULT_LEVELS
+from reportgen.forecasts import Forecast, QuantileForecast, within
+from reportgen.models.learner import Learner, Predictor, failing_in
 from reportgen.models.own_learners import LinearFit, LinearLearner
 from reportgen.models.quantile.bootstrap import bootstrap_coefficients
 from reportgen.rows.encoding import Encoder
@@ -42,19 +43,25 @@ class QuantileCurves:
 
 @dataclass(frozen=True)
 class FullFit:
-    fan: QuantileCurves | None
+    curves: QuantileCurves | None
     candidates: Forecast | None
+
+    @property
+    def fan(self) -> QuantileCurves | None:  # Until figures/ reads `curves`.
+        return self.curves
 
 
 def fit_all_rows(
-    learner: Learner, rows: Observations, with_fan: bool, candidates: Features | None, seed: int
+    learner: Learner, rows: Observations, with_curves: bool, candidates: Features | None, seed: int
 ) -> FullFit:
-    predictor = learner.fit(rows, seed)
-    fan = _fan(learner, predictor, rows, seed) if with_fan else None
-    return FullFit(fan, predictor(candidates, None) if candidates else None)
+    with failing_in("the fit to all rows"):
+        predictor = learner.fit(rows, seed)
+        curves = _curves(learner, predictor, rows, seed) if with_curves else None
+        forecast = within(predictor(candidates, None), rows.bounds) if candidates else None
+    return FullFit(curves, forecast)
 
 
-def _fan(
+def _curves(
     learner: Learner, predictor: Predictor, rows: Observations, seed: int
 ) -> QuantileCurves | None:
     numeric = [f for f in rows.features if f.categories is None and np.ptp(f.values) > 0]
@@ -76,24 +83,25 @@ def _fan(
     along = max(numeric, key=influence)
     values = np.linspace(along.values.min(), along.values.max(), GRID_POINTS)
     forecast = predictor(sweep(along, values), None)
-    assert isinstance(forecast, QuantileForecast)
-    fan = QuantileCurves(replace(along, values=values), forecast, len(rows.features) > 1)
+    if not isinstance(forecast, QuantileForecast):  # A correction has made it a distribution.
+        forecast = QuantileForecast.of(forecast, list(DEFAULT_LEVELS))
+    curves = QuantileCurves(replace(along, values=values), forecast, len(rows.features) > 1)
     if not isinstance(predictor, LinearFit):
-        return fan
+        return curves
     assert isinstance(learner, LinearLearner)
     method, coefficients = learner.config.method, predictor.model.coefficients
     if method != "spline":
         terms = ["Intercept", *Encoder.learn(rows.features).terms]
-        fan = replace(fan, lines=Lines(terms, coefficients))
+        curves = replace(curves, lines=Lines(terms, coefficients))
     if coefficients.shape[1] > MOST_BOOTSTRAP_TERMS:
-        return fan
+        return curves
     separate = None if method == "noncrossing" else coefficients
     replicates = bootstrap_coefficients(
         predictor.basis(rows.features), rows.observed, forecast.levels, rows.groups, seed, separate
     )
-    curves = replicates[..., :1] + replicates[..., 1:] @ predictor.basis(sweep(along, values)).T
-    lines = replace(fan.lines, replicates=replicates) if fan.lines else None
-    return replace(fan, replicates=curves, lines=lines)
+    bands = replicates[..., :1] + replicates[..., 1:] @ predictor.basis(sweep(along, values)).T
+    lines = replace(curves.lines, replicates=replicates) if curves.lines else None
+    return replace(curves, replicates=bands, lines=lines)
 
 
 def _typical(feature: Feature) -> float:

@@ -1,6 +1,5 @@
-"""Held-out predictions: each row is predicted by a fit that never saw it."""
+"""How rows are held out, so that each is predicted by a fit that never saw it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,6 @@ from reportgen import words
 from reportgen.config.schema import Validation
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
-from reportgen.models.learner import Learner, predict_rows, predict_split
 from reportgen.rows.dataset import Training
 from reportgen.rows.observations import Observations, Predictions
 from reportgen.rows.splits import (
@@ -18,19 +16,20 @@ from reportgen.rows.splits import (
     count_units,
     forward,
     k_fold,
+    out_of_fold,
     unit_codes,
     with_replicates_grouped,
 )
-from reportgen.workers import Workers
 
 GROUPS_FOR_FIVE_FOLDS = 200
+FORWARD_STEPS = 10
 MOST_FITS = 5000
 REFIT = "Scaling, encoding and hyperparameters were refitted each time."
 
 
 @dataclass(frozen=True)
 class Holdout:
-    """How a dataset's rows are held out. All of its models share one."""
+    """All models of a dataset share one."""
 
     observations: Observations
     """The rows that models learn from, with replicates grouped."""
@@ -41,7 +40,8 @@ class Holdout:
     description: str
 
     @classmethod
-    def plan(cls, training: Training, validation: Validation) -> "Holdout":
+    def plan(cls, training: Training, validation: Validation, cheap_fits: int = 0) -> "Holdout":
+        """`cheap_fits` is how many fits of each model nobody would wait for."""
         rows, seed = with_replicates_grouped(training.observations), validation.seed
         if training.test is not None:
             words_for_test = (
@@ -52,8 +52,14 @@ class Holdout:
         if validation.method == "forward":
             rounds, description = _forward(rows, validation)
         else:
-            rounds, description = _folds(rows, validation, training.observations.groups is None)
+            folds = _count_folds(count_units(rows), validation, cheap_fits)
+            rounds = [list(k_fold(rows, folds, seed + n)) for n in range(validation.repeats)]
+            description = _describe_folds(rounds, rows, training.observations.groups is None)
         return cls(rows, rounds, None, seed, f"{description} {REFIT}")
+
+    @property
+    def splits(self) -> list[Split]:
+        return [split for splits in self.rounds for split in splits]
 
     @property
     def predicts_every_row(self) -> bool:
@@ -68,20 +74,11 @@ class Holdout:
             return None
         return round(len(self.observations) * (1 - 1 / len(self.rounds[0])))
 
-    def start(self, learner: Learner, workers: Workers) -> Callable[[], Predictions]:
-        """Queue the fits. The function returned waits for them."""
-        if (test := self.test) is not None:
-            task = workers.submit(predict_rows, learner, self.observations, test, self.seed)
+    def joined(self, parts: list[Forecast]) -> Predictions:
+        """From a forecast for each split, or else the one for the test file."""
+        if self.test is not None:
             # Negative, so that they match no row of the training table.
-            return lambda: _checked(Predictions(test, task.result(), -test.rows))
-        tasks = [
-            workers.submit(predict_split, learner, self.observations, split, self.seed)
-            for splits in self.rounds
-            for split in splits
-        ]
-        return lambda: _checked(self._join([task.result() for task in tasks]))
-
-    def _join(self, parts: list[Forecast]) -> Predictions:
+            return Predictions(self.test, parts[0], -self.test.rows)
         rows, repeats = self.observations, len(self.rounds)
         # A row's place in the repeats laid end to end.
         places = [
@@ -89,8 +86,7 @@ class Holdout:
             for repeat, splits in enumerate(self.rounds)
             for split in splits
         ]
-        predicted = np.sort(np.concatenate(places))
-        forecast = parts[0].assembled(parts, [np.searchsorted(predicted, p) for p in places])
+        predicted, forecast = out_of_fold(parts, places)
         if repeats > 1:
             # The repeats of a row are one piece of evidence.
             rows = replace(rows, groups=unit_codes(rows))
@@ -99,41 +95,43 @@ class Holdout:
         return Predictions(rows.take(row), forecast, keys, repeats=repeats)
 
 
-def _checked(predictions: Predictions) -> Predictions:
-    if not predictions.forecast.is_finite():
-        raise InputError("The model predicted values that are not finite. Check its settings.")
-    return predictions
+def _count_folds(units: int, validation: Validation, cheap_fits: int) -> int:
+    """The seed's share of the variance falls as one over the fits, and leave-one-out has none.
 
-
-def _folds(
-    rows: Observations, validation: Validation, are_replicates: bool
-) -> tuple[list[list[Split]], str]:
-    units = count_units(rows)
+    Repeats would do as much for the same work, but give each row several predictions.
+    """
     if units < 2:
         raise InputError("All rows are in one group, so none can be held out. Check `group`.")
-    default = 10 if units <= GROUPS_FOR_FIVE_FOLDS else 5
-    folds = (
-        units if validation.method == "leave-one-out" else min(validation.folds or default, units)
-    )
+    folds = validation.folds or (10 if units <= GROUPS_FOR_FIVE_FOLDS else 5)
+    is_free = validation.folds is None and "repeats" not in validation.model_fields_set
+    if validation.method == "leave-one-out" or (is_free and cheap_fits >= units):
+        folds = units
+    elif is_free:
+        folds = max(folds, cheap_fits // 10 * 10)
+    folds = min(folds, units)
     if folds * validation.repeats > MOST_FITS:
         raise InputError(
             f"This validation needs {folds * validation.repeats:,} fits of each model, and the "
             f"limit is {MOST_FITS:,}. Use k-fold with fewer `folds` or `repeats`."
         )
-    rounds = [list(k_fold(rows, folds, validation.seed + n)) for n in range(validation.repeats)]
+    return folds
+
+
+def _describe_folds(rounds: list[list[Split]], rows: Observations, are_replicates: bool) -> str:
+    folds, units = len(rounds[0]), count_units(rows)
     description = f"{folds}-fold" if folds < units else "Leave-one-out"
     description += " cross-validation"
-    if validation.repeats > 1:
-        description += f", repeated {validation.repeats} times"
+    if len(rounds) > 1:
+        description += f", repeated {len(rounds)} times"
     if units < len(rows):
         groups = "sets of identical inputs" if are_replicates else "groups"
         description += f", with each of the {units:,} {groups} held out together"
-    return rounds, f"{description}."
+    return f"{description}."
 
 
 def _forward(rows: Observations, validation: Validation) -> tuple[list[list[Split]], str]:
     assert rows.order is not None
-    splits = list(forward(rows, validation.folds or 10))
+    splits = list(forward(rows, validation.folds or FORWARD_STEPS))
     if not splits:
         raise InputError(
             f"Forward validation needs a value of {rows.order.name} with at least "

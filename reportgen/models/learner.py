@@ -1,5 +1,7 @@
 """The two steps that every fitted model goes through, and steps that wrap any model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,7 +14,7 @@ from reportgen.corrections.conformal import rows_needed
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
 from reportgen.rows.observations import Features, Observations
-from reportgen.rows.splits import Split, count_units, k_fold, shuffled_units
+from reportgen.rows.splits import Split, count_units, k_fold, out_of_fold, shuffled_units
 
 INNER_FOLDS = 5
 RESERVED_SHARE = 0.25
@@ -25,6 +27,19 @@ class Predictor(Protocol):
 class Learner(Protocol):
     def fit(self, observations: Observations, seed: int) -> Predictor:
         """Learn everything, scaling and encoding included, from these rows alone."""
+
+
+class FitError(InputError):
+    """A fit failed, and the message says which."""
+
+
+@contextmanager
+def failing_in(which_fit: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise FitError(f"In {which_fit}: {cause}") from error
 
 
 def predict_rows(learner: Learner, train: Observations, test: Observations, seed: int) -> Forecast:
@@ -59,7 +74,7 @@ class Recalibrated:
             if self.settings.recalibrate != "sort":
                 splits = list(k_fold(observations, INNER_FOLDS, seed))
                 parts = [predict_split(self.learner, observations, s, seed) for s in splits]
-                forecast = parts[0].assembled(parts, [np.flatnonzero(s.test) for s in splits])
+                _, forecast = out_of_fold(parts, [np.flatnonzero(s.test) for s in splits])
                 correction = corrections.learn(self.settings, observations, forecast)
         return lambda features, noise: correction.apply(predictor(features, noise), features)
 

@@ -1,6 +1,6 @@
 """From a dataset and one of its models to predictions that never saw their own rows."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reportgen.config.fitted import FittedConfig
@@ -8,10 +8,12 @@ from reportgen.config.schema import ModelConfig, Validation
 from reportgen.corrections import cross_correct
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, within
-from reportgen.models.catalogue import build_learner, kind_of
-from reportgen.models.fitting import Fitting
+from reportgen.models.catalogue import changed, kind_of
+from reportgen.models.external.frames import FrameLayout
+from reportgen.models.fitting import Fitting, Pending, count_cheap_fits
 from reportgen.models.full_fit import FullFit, fit_all_rows
-from reportgen.models.learner import predict_rows
+from reportgen.models.learner import FitError, Learner, predict_rows
+from reportgen.models.learning_plan import Fit
 from reportgen.rows.dataset import Dataset, Training
 from reportgen.rows.observations import Predictions
 from reportgen.workers import Task, Workers
@@ -33,14 +35,20 @@ class Case:
 
 
 @dataclass(frozen=True)
+class QueuedFits:
+    held_out: Pending
+    uncorrected: Pending
+    forward: Pending | None
+    full_fit: Task[FullFit] | None
+    learning: list[Task[list[Forecast] | None]] | None
+
+
+@dataclass(frozen=True)
 class Queued:
-    """A case whose fits are with the workers."""
+    """A case whose fits, if it needs any, are with the workers."""
 
     case: Case
-    fitting: Fitting | None = None
-    held_out: Callable[[], Predictions] | None = None
-    full_fit: Task[FullFit] | None = None
-    learning: list[list[Task[Forecast]]] | None = None
+    fits: QueuedFits | None = None
 
 
 @dataclass(frozen=True)
@@ -48,23 +56,25 @@ class Predicted:
     case: Case
     predictions: Predictions
     """Of the model as it is configured."""
-    uncorrected: Predictions | None
-    """Before its own `recalibrate`, where those are at hand."""
+    uncorrected: Predictions
+    """Before its own `recalibrate`."""
     fitting: Fitting | None = None
     full_fit: FullFit | None = None
     learning: list[list[Forecast] | None] | None = None
     """For each size of the learning curve, or None where its rows could not be fitted."""
+    forward: Predictions | None = None
+    """From earlier rows only, where there is an order that the folds ignore."""
 
 
 def cases_of(dataset: Dataset, validation: Validation, workers: Workers) -> list[Case]:
     fitting: Fitting | InputError | None
-    try:
-        training = dataset.training
-        fitting = (
-            Fitting(training, validation, workers) if isinstance(training, Training) else training
-        )
-    except InputError as error:
-        fitting = error
+    if isinstance(training := dataset.training, Training):
+        fitted = [model for model in dataset.models.values() if isinstance(model, FittedConfig)]
+        cheap_fits = count_cheap_fits(fitted, training.observations)
+        layout = FrameLayout.of(dataset.config.path)
+        fitting = Fitting(training, validation, workers, layout, cheap_fits)
+    else:
+        fitting = training
     return [
         Case(dataset, name, validation.seed, None if name in dataset.given else fitting)
         for name in dataset.models
@@ -77,53 +87,98 @@ def queue_fits(case: Case) -> Queued:
     for part in (fitting, case.dataset.given.get(case.name)):
         if isinstance(part, InputError):
             raise part
-    if not isinstance(fitting, Fitting):
+    if not (isinstance(fitting, Fitting) and isinstance(config, FittedConfig)):
         return Queued(case)
-    assert isinstance(config, FittedConfig)
-    held_out, submit = fitting.start(config), fitting.workers.submit
-    rows, candidates = fitting.holdout.observations, fitting.training.candidates
-    learner, full_fit, learning = build_learner(config, rows), None, None
-    if (with_curves := kind_of(config).fits_quantiles) or candidates:
-        features = candidates.features if candidates else None
-        full_fit = submit(fit_all_rows, learner, rows, with_curves, features, case.seed)
-    if plan := fitting.growth:
-        learning = [
-            [submit(predict_rows, learner, *fit, case.seed) for fit in stage]
-            for stage in plan.stages
-        ]
-    return Queued(case, fitting, held_out, full_fit, learning)
+    if config.recalibrate != "conformal" and kind_of(config).predicts_points:
+        raise _only_points(case)
+    uncorrected = changed(config, {"recalibrate": None, "recalibrate_by": None})
+    fits = QueuedFits(
+        fitting.start(config),
+        fitting.start(uncorrected),
+        _queue_forward(fitting, config),
+        _queue_full_fit(fitting, config),
+        _queue_learning(fitting, config),
+    )
+    return Queued(case, fits)
 
 
 def collect(queued: Queued) -> Predicted:
-    case, fitting = queued.case, queued.fitting
-    if fitting is None or queued.held_out is None:
+    case, fits = queued.case, queued.fits
+    if fits is None:
         given = case.dataset.given[case.name]
         assert isinstance(given, Predictions)
-        return Predicted(
-            case, _bounded(cross_correct(case.config, given, case.seed)), _bounded(given)
-        )
-    training = fitting.training
+        corrected = cross_correct(case.config, given, case.seed)
+        return Predicted(case, _bounded(corrected), _bounded(given))
+    try:
+        return _collect_fits(case, fits)
+    except FitError as error:
+        raise InputError(f"The model {case.name!r} failed. {error}") from error
+
+
+def _collect_fits(case: Case, fits: QueuedFits) -> Predicted:
+    assert isinstance(case.fitting, Fitting)
+    training = case.fitting.training
     dropped = training.dropped if training.test is None else training.test_dropped
-    predictions = _bounded(replace(queued.held_out(), dropped=dropped))
+    uncorrected = replace(fits.uncorrected(), dropped=dropped)
+    if case.config.recalibrate != "conformal" and uncorrected.forecast.zero_sigma.all():
+        raise _only_points(case)
+    forward = None
+    if fits.forward:
+        with suppress(InputError):  # The first steps may be too few rows for the model.
+            forward = fits.forward()
     return Predicted(
         case,
-        predictions,
-        None if case.config.recalibrate else predictions,
-        fitting,
-        queued.full_fit.result() if queued.full_fit else None,
-        None if queued.learning is None else [_if_fitted(stage) for stage in queued.learning],
+        replace(fits.held_out(), dropped=dropped) if case.config.recalibrate else uncorrected,
+        uncorrected,
+        case.fitting,
+        fits.full_fit.result() if fits.full_fit else None,
+        None if fits.learning is None else [stage.result() for stage in fits.learning],
+        forward,
+    )
+
+
+def _queue_forward(fitting: Fitting, config: FittedConfig) -> Pending | None:
+    if fitting.holdout.observations.order and fitting.holdout.predicts_every_row:
+        with suppress(InputError):  # The order has too few steps.
+            return fitting.forward.start(config)
+    return None
+
+
+def _queue_full_fit(fitting: Fitting, config: FittedConfig) -> Task[FullFit] | None:
+    candidates, with_curves = fitting.training.candidates, kind_of(config).fits_quantiles
+    if not (candidates or with_curves):
+        return None
+    rows, features = fitting.holdout.observations, candidates.features if candidates else None
+    return fitting.workers.submit(
+        fit_all_rows, fitting.learner(config), rows, with_curves, features, fitting.holdout.seed
+    )
+
+
+def _queue_learning(
+    fitting: Fitting, config: FittedConfig
+) -> list[Task[list[Forecast] | None]] | None:
+    if (plan := fitting.learning_plan) is None:
+        return None
+    learner, seed = fitting.learner(config), fitting.holdout.seed
+    return [fitting.workers.submit(_predict_stage, learner, stage, seed) for stage in plan.stages]
+
+
+def _predict_stage(learner: Learner, stage: list[Fit], seed: int) -> list[Forecast] | None:
+    """A few rows may be too few for the model, or all have one value. That stage is left out."""
+    try:
+        forecasts = [predict_rows(learner, train, test, seed) for train, test in stage]
+    except Exception:
+        return None
+    return forecasts if all(forecast.is_finite() for forecast in forecasts) else None
+
+
+def _only_points(case: Case) -> InputError:
+    return InputError(
+        f"The model {case.name!r} predicts only a point. "
+        "Add `recalibrate: conformal` to give it intervals."
     )
 
 
 def _bounded(predictions: Predictions) -> Predictions:
     forecast = within(predictions.forecast, predictions.observations.bounds)
     return replace(predictions, forecast=forecast)
-
-
-def _if_fitted(stage: list[Task[Forecast]]) -> list[Forecast] | None:
-    """A few rows may be too few for the model, or all have one value. That stage is left out."""
-    try:
-        forecasts = [task.result() for task in stage]
-    except ValueError:
-        return None
-    return forecasts if all(forecast.is_finite() for forecast in forecasts) else None

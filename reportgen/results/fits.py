@@ -18,6 +18,25 @@ class Learning(Result):
     points: list[LearningPoint]
     more_data_helps: bool | None
     """Null when the data cannot tell."""
+    gain: float | None = None
+    """The share by which the last step of the curve lowered WIS."""
+    gain_interval: Interval | None = None
+    """Its 90% confidence interval."""
+    answer: str = ""
+    """Whether more data helps, in one sentence."""
+    message: str
+
+
+class ForwardCoverage(Result):
+    """How often an interval held when each step of `order` was predicted from earlier ones."""
+
+    level: float
+    rows: int
+    forward: float
+    k_fold: float
+    """On the same rows."""
+    differs: bool
+    """By at least 5 points, and beyond chance."""
     message: str
 
 
@@ -55,3 +74,4 @@ class ModelDetails(Part):
     description: str = ""
     learning: Learning | None = None
     curves: Curves | None = None
+    forward_coverage: ForwardCoverage | None = None

@@ -1,12 +1,13 @@
 """Which rows are held out together, and from what they are predicted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Ints, Mask, generator
+from reportgen.arrays import Floats, Ints, Mask, generator
+from reportgen.forecasts import Forecast
 from reportgen.rows.observations import Observations
 
 # With fewer distinct inputs than this, holding one out tests extrapolation, not the error bars.
@@ -38,7 +39,11 @@ def unit_codes(observations: Observations) -> Ints:
     """Number the groups, or else the rows, from 0 in order of appearance."""
     if observations.groups is None:
         return np.arange(len(observations))
-    _, first, codes = np.unique(observations.groups, return_index=True, return_inverse=True)
+    return _by_appearance(observations.groups)
+
+
+def _by_appearance(groups: Ints) -> Ints:
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[codes]
 
 
@@ -47,19 +52,60 @@ def count_units(observations: Observations) -> int:
     return len(observations) if groups is None else len(np.unique(groups))
 
 
-def shuffled_units(observations: Observations, seed: int) -> Ints:
+def content_order(observations: Observations, *more: Floats) -> Ints:
+    """The rows sorted by what they hold, so that nothing hangs on their order in the file.
+
+    The measurement only breaks the ties that the inputs, and then `more`, have left.
+    """
+    labels = observations.order, observations.series, observations.horizon
+    inputs = [*sorted(observations.features, key=lambda f: f.name), *filter(None, labels)]
+    keys = [*(column.values for column in inputs), *more, observations.observed]
+    order = np.argsort(keys[0])
+    ordered = keys[0][order]
+    tied = ordered[1:] == ordered[:-1]
+    for key in [*keys[1:], *([] if observations.groups is None else [observations.groups])]:
+        if not tied.any():
+            break
+        unsettled = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
+        runs = np.append(0, np.cumsum(~tied))[unsettled]
+        order[unsettled] = order[unsettled][np.lexsort((key[order[unsettled]], runs))]
+        ordered = key[order]
+        tied &= ordered[1:] == ordered[:-1]
+    return order
+
+
+def shuffled_units(observations: Observations, seed: int, *more: Floats) -> Ints:
     """Each row's place in a random order of the groups, or of the rows if there are no groups."""
-    places = generator(seed).permutation(count_units(observations))
-    return places if observations.groups is None else places[unit_codes(observations)]
+    order, groups = content_order(observations, *more), observations.groups
+    units = np.arange(len(order)) if groups is None else _by_appearance(groups[order])
+    places = np.empty(len(order), np.int64)
+    places[order] = generator(seed).permutation(units.max(initial=-1) + 1)[units]
+    return places
 
 
-def k_fold(observations: Observations, folds: int, seed: int) -> Iterator[Split]:
-    """Deal the groups at random into at most `folds` folds."""
-    fold_of = shuffled_units(observations, seed)
+def fitting_order(observations: Observations) -> Ints:
+    """The order in which a fit gets its rows, which matters to one that samples or splits them."""
+    order = content_order(observations)[generator(1).permutation(len(observations))]
+    if observations.order is None:
+        return order
+    return order[np.argsort(observations.order.values[order], kind="stable")]
+
+
+def k_fold(observations: Observations, folds: int, seed: int, *more: Floats) -> Iterator[Split]:
+    """Deal the groups at random into at most `folds` folds. `more` is as in `content_order`."""
+    fold_of = shuffled_units(observations, seed, *more)
     fold_of %= folds
     for fold in range(fold_of.max() + 1):
         held_out = fold_of == fold
         yield Split(~held_out, held_out)
+
+
+def out_of_fold(parts: Sequence[Forecast], places: Sequence[Ints]) -> tuple[Ints, Forecast]:
+    """The rows that were predicted, in order, and the folds' forecasts as one for those rows."""
+    is_predicted = np.bincount(np.concatenate(places)) > 0
+    positions = np.cumsum(is_predicted) - 1
+    whole = parts[0].assembled(parts, [positions[some] for some in places])
+    return np.flatnonzero(is_predicted), whole
 
 
 def forward(observations: Observations, most_fits: int) -> Iterator[Split]:
@@ -76,10 +122,10 @@ def forward(observations: Observations, most_fits: int) -> Iterator[Split]:
             yield Split(order < block[0], (order >= block[0]) & (order <= block[-1]))
 
 
-def sample_of(observations: Observations, rows: int, seed: int) -> Mask:
+def sample_of(observations: Observations, rows: int, seed: int, *more: Floats) -> Mask:
     """About this many rows at random: whole groups, unless the groups are too large for that."""
     share = rows / len(observations)
     if count_units(observations) * share < FEWEST_DISTINCT_INPUTS:
         observations = replace(observations, groups=None)
-    places = shuffled_units(observations, seed)
+    places = shuffled_units(observations, seed, *more)
     return places < share * (places.max() + 1)

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reportgen.analysis.learning import LearningPlan
+from reportgen.models.learning_plan import LearningPlan
 from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import evaluate, forecasts, wave
 
@@ -34,7 +34,7 @@ def test_a_campaign_grows_along_its_order_at_the_cost_of_about_one_fit():
 def test_without_an_order_the_curve_ends_at_the_evaluations_own_figures(keys):
     evaluation = evaluate(wave(100), {"kind": "gp"}, **keys)
     *earlier, last = evaluation.learning.points
-    assert last.rows == (100 if keys else 90) > earlier[-1].rows == 50
+    assert last.rows == (100 if keys else 99) > earlier[-1].rows == 50
     assert (last.rmse, last.std_z) == pytest.approx(
         (evaluation.metrics["rmse"], evaluation.metrics["std_z"])
     )
@@ -42,14 +42,14 @@ def test_without_an_order_the_curve_ends_at_the_evaluations_own_figures(keys):
 
 def test_no_stage_trains_on_a_row_or_group_that_it_predicts():
     rows = predictions_from_arrays(np.arange(90), mean=0, std=1, groups=np.arange(90) // 3)
-    growth = LearningPlan.plan(rows.observations, None, 81, seed=0)
-    for stage in growth.stages:
+    plan = LearningPlan.plan(rows.observations, None, 81, seed=0)
+    for stage in plan.stages:
         assert sorted(row for _, test in stage for row in test.rows) == list(range(90))
         assert not any(np.isin(train.groups, test.groups).any() for train, test in stage)
 
 
 def test_a_large_table_is_judged_on_a_sample_that_no_stage_trains_on(monkeypatch):
-    monkeypatch.setattr("reportgen.analysis.learning.MOST_JUDGED", 500)
+    monkeypatch.setattr("reportgen.models.learning_plan.MOST_JUDGED", 500)
     rows = predictions_from_arrays(np.arange(3000), mean=0, std=1).observations
     for [(train, test)] in LearningPlan.plan(rows, None, 2400, seed=0).stages:
         assert len(test) == 500

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from reportgen.config.fitted import FittedBase
+from reportgen.models.external.frames import FrameLayout
 from reportgen.models.learner import Learner
 from reportgen.results.base import Verdict
 from reportgen.rows.observations import Observations
@@ -44,10 +45,10 @@ class Kind(ABC, Generic[Config]):
     fits_quantiles: ClassVar[bool] = False
     """Whether each level has a curve of its own, which the report then draws."""
     cost_is_known: ClassVar[bool] = True
-    """If not, `cost` is a guess, and the model's folds are never repeated unasked."""
+    """If not, `cost` is a guess, and the model gets no more folds than usual."""
 
     @abstractmethod
-    def learner(self, rows: Observations) -> Learner:
+    def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         """Raises InputError, without fitting, if the model cannot run on these rows."""
 
     @abstractmethod
@@ -63,4 +64,9 @@ class Kind(ABC, Generic[Config]):
 
     @property
     def uses_stated_noise(self) -> bool:
+        return False
+
+    @property
+    def predicts_points(self) -> bool:
+        """Whether it is known, without a fit, to state no uncertainty."""
         return False

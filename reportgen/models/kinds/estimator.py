@@ -1,7 +1,12 @@
-"""`kind: estimator`, a model of another library or of the user's own."""
+"""`kind: estimator`: a class of another library, or the user's own object or function."""
+
+from typing import Any
 
 from reportgen.config.fitted import EstimatorConfig, GaussianProcessConfig
-from reportgen.errors import InputError
+from reportgen.models.external.frames import FrameLayout
+from reportgen.models.external.learners import FunctionLearner, ObjectLearner
+from reportgen.models.external.outputs import way_of
+from reportgen.models.external.quantile_losses import level_key, levels_with_own
 from reportgen.models.kinds.base import Kind, Shape
 from reportgen.models.kinds.process import limit_rows
 from reportgen.models.learner import Learner
@@ -11,23 +16,21 @@ from reportgen.rows.observations import Observations
 class EstimatorKind(Kind[EstimatorConfig]):
     cost_is_known = False
 
-    def learner(self, rows: Observations) -> Learner:
-        from reportgen.models.estimator_class import build_estimator
-        from reportgen.models.sklearn_learners import EstimatorLearner, gives_spread
+    def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
+        if hasattr(model := self.config.object, "fit"):
+            return ObjectLearner(model, layout, self._levels(model))
+        if model is not None:
+            return FunctionLearner(model, layout)
+        from reportgen.models.external.named_learner import NamedLearner
 
-        estimator = build_estimator(self.config)
+        estimator = self._named()
         if self.uses_stated_noise:
             limit = GaussianProcessConfig.model_fields["max_rows"].default
             limit_rows(len(rows), limit, "use `kind: gp` and raise its `max_rows`")
-        if not gives_spread(estimator) and self.config.recalibrate != "conformal":
-            raise InputError(
-                f"{self.config.class_name} predicts only a point. "
-                "Add `recalibrate: conformal` to give it intervals."
-            )
-        return EstimatorLearner(estimator)
+        return NamedLearner(estimator, self._levels(estimator))
 
     def description(self) -> str:
-        return self.config.class_name.rpartition(".")[2]
+        return self.config.model_name
 
     def cost(self, shape: Shape) -> float:
         """As for a random forest."""
@@ -35,4 +38,21 @@ class EstimatorKind(Kind[EstimatorConfig]):
 
     @property
     def uses_stated_noise(self) -> bool:
-        return self.config.class_name.endswith(".GaussianProcessRegressor")
+        return str(self.config.class_name).endswith(".GaussianProcessRegressor")
+
+    @property
+    def predicts_points(self) -> bool:
+        if self.config.object is not None:
+            return False  # Only its first prediction can tell.
+        estimator = self._named()
+        return not (way_of(estimator) or level_key(estimator))
+
+    def _named(self) -> Any:
+        from reportgen.models.external.classes import build_estimator
+
+        return build_estimator(str(self.config.class_name), self.config.params)
+
+    def _levels(self, estimator: Any) -> list[float]:
+        if "levels" in self.config.model_fields_set:
+            return self.config.levels
+        return levels_with_own(estimator, self.config.levels)

@@ -7,6 +7,7 @@ from reportgen import words
 from reportgen.arrays import Floats
 from reportgen.config.fitted import GaussianProcessConfig, KernelName
 from reportgen.errors import InputError
+from reportgen.models.external.frames import FrameLayout
 from reportgen.models.gp.gaussian_process import GaussianProcess, Process
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner, Predictor
@@ -38,7 +39,7 @@ BOTORCH_SLOWER = 50
 
 
 class ProcessKind(Kind[GaussianProcessConfig]):
-    def learner(self, rows: Observations) -> Learner:
+    def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         limit_rows(len(rows), self.config.max_rows, "raise `max_rows`")
         if self.config.backend == "botorch":
             from reportgen.models.gp.botorch_process import BotorchProcess, require_botorch

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.config.fitted import QuantileConfig
+from reportgen.models.external.frames import FrameLayout
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner
 from reportgen.models.own_learners import LinearLearner
@@ -23,7 +24,7 @@ ROWS_FOR_BOOSTING = 500
 class QuantileKind(Kind[QuantileConfig]):
     fits_quantiles = True
 
-    def learner(self, rows: Observations) -> Learner:
+    def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         extremes = tuple(
             replace(feature, values=np.array([feature.values.min(), feature.values.max()]))
             for feature in rows.features

@@ -2,30 +2,53 @@
 
 import re
 from difflib import get_close_matches
+from functools import cache
 from importlib import import_module, metadata
 from inspect import signature
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_regressor
 
-from reportgen.config.fitted import EstimatorConfig
 from reportgen.errors import InputError
 
 EXAMPLE = "such as sklearn.linear_model.BayesianRidge"
+# Parameters that take a class, which YAML can only name, with the module that holds the choices.
+CLASS_PARAMETERS = {("ngboost", "Dist"): "ngboost.distns", ("ngboost", "Score"): "ngboost.scores"}
+# As alike as one letter in eight apart. LightGBM's aliases are further from its parameters.
+SURELY_MISSPELT = 0.87
 
 
-def build_estimator(config: EstimatorConfig) -> Any:
-    name = config.class_name
+def build_estimator(name: str, params: dict[str, Any]) -> Any:
     estimator_class = _find_class(name)
-    for key in config.params:
-        _require(key, list(signature(estimator_class).parameters), f"a parameter of {name}")
     try:
-        estimator = estimator_class(**config.params)
+        estimator = estimator_class(**_checked(name, estimator_class, params))
     except TypeError as error:
         raise InputError(f"{name} cannot be built from these `params`: {error}.") from None
-    if not is_regressor(estimator):
+    # NGBoost marks its regressors as scikit-learn did before it had tags.
+    if not (is_regressor(estimator) or getattr(estimator, "_estimator_type", "") == "regressor"):
         raise InputError(f"{name} is not a regressor. Name one, {EXAMPLE}.")
     return estimator
+
+
+def _checked(name: str, estimator_class: type, params: dict[str, Any]) -> dict[str, Any]:
+    package, accepted = name.partition(".")[0], signature(estimator_class).parameters
+    known = list(accepted)
+    if is_open := any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
+        known = [*estimator_class().get_params()]
+    for key in params:
+        # A library that takes any key ignores a misspelt one, and its warning is not shown.
+        if not is_open or get_close_matches(key, known, 1, SURELY_MISSPELT):
+            _require(key, known, f"a parameter of {name}")
+    return {key: _resolved(package, key, value) for key, value in params.items()}
+
+
+def _resolved(package: str, key: str, value: Any) -> Any:
+    if not isinstance(value, str) or (package, key) not in CLASS_PARAMETERS:
+        return value
+    module = import_module(CLASS_PARAMETERS[package, key])
+    classes = {name: one for name, one in vars(module).items() if isinstance(one, type)}
+    _require(name := value.rpartition(".")[2], list(classes), f"in {module.__name__}")
+    return classes[name]
 
 
 def _find_class(name: str) -> type:
@@ -50,6 +73,7 @@ def _find_class(name: str) -> type:
     return found
 
 
+@cache
 def _builds_on_sklearn(package: str) -> bool:
     return package == "sklearn" or any(
         re.match(r"scikit[-_]learn\b", requirement)

@@ -1,0 +1,45 @@
+"""Whether intervals hold as well when only earlier rows are learnt from, as in a campaign."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import t_estimate
+from reportgen.arrays import Mask
+from reportgen.forecasts.levels import LevelPair
+from reportgen.rows.observations import Predictions
+
+NOTABLE_GAP = 0.05
+ERROR_RATE = 0.05
+
+
+class CoverageBothWays(NamedTuple):
+    level: float
+    rows: int
+    forward: float
+    k_fold: float
+    differs: bool
+
+
+def coverage_both_ways(k_fold: Predictions, forward: Predictions) -> CoverageBothWays | None:
+    """On the rows that both predict, so that only the way of holding out differs."""
+    interval = k_fold.forecast.main_interval
+    _, in_folds, in_steps = np.intersect1d(k_fold.keys, forward.keys, return_indices=True)
+    if interval is None or len(in_folds) < 2:
+        return None
+    forward = forward.take(in_steps)
+    usual, ahead = _holds(k_fold.take(in_folds), interval), _holds(forward, interval)
+    changes = ahead.astype(float) - usual
+    # Misses come in runs along the order. They are what is asked about, not a want of evidence.
+    rows = Dependence.of(replace(forward.observations, order=None))
+    gap = t_estimate(changes.mean(), *rows.mean_error(changes), ERROR_RATE)
+    differs = abs(gap.value) >= NOTABLE_GAP and gap.excludes(0)
+    return CoverageBothWays(interval.coverage, len(changes), ahead.mean(), usual.mean(), differs)
+
+
+def _holds(predictions: Predictions, interval: LevelPair) -> Mask:
+    forecast, (low, high) = predictions.forecast, predictions.observations.spans()
+    lower, upper = forecast.quantile(interval.lower), forecast.quantile(interval.upper)
+    return (lower - forecast.rounding <= high) & (low <= upper + forecast.rounding)

@@ -1,0 +1,1 @@
+"""Models of other libraries, and the user's own objects and functions."""
