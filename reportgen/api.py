@@ -98,7 +98,9 @@ def assess(
     from reportgen.rows.dataset import Dataset
 
     predictions = predictions_from_arrays(**keywords)
-    columns: dict[str, Any] = {key: key for key in ("mean", "std", "variance") if keywords[key] is not None}
+    columns: dict[str, Any] = {
+        key: key for key in ("mean", "std", "variance") if keywords[key] is not None
+    }
     dataset = Dataset(
         name="data",
         target="value",
@@ -137,7 +139,7 @@ def _workers(
     # On large tables the helpers start idle. On small ones this process does, once it has fitted.
     size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
     needed = {
-        "reportgen.models.own_learners": fits,
+        "reportgen.models.catalogue": fits,
         "reportgen.report.figures.drawing": bool(formats - {"json"}),
         "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
     }

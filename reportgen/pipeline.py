@@ -100,9 +100,3 @@ def _results(config_file: ConfigFile, datasets: list[JudgedDataset], record: Rec
         datasets=[dataset.summary for dataset in datasets],
         record=record,
     )
-
-
-def run(*arguments: Any, **options: Any) -> Report:  # Until cli.py calls api.run.
-    from reportgen import api
-
-    return api.run(*arguments, **options)

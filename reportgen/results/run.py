@@ -16,6 +16,10 @@ class DatasetSummary(Result):
     target: str
     summary: str
     """Which model to use, whether to trust its error bars, and what to do first."""
+    recommended: str | None = None
+    """The model to use, also where there is no comparison."""
+    choice: str = ""
+    """The opening of the summary: which model to use and why. Empty for a lone model."""
     table_rows: int = 0
     features: list[str] = Field(default_factory=list)
     left_out: dict[str, str] = Field(default_factory=dict)

@@ -38,7 +38,7 @@ def crossing(evidence: Evidence, rate: float) -> Outcome | str:
 def skill(evidence: Evidence, rate: float) -> Outcome | str:
     if isinstance(evidence.skill, str):
         return evidence.skill
-    estimate = t_estimate(*evidence.skill, rate)
+    estimate = t_estimate(evidence.skill.value, evidence.skill.error, evidence.skill.dof, rate)
     estimate = estimate._replace(high=min(estimate.high, 1.0))
     side = "better" if estimate.value >= 0 else "worse"
     fact = f"It scores {words.percent(abs(estimate.value))} {side} than ignoring the features"

@@ -1,3 +1,0 @@
-from reportgen.inspection import inspect_inputs
-
-__all__ = ["inspect_inputs"]
