@@ -56,6 +56,21 @@ def make_run(out, label, keep=None, created=NOON, files=None):
     return run
 
 
+def hold_open(monkeypatch, held):
+    """As on Windows, neither the file nor a folder around it can be moved, replaced or deleted."""
+
+    def guard(change):
+        def guarded(*paths, **keys):
+            if any(held.is_relative_to(Path(path)) for path in paths):
+                raise PermissionError(errno.EACCES, "The file is in use by another process")
+            return change(*paths, **keys)
+
+        return guarded
+
+    for name in ("rename", "replace", "unlink"):
+        monkeypatch.setattr(os, name, guard(getattr(os, name)))
+
+
 def kill():
     os.kill(os.getpid(), signal.SIGKILL)
 

@@ -11,7 +11,7 @@ from reportgen import InputError
 from reportgen.store.folder import OutputFolder
 from reportgen.store.record import Fingerprint
 from tests.store import fake_runs
-from tests.store.fake_runs import files_of, make_run, read_files, titles, top_files
+from tests.store.fake_runs import files_of, hold_open, make_run, read_files, titles, top_files
 
 resource = pytest.importorskip("resource", reason="these faults need a POSIX system")
 SCRIPT = [sys.executable, fake_runs.__file__]
@@ -70,21 +70,6 @@ def test_a_fault_at_any_step_loses_nothing(tmp_path, monkeypatch, fault, earlier
         assert (out / "runs/index.html").read_text().split() == expected
         assert not list(out.glob(".reportgen/pending/*"))
     assert outcomes.count(False) > 20 and outcomes.count(True) > 10
-
-
-def hold_open(monkeypatch, held):
-    """As on Windows, neither the file nor a folder around it can be moved, replaced or deleted."""
-
-    def guard(change):
-        def guarded(*paths, **keys):
-            if any(held.is_relative_to(Path(path)) for path in paths):
-                raise PermissionError(errno.EACCES, "The file is in use by another process")
-            return change(*paths, **keys)
-
-        return guarded
-
-    for name in ("rename", "replace", "unlink"):
-        monkeypatch.setattr(os, name, guard(getattr(os, name)))
 
 
 @pytest.mark.parametrize("name", ["report.pdf", "results.json", "predictions/a.csv"])
