@@ -7,10 +7,12 @@ from difflib import get_close_matches
 
 from reportgen.words import listed
 
+_SPACING = re.compile(r"[\s_\-\u200b\ufeff]+")
+
 
 def folded(name: str) -> str:
     """The name without its letter case and spacing."""
-    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def matches(name: str, names: Iterable[str]) -> list[str]:

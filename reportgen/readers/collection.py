@@ -79,16 +79,12 @@ def _part(
 
 def _stacked(name: str, tables: list[Table], notes: list[str]) -> Table:
     offsets = np.cumsum([0, *(table.origin.rows[-1] for table in tables[:-1])]).tolist()
-    marks = {table.origin.decimal for table in tables}
+    marks = {table.origin.decimal for table in tables} - {None}
     origin = Origin(
         name,
         np.concatenate([t.origin.rows + offset for t, offset in zip(tables, offsets, strict=True)]),
         tables[0].origin.reading,
-        next(iter(marks))
-        if len(marks) == 1
-        else "."
-        if "." in marks and None not in marks
-        else None,
+        "." if len(marks) > 1 else next(iter(marks), None),
         {table.origin.name: offset for table, offset in zip(tables, offsets, strict=True)},
     )
     columns = []
@@ -98,7 +94,7 @@ def _stacked(name: str, tables: list[Table], notes: list[str]) -> Table:
             check_same_unit(parts[first], tables[first], column, tables[at])
         if lacking := [table.origin.name for at, table in enumerate(tables) if at not in parts]:
             notes.append(f"There is no column {heading} in {listed(lacking, 3)}.")
-        cells = _joined(parts, tables, same_mark=len(marks) == 1)
+        cells = _joined(parts, tables, same_mark=len(marks) < 2)
         is_category = any(one.is_category for one in parts.values())
         columns.append(Column(heading, cells, origin, is_category, tuple(lacking)))
     return Table(

@@ -68,7 +68,8 @@ def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
         raise UnicodeError
     if any(len(line) == _LONGEST_LINE for line in lines):
         raise InputError(f"{path.name} has a line of over a million characters, so it is no table.")
-    separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate, wanted))
+    present = [one for one in SEPARATORS if one == "\t" or any(one in line for line in lines)]
+    separator = max(present, key=lambda candidate: _fit(lines, candidate, wanted))
     top, ends = _top(lines, separator)
     head = read_head(top, wanted)
     if _has_row_names(
@@ -150,8 +151,6 @@ def _top(lines: list[str], separator: str) -> tuple[Grid, list[int]]:
 
 def _fit(lines: list[str], separator: str, wanted: Sequence[str]) -> float:
     """How well a separator gives a header with the wanted name over rows of the same width."""
-    if separator != SEPARATORS[0] and not any(separator in line for line in lines):
-        return 0
     top, _ = _top(lines, separator)
     at, matched = header_row(top, wanted)
     widths = [len(row) for row in top[at + 1 :] if row]

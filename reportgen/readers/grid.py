@@ -48,20 +48,15 @@ def header_row(top: Grid, wanted: Sequence[str]) -> tuple[int, bool]:
     """The fullest row that holds a wanted name; failing that, the first that looks like names."""
     names = {folded(name) for name in wanted}
     widths = [sum(map(bool, map(str.strip, row))) for row in top]
-    cells = {cell for row in top for cell in row if cell in wanted or not is_number(cell)}
-    spellings = {cell for cell in cells if folded(cell.lstrip("# ")) in names}
-    ranks = {
-        # A label such as Y for yes is no header of a target y, since no numbers follow it.
-        at: (
-            any(_DIGIT.search("".join(later[column : column + 1])) for later in top[at + 1 :]),
-            widths[at],
-        )
-        for at, row in enumerate(top)
-        for column, cell in enumerate(row)
-        if cell in spellings
-    }
-    if ranks:
-        return max(ranks, key=lambda at: ranks[at]), True
+    matched = []
+    for at in sorted(range(len(top)), key=lambda at: -widths[at]):
+        for column in (c for c, cell in enumerate(top[at]) if folded(cell.lstrip("# ")) in names):
+            # A label such as Y for yes is no header of a target y, since no numbers follow it.
+            if any(_DIGIT.search("".join(later[column : column + 1])) for later in top[at + 1 :]):
+                return at, True
+            matched.append(at)
+    if matched:
+        return matched[0], True
     usual = np.median([width for width in widths if width] or [0])
     return next((at for at, width in enumerate(widths) if width >= 0.75 * usual), 0), False
 

@@ -1,6 +1,6 @@
 """Long tables, in which several models forecast the same outcomes one under another."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from reportgen.readers.table import Column, Table
 MOST_MODELS = 500
 
 _CELLS_SAMPLED = 5000
+_ROWS_COMPARED = 50_000
 _FEWEST_SHARED = 5
 _NEARLY_ALL = 0.98
 _MODEL, _OUTCOME = " model", " outcome"
@@ -26,11 +27,13 @@ def stacked_by(table: Table, observed: Floats, ignore: Collection[str]) -> Colum
     """
     ignored = [table.find(name) for name in ignore]
     others = [one for one in table.columns if not any(one is other for other in ignored)]
+    candidates = list(filter(_could_name_models, others))
+    if not candidates or not _mostly_repeated(observed):
+        return None
     found = [
         column
-        for column in others
-        if _could_name_models(column)
-        and _outcomes_recur(column, observed, [one for one in table.columns if one is not column])
+        for column in candidates
+        if _outcomes_recur(column, observed, [one for one in table.columns if one is not column])
     ]
     return max(found, key=lambda one: (_says_model(one), one.cells.n_unique()), default=None)
 
@@ -44,13 +47,24 @@ def first_rows_alike(
     """
     frame = _frame(models, observed, [*stated, *others])
     keys = frame.columns[1 : 2 + len(stated)]
-    if not stated or not _tell_apart(frame, keys):
-        keys = _identifying(frame, keys)
-    things = frame.select(_MODEL, thing=frame.select(keys).hash_rows())
-    things = things.with_columns(
-        repeat=pl.int_range(pl.len()).over(_MODEL, "thing")
-    ).with_row_index()
-    return things.select(pl.col("index").min().over("thing", "repeat")).to_series().to_numpy()
+    if not (is_unique := bool(stated) and _tell_apart(frame, keys)):
+        keys = _identifying(_thinned(frame), keys)
+    things = frame.select(_MODEL, thing=frame.select(keys).hash_rows()).with_row_index()
+    if not is_unique:  # Rows that nothing tells apart are paired in their order.
+        repeat = pl.int_range(pl.len()).over(_MODEL, "thing")
+        things = things.with_columns(thing=pl.struct("thing", repeat).hash())
+    return things.select(pl.col("index").min().over("thing")).to_series().to_numpy()
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    return cells.sample(min(len(cells), _CELLS_SAMPLED), seed=0)
+
+
+def _mostly_repeated(observed: Floats) -> bool:
+    """A quick way out for most long tables."""
+    outcomes = pl.Series(observed).drop_nans()
+    some = _sample(outcomes).unique()
+    return bool(outcomes.is_in(some.implode()).sum() > 1.1 * len(some))
 
 
 def _says_model(column: Column) -> bool:
@@ -58,7 +72,7 @@ def _says_model(column: Column) -> bool:
 
 
 def _could_name_models(column: Column) -> bool:
-    some = column.cells.gather_every(len(column.cells) // _CELLS_SAMPLED + 1)
+    some = _sample(column.cells)
     if not column.name or not 1 < some.drop_nulls().n_unique() <= min(MOST_MODELS, len(some) / 3):
         return False
     return _says_model(column) or not (shares_truth(column.name) or kind_of(column) == "dates")
@@ -75,21 +89,26 @@ def _outcomes_recur(column: Column, observed: Floats, others: Sequence[Column]) 
     if outcomes.n_unique() < 2 or not sizes[pair[1]]:
         return False
     if outcomes.n_unique() > 2:
-        at = at[(outcomes != outcomes.mode().min()).to_numpy()]
+        at = at[(outcomes != _sample(outcomes).mode().min()).to_numpy()]
     large, small = (observed[at][codes[at] == code] for code in pair)
     if min(len(large), len(small)) < _FEWEST_SHARED:
         return False
-    shared = np.isin(small[:: len(small) // _CELLS_SAMPLED + 1], large).mean()
-    by_chance = pl.Series(large).is_duplicated().to_numpy().mean()
+    shared = _share_among(pl.Series(small), pl.Series(large))
     if shared < 0.5:
         return False
     # Values that are common would be shared anyway, so there the rows must pair up as well.
-    if _says_model(column) or (by_chance < 0.2 and shared > 0.7):
+    if _says_model(column) or (shared > 0.7 and pl.Series(large).n_unique() > 0.9 * len(large)):
         return True
     if len(np.unique(small)) >= _FEWEST_SHARED and np.array_equal(large, small):
         return True
-    frame = _frame(codes, observed, others)[at]
-    return any(_agree_on_outcome(frame, keys) for keys in _pairings(frame))
+    return _agree_when_paired(_thinned(_frame(codes, observed, others)[at]))
+
+
+def _share_among(cells: pl.Series, others: pl.Series) -> float:
+    some = _sample(cells)
+    return float(some.is_in(others.filter(others.is_in(some.implode())).implode()).sum()) / len(
+        some
+    )
 
 
 def _frame(models: Floats, observed: Floats, columns: Sequence[Column]) -> pl.DataFrame:
@@ -97,18 +116,36 @@ def _frame(models: Floats, observed: Floats, columns: Sequence[Column]) -> pl.Da
     return pl.DataFrame({_MODEL: models, _OUTCOME: observed, **cells})
 
 
-def _pairings(frame: pl.DataFrame) -> Iterator[list[str]]:
-    """The columns that pair the rows of two labels with no help from the outcome, if any do."""
-    keys = _identifying(frame, [_OUTCOME])[1:]
-    outcomes = frame[_OUTCOME].n_unique()
-    keys = [k for k in keys if not frame[k].n_unique() == outcomes == frame.n_unique([k, _OUTCOME])]
-    if keys and _tell_apart(frame, keys):
-        yield keys
+def _thinned(frame: pl.DataFrame) -> pl.DataFrame:
+    """Some of a long table's rows, each with the rows of other models that may be its pairs."""
+    if frame.height < _ROWS_COMPARED:
+        return frame
+    is_first = frame[_MODEL] == frame[_MODEL][0]
+    columns = sorted(frame.drop(_MODEL, _OUTCOME), key=lambda cells: -_sample(cells).n_unique())
+    for cells in columns if not is_first.all() else ():
+        if _share_among(cells.filter(is_first), cells.filter(~is_first)) > 0.5:
+            chosen = cells.hash() % (frame.height // _ROWS_COMPARED) == 0
+            return frame.filter(chosen | (cells == cells[0]))
+    return frame
 
 
-def _agree_on_outcome(frame: pl.DataFrame, keys: list[str]) -> bool:
+def _agree_when_paired(frame: pl.DataFrame) -> bool:
+    """Whether other columns pair the rows of two labels, and the pairs then share their outcome."""
+    outcomes = frame[_OUTCOME].value_counts(normalize=True)["proportion"].to_numpy()
+    keys = [
+        key
+        for key in _identifying(frame, [_OUTCOME])[1:]
+        # The outcome in another form would pair equal outcomes.
+        if not frame[key].n_unique() == len(outcomes) == frame.n_unique([key, _OUTCOME])
+    ]
+    if not keys or not _tell_apart(frame, keys):
+        return False
     pairs = _matches(frame, keys)
-    return pairs >= 4 * _FEWEST_SHARED and _matches(frame, [*keys, _OUTCOME]) >= _NEARLY_ALL * pairs
+    differing, by_chance = (
+        pairs - _matches(frame, [*keys, _OUTCOME]),
+        pairs * (1 - outcomes @ outcomes),
+    )
+    return bool(by_chance >= 2 * _FEWEST_SHARED and differing <= (1 - _NEARLY_ALL) * by_chance)
 
 
 def _identifying(frame: pl.DataFrame, keys: list[str]) -> list[str]:
