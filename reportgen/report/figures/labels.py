@@ -15,6 +15,8 @@ FACES = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
 # matplotlib's boxes for all scripts. Asked for by name, they come without a warning for each.
 BOXES = "Last Resort High-Efficiency"
 LONGEST_TEXT = 400
+# Text that is fitted to pixels comes out up to this much wider than its outline.
+HINTING = 1.03
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ def _without_middle(text: str, most: int) -> str:
 
 @lru_cache(maxsize=4096)
 def _width(line: str, families: tuple[str, ...]) -> float:
-    font = FontProperties(list(families), size=SIZE)
-    return float(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0])
+    font = FontProperties(family=list(families), size=SIZE)
+    return HINTING * float(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0])
 
 
 @lru_cache(maxsize=1)
@@ -88,6 +90,6 @@ def _families() -> list[str]:
 @lru_cache(maxsize=4096)
 def _family_with(character: str) -> str | None:
     for family in _families():
-        if get_font(findfont(FontProperties([family]))).get_char_index(ord(character)):
+        if get_font(findfont(FontProperties(family=[family]))).get_char_index(ord(character)):
             return family
     return None
