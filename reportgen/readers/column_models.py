@@ -1,11 +1,12 @@
 """Models of kind `predictions`: columns of the dataset's own table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.config.families import scipy_family
 from reportgen.config.given import PredictionsConfig
 from reportgen.errors import InputError
@@ -107,36 +108,38 @@ class ColumnModels:
             find = source.other_than_target if keys[0] == "quantiles" else source.column_or_number
             return source.in_target_unit(find(named, place))
 
-        if entry.quantiles:
-            ends = {at: column(one, "quantiles", f"{at:g}") for at, one in entry.quantiles.items()}
-            forecast = given.given_quantiles(ends, observed)
-        elif entry.samples:
-            members = [column(one, "samples", at) for at, one in enumerate(entry.samples)]
-            return given.given_samples(members)
-        elif entry.distribution:
-            stated = {
-                key: column(one, "distribution", key) for key, one in entry.parameters.items()
-            }
-            return given.given_distribution(scipy_family(entry.distribution["family"]), stated)
-        elif (interval := entry.interval) and interval.half_width:
-            reach = column(interval.half_width, "interval", "half_width")
-            forecast = given.given_half_width(
-                column(entry.mean or "", "mean"), reach, interval.level
-            )
-        elif interval:
-            lower, upper = (column(one, "interval", key) for key, one in interval.columns().items())
-            forecast = given.given_interval(lower, upper, interval.level, observed)
-        else:
-            forecast = given.given_normal(
-                column(entry.mean or "", "mean"),
-                None if entry.std is None else column(entry.std, "std"),
-                None if entry.variance is None else column(entry.variance, "variance"),
-                observed,
-            )
+        forecast = forecast_of_entry(entry, column, observed)
         first = forecast.columns[0]
         if first.name in source.table.names and not forecast.notes:
             refuse_codes(source.table.column(first.name), first.values, repeats_too=False)
         return forecast
+
+
+def forecast_of_entry(
+    entry: PredictionsConfig, column: Callable[..., Column], observed: Floats | None = None
+) -> GivenForecast:
+    """`column` takes a column's name, and then the keys under which the entry has it."""
+    if entry.quantiles:
+        ends = {at: column(one, "quantiles", f"{at:g}") for at, one in entry.quantiles.items()}
+        return given.given_quantiles(ends, observed)
+    if entry.samples:
+        members = [column(one, "samples", at) for at, one in enumerate(entry.samples)]
+        return given.given_samples(members)
+    if entry.distribution:
+        stated = {key: column(one, "distribution", key) for key, one in entry.parameters.items()}
+        return given.given_distribution(scipy_family(entry.distribution["family"]), stated)
+    if (interval := entry.interval) and interval.half_width:
+        reach = column(interval.half_width, "interval", "half_width")
+        return given.given_half_width(column(entry.mean or "", "mean"), reach, interval.level)
+    if interval:
+        lower, upper = (column(one, "interval", key) for key, one in interval.columns().items())
+        return given.given_interval(lower, upper, interval.level, observed)
+    return given.given_normal(
+        column(entry.mean or "", "mean"),
+        None if entry.std is None else column(entry.std, "std"),
+        None if entry.variance is None else column(entry.variance, "variance"),
+        observed,
+    )
 
 
 def model_labels(column: Column, place: str) -> Feature:

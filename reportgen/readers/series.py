@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from reportgen.arrays import Floats
 from reportgen.readers.assembly import Measured
@@ -40,6 +41,20 @@ def with_layout(measured: Measured, table: Table) -> Measured:
         steps = steps_ahead(times, order_feature(cutoff).values, measured.series)
         measured = replace(measured, horizon=Feature("horizon", steps))
     return replace(measured, order=measured.order or times)
+
+
+def horizon_of(table: Table) -> Feature | None:
+    """For new forecasts in a known layout. Without a cutoff, each series starts at step 1."""
+    layout = layout_of(table)
+    if layout is None or layout.time is None:
+        return None
+    named, cutoff = (name and table.find(name) for name in (layout.series, layout.cutoff))
+    time, series = order_feature(table.column(layout.time)), labels(named) if named else None
+    if cutoff:
+        return Feature("horizon", steps_ahead(time, order_feature(cutoff).values, series))
+    frame = pl.DataFrame({"time": time.values, "series": series.values if series else 0})
+    steps = frame.select(pl.col("time").fill_nan(None).rank("dense").over("series"))
+    return Feature("horizon", steps.to_series().cast(pl.Float64).to_numpy())
 
 
 def steps_ahead(time: Feature, cutoff: Floats, series: Feature | None) -> Floats:

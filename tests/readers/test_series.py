@@ -4,6 +4,9 @@ import pandas as pd
 import pytest
 
 from reportgen import InputError
+from reportgen.config.datasets import Reading
+from reportgen.readers.frames import frame_table
+from reportgen.readers.series import horizon_of
 
 NORMAL = {"kind": "predictions", "mean": "m", "std": "s"}
 
@@ -40,6 +43,11 @@ def test_the_config_has_the_last_word(load):
     assert load(text, NORMAL).given["m"].observations.series.categories == ("007", "7")
     rows = load(text, NORMAL, series="store", horizon="lead").given["m"].observations
     assert (rows.series.name, rows.horizon.values.tolist()) == ("store", [2, 10])
+
+
+def test_new_forecasts_count_from_each_series_first_time():
+    table = frame_table("new", {"unique_id": list("abab"), "ds": [8, 3, 7, 4]}, Reading())
+    assert horizon_of(table).values.tolist() == [2, 1, 1, 2]
 
 
 def test_a_window_needs_an_order(load):
