@@ -89,7 +89,7 @@ def _curves(
     if not isinstance(predictor, LinearFit):
         return curves
     assert isinstance(learner, LinearLearner)
-    method, coefficients = learner.config.method, predictor.model.coefficients
+    method, coefficients = learner.config.method, predictor.coefficients
     if method != "spline":
         terms = ["Intercept", *Encoder.learn(rows.features).terms]
         curves = replace(curves, lines=Lines(terms, coefficients))

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reportgen import words
 from reportgen.arrays import Floats, Ints
+from reportgen.config.values import frame_items, is_frame
 from reportgen.errors import InputError
+from reportgen.readers.arrays import float_vector
+from reportgen.readers.frames import as_array, cells_of
+from reportgen.rows.observations import Feature, Features
 
 LEAST_ROWS = 2
 UNSEEN = -1
@@ -19,56 +22,53 @@ class Columns:
     """The columns that a model was fitted on, so that new rows are read in the same way."""
 
     names: list[Any] | None
-    categories: dict[int, dict[Any, int]]
+    codes: list[dict[Any, int] | None]
     """For each categorical column, the code of each label."""
-    count: int
 
     @classmethod
-    def read(cls, X: Any, categorical: Any = None) -> tuple[Self, Floats]:
-        """Learn the columns of X, and give X as numbers. Text is always categorical."""
+    def learn(cls, X: Any, categorical: Any = None) -> Self:
+        """Text is always categorical."""
         names, columns = _split(X)
         marked = np.zeros(len(columns)) if categorical is None else np.ravel(categorical)
         if len(marked) != len(columns) or not np.isin(marked, (0, 1)).all():
             raise InputError(
                 f"categorical needs True or False for {words.count(len(columns), 'column')}."
             )
-        categories = {
-            at: {label: code for code, label in enumerate(dict.fromkeys(column.tolist()))}
-            for at, column in enumerate(columns)
-            if marked[at] or _is_text(column)
-        }
-        learnt = cls(names, categories, len(columns))
-        return learnt, learnt._as_numbers(columns, len(X))
+        codes = [
+            {label: code for code, label in enumerate(dict.fromkeys(column.tolist()))}
+            if is_marked or _is_text(column)
+            else None
+            for column, is_marked in zip(columns, marked, strict=True)
+        ]
+        return cls(names, codes)
 
-    def encode(self, X: Any) -> Floats:
-        """New rows as numbers. Frames are matched by column name."""
+    def features(self, X: Any) -> Features:
+        """Frames are matched by column name."""
         names, columns = _split(X)
         if names and self.names and names != self.names:
             if missing := [name for name in self.names if name not in names]:
                 raise InputError(f"X lacks {words.listed(missing)}, which the model was fitted on.")
             columns = [columns[names.index(name)] for name in self.names]
-        if len(columns) != self.count:
+        if len(columns) != len(self.codes):
             raise InputError(
                 f"X has {words.count(len(columns), 'column')}, "
-                f"but the model was fitted on {self.count}."
+                f"but the model was fitted on {len(self.codes)}."
             )
-        return self._as_numbers(columns, len(X))
+        return tuple(self._feature(at, column) for at, column in enumerate(columns))
 
-    def one_hot(self, table: Floats, at: int) -> Floats:
-        """One column for each known category. An unseen category is zero in all of them."""
-        return (table[:, at, None] == np.arange(len(self.categories[at]))).astype(float)
+    def _feature(self, at: int, column: np.ndarray) -> Feature:
+        name, codes = f"Column {self.names[at] if self.names else at!r} of X", self.codes[at]
+        if codes is None:
+            return Feature(name, _numbers(column, name))
+        labels = column.tolist()
+        _refuse_gaps(np.flatnonzero([_is_missing(label) for label in labels]), name)
+        values = np.array([codes.get(label, UNSEEN) for label in labels], float)
+        return Feature(name, values, tuple(map(str, codes)))
 
-    def _as_numbers(self, columns: list[NDArray[Any]], rows: int) -> Floats:
-        table = np.empty((rows, self.count), order="F")
-        for at, column in enumerate(columns):
-            name = f"Column {self.names[at] if self.names else at!r} of X"
-            if at in self.categories:
-                labels = column.tolist()
-                _refuse_gaps(np.flatnonzero([_is_missing(label) for label in labels]), name)
-                table[:, at] = [self.categories[at].get(label, UNSEEN) for label in labels]
-            else:
-                table[:, at] = _numbers(column, name)
-        return table
+
+def count_rows(X: Any) -> int:
+    _, columns = _split(X)
+    return len(columns[0] if columns else X)
 
 
 @dataclass(frozen=True)
@@ -91,64 +91,63 @@ class Scaling:
 
 
 def read_target(y: Any, rows: int) -> Floats:
-    target = _vector(y, "y", rows)
-    if rows < LEAST_ROWS:
-        raise InputError(f"Too few rows to fit: got {rows}, and at least {LEAST_ROWS} are needed.")
+    return _vector(y, "y", rows)
+
+
+def require_variation(target: Floats) -> None:
+    if len(target) < LEAST_ROWS:
+        raise InputError(
+            f"Too few rows to fit: got {len(target)}, and at least {LEAST_ROWS} are needed."
+        )
     if not Scaling.of(target).factor:
         raise InputError(f"The target is constant ({target[0]:g}), so there is nothing to fit.")
-    return target
 
 
-def read_noise(noise_variance: Any, rows: int, default: float) -> Floats:
+def read_noise(noise_variance: Any, rows: int) -> Floats | None:
     """Each row's stated noise variance. One number stands for every row."""
-    stated = default if noise_variance is None else noise_variance
-    variance = _vector(
-        np.full(rows, stated) if np.ndim(stated) == 0 else stated, "noise_variance", rows
-    )
+    if noise_variance is None:
+        return None
+    stated = np.full(rows, noise_variance) if np.ndim(noise_variance) == 0 else noise_variance
+    variance = _vector(stated, "noise_variance", rows)
     if (variance < 0).any():
         raise InputError(f"noise_variance is negative at {_places(np.flatnonzero(variance < 0))}.")
     return variance
 
 
-def _split(X: Any) -> tuple[list[Any] | None, list[NDArray[Any]]]:
-    if hasattr(X, "columns"):
-        names = list(X.columns)
+def _split(X: Any) -> tuple[list[Any] | None, list[np.ndarray]]:
+    if is_frame(X):
+        names = [name for name, _ in frame_items(X)]
+        columns = [as_array("X", values) for _, values in frame_items(X)]
         if len(set(names)) < len(names):
             raise InputError("X has two columns with the same name. Rename one.")
-        return names, [np.asarray(X[name]) for name in names]
-    # Without `object`, numpy turns the numbers in a list into text if there is any text.
-    table = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if len({column.shape for column in columns}) > 1:
+            raise InputError("The columns of X must be equally long.")
+        return names, columns
+    table = as_array("X", X)
     if table.ndim not in (1, 2):
         raise InputError(f"X must be a table of rows by columns, but has shape {table.shape}.")
     return None, [table] if table.ndim == 1 else list(table.T)
 
 
 def _vector(values: Any, name: str, rows: int) -> Floats:
-    _, columns = _split(values) if np.iterable(values) else (None, [])
-    if len(columns) != 1:
-        raise InputError(f"{name} must be one column, with a number for each row.")
-    if len(columns[0]) != rows:
-        raise InputError(f"X has {words.count(rows, 'row')}, but {name} has {len(columns[0]):,}.")
-    return _numbers(columns[0], name)
-
-
-def _numbers(column: NDArray[Any], name: str) -> Floats:
-    if column.dtype.kind in "mM":
-        _refuse_gaps(np.flatnonzero(np.isnat(column)), name)
-        origin = np.zeros((), column.dtype)
-        return (column - origin) / np.timedelta64(1, "s")
-    try:
-        numbers = np.ascontiguousarray(column, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold one number for each row: {error}.") from None
-    _refuse_gaps(np.flatnonzero(~np.isfinite(numbers)), name)
+    numbers = _numbers(values, name)
+    if len(numbers) != rows:
+        raise InputError(f"X has {words.count(rows, 'row')}, but {name} has {len(numbers):,}.")
     return numbers
 
 
-def _is_text(column: NDArray[Any]) -> bool:
+def _numbers(values: Any, name: str) -> Floats:
+    """Moments and durations are in seconds."""
+    cells = cells_of(name, values)
+    numbers = float_vector(name, cells.to_physical() / 1e6 if cells.dtype.is_temporal() else cells)
+    _refuse_gaps(np.flatnonzero(np.isnan(numbers)), name)
+    return numbers
+
+
+def _is_text(column: np.ndarray) -> bool:
     """A stray word among numbers does not count: it is a mistake, and is reported as one."""
     return column.dtype.kind in "OUST" and all(
-        isinstance(cell, str | bytes) or _is_missing(cell) for cell in column
+        isinstance(cell, str | bytes) or _is_missing(cell) for cell in column.tolist()
     )
 
 
@@ -161,7 +160,7 @@ def _is_missing(cell: Any) -> bool:
 
 def _refuse_gaps(gaps: Ints, name: str) -> None:
     if len(gaps):
-        raise InputError(f"{name} is missing or infinite at {_places(gaps)}. Drop or fill them.")
+        raise InputError(f"{name} is missing at {_places(gaps)}. Drop or fill them.")
 
 
 def _places(rows: Ints) -> str:

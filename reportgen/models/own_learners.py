@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.config.fitted import QuantileConfig
 from reportgen.forecasts import Forecast
-from reportgen.models.quantile.linear_quantiles import LinearQuantiles
+from reportgen.models.quantile.linear_quantiles import fit_lines, lines_at
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features, Observations
 
@@ -18,10 +18,11 @@ Basis = Callable[[Features], Floats]
 @dataclass(frozen=True)
 class LinearFit:
     basis: Basis
-    model: LinearQuantiles
+    levels: Floats
+    coefficients: Floats
 
     def __call__(self, features: Features, noise_variance: Floats | None) -> Forecast:
-        return self.model.predict(self.basis(features))
+        return lines_at(self.basis(features), self.levels, self.coefficients)
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,7 @@ class LinearLearner:
 
     def fit(self, observations: Observations, seed: int) -> LinearFit:
         basis = self.basis(observations.features)
-        matrix, joint = basis(observations.features), self.config.method == "noncrossing"
-        bounds = None
-        if joint:
+        matrix, levels, reach = basis(observations.features), np.array(self.config.levels), None
+        if self.config.method == "noncrossing":
             reach = np.vstack([matrix, basis(self.extremes)])
-            bounds = reach.min(axis=0), reach.max(axis=0)
-        model = LinearQuantiles(self.config.levels, noncrossing=joint)
-        return LinearFit(basis, model.fit(matrix, observations.observed, bounds=bounds))
+        return LinearFit(basis, levels, fit_lines(matrix, observations.observed, levels, reach))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats
-from reportgen.rows.observations import Feature, Features
+from reportgen.arrays import Floats, Ints
+from reportgen.rows.observations import Features
 
 
 def as_codes(features: Features) -> Floats:
@@ -19,38 +19,42 @@ def categorical(features: Features) -> list[bool]:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Numbers as they are, and a centred column for each category of the training rows.
-
-    A category that they lack is all zeros, and so is predicted as the average of the others.
-    """
+    """Numbers as they are, and a column for each category of the training rows."""
 
     terms: list[str]
-    shares: list[dict[int, float] | None]
+    codes: list[Ints | None]
+    """For each categorical feature, the categories that the training rows hold."""
+    shares: list[Floats]
+    """For each feature, each category's share of those rows, or one 0 for a number."""
 
     @classmethod
     def learn(cls, features: Features) -> "Encoder":
-        terms: list[str] = []
-        shares: list[dict[int, float] | None] = []
+        encoder = cls([], [], [])
         for feature in features:
-            if feature.categories is None:
-                terms.append(feature.name)
-                shares.append(None)
-            else:
+            terms, codes, shares = [feature.name], None, np.zeros(1)
+            if feature.categories is not None:
                 codes, sizes = np.unique(feature.values.astype(int), return_counts=True)
-                terms += [f"{feature.name}: {feature.categories[code]}" for code in codes]
-                shares.append(dict(zip(codes.tolist(), sizes / sizes.sum(), strict=True)))
-        return cls(terms, shares)
+                terms = [f"{feature.name}: {feature.categories[code]}" for code in codes]
+                shares = sizes / sizes.sum()
+            encoder.terms.extend(terms)
+            encoder.codes.append(codes)
+            encoder.shares.append(shares)
+        return encoder
+
+    def one_hot(self, table: Floats) -> list[Floats]:
+        """A block for each column of `as_codes`. An unseen category is 0 throughout its block."""
+        return [
+            column[:, None] if codes is None else (column[:, None] == codes).astype(float)
+            for column, codes in zip(table.T, self.codes, strict=True)
+        ]
 
     def blocks(self, features: Features) -> list[Floats]:
-        return [_block(*both) for both in zip(features, self.shares, strict=True)]
+        """Categories are centred, so that an unseen one is predicted as the average of the rest."""
+        parts = zip(self.one_hot(as_codes(features)), self.codes, self.shares, strict=True)
+        return [
+            block if codes is None else (block - shares) * block.any(axis=1, keepdims=True)
+            for block, codes, shares in parts
+        ]
 
     def matrix(self, features: Features) -> Floats:
         return np.hstack(self.blocks(features))
-
-
-def _block(feature: Feature, shares: dict[int, float] | None) -> Floats:
-    column = feature.values[:, None]
-    if shares is None:
-        return column
-    matches = column == list(shares)
-    return (matches - np.array(list(shares.values()))) * matches.any(axis=1, keepdims=True)

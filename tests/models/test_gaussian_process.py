@@ -10,8 +10,9 @@ from sklearn.gaussian_process import kernels as sklearn_kernels
 
 from reportgen import GaussianProcess, InputError
 from reportgen.models.gp.kernels import KERNELS
-from reportgen.models.gp.likelihood import Observations, Posterior
-from reportgen.models.inputs import Columns
+from reportgen.models.gp.likelihood import Posterior, TrainingSet
+from reportgen.rows.encoding import Encoder
+from reportgen.rows.observations import Feature
 
 
 def simulate(rows, inputs, seed=0, noise=0.2, function=lambda X: np.sin(5 * X[:, 0]) + X[:, -1]):
@@ -58,8 +59,8 @@ def mixed_rows():
     random = np.random.default_rng(0)
     table = np.column_stack([random.integers(0, 25, 200) / 10, random.integers(0, 4, 200)])
     y, stated = random.normal(size=200), random.choice([0.1, 0.3], 200)
-    columns, table = Columns.read(table, [False, True])
-    return table, y, stated, Observations.of(table, columns, y, stated)
+    encoder = Encoder.learn((Feature("x", table[:, 0]), Feature("c", table[:, 1], tuple("abcd"))))
+    return table, y, stated, TrainingSet.of(table, encoder, y, stated)
 
 
 def test_the_likelihood_is_that_of_all_the_rows(mixed_rows):

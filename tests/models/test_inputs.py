@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from reportgen import GaussianProcess, InputError, LinearQuantiles
 
@@ -54,16 +57,19 @@ def test_dates_are_numbers(model):
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([1, np.nan, 3], [1, 2, 3], "Column 0 of X is missing or infinite at row 1"),
-        ([1, 2, 3], [1, 2, np.inf], "y is missing or infinite at row 2"),
+        ([1, np.nan, 3], [1, 2, 3], "Column 0 of X is missing at row 1"),
+        ([1, 2, 3], [1, 2, np.inf], "infinite"),
         (pl.DataFrame({"base": ["a", None]}), [1, 2], "Column 'base' of X is missing"),
         (pd.DataFrame({"base": ["a", pd.NA]}, dtype="string"), [1, 2], "'base' of X is missing"),
         ([1, "about 3", 3], [1, 2, 3], "about 3"),
-        ([[1, 2], [3]], [1, 2], "one number for each row"),
+        ([[1, 2], [3]], [1, 2], "equally long"),
         (5, [1], "rows by columns"),
         ([1, 2, 3], [1, 2], "X has 3 rows, but y has 2"),
-        ([1, 2], [[1, 2], [3, 4]], "one column"),
+        ([1, 2], [[1, 2], [3, 4]], "one value for each row"),
         ([1, 2, 3], [0.1, 0.1, 0.1], "constant"),
+        ([1, 2, 3], np.ma.masked_equal([1, -999, 3], -999), "y is missing at row 1"),
+        (np.ma.masked_equal([[1, 2], [3, 0], [5, 7]], 0), [1, 2, 3], "1 of X is missing at row 1"),
+        (pd.DataFrame({"a": [1, 2, 3]}), pd.Series([5, 6, 8], [2, 0, 1]), "different orders"),
         ([1], [1], "Too few rows"),
         ([], [], "Too few rows"),
     ],
@@ -82,3 +88,15 @@ def test_new_rows_need_the_fitted_columns(model):
     with pytest.raises(InputError, match="2 columns"):
         fitted.predict([[1, 2]])
     assert len(fitted.predict([])) == 0
+
+
+def test_scikit_learn_can_clone_it_and_end_a_pipeline_in_it(model):
+    changes = {"kernel": "rbf"} if model is GaussianProcess else {"levels": [0.9, 0.5]}
+    fitted = model(**changes).fit(HEAT, Y)
+    copy = clone(model().set_params(**changes))
+    assert repr(copy) == repr(fitted) != repr(model())
+    with pytest.raises(InputError, match="fit before"):
+        clone(fitted).predict(HEAT)
+    X = np.array(HEAT)[:, None]
+    piped = make_pipeline(StandardScaler(), copy).fit(X, Y).predict(X)
+    assert piped.centre == pytest.approx(fitted.predict(HEAT).centre)

@@ -62,13 +62,7 @@ class BotorchProcess(Process):
             return posterior.mean.numpy().ravel(), variance.numpy().ravel()
 
     def _one_hot(self, table: Floats) -> Floats:
-        columns = self._columns
-        return np.column_stack(
-            [
-                columns.one_hot(table, at) if at in columns.categories else table[:, at]
-                for at in range(columns.count)
-            ]
-        )
+        return np.hstack(self._encoder.one_hot(table))
 
     def _in_cube(self, table: Floats) -> Floats:
         return (self._one_hot(table) - self._low) / self._span

@@ -12,13 +12,24 @@ from reportgen.forecasts import NormalForecast
 from reportgen.models.gp.hyperparameters import Prior, Search
 from reportgen.models.gp.kernels import KERNELS, Points
 from reportgen.models.gp.likelihood import TrainingSet
-from reportgen.models.inputs import Columns, Scaling, read_noise, read_target
+from reportgen.models.inputs import (
+    Columns,
+    Scaling,
+    count_rows,
+    read_noise,
+    read_target,
+    require_variation,
+)
+from reportgen.models.parameters import Parameters
+from reportgen.readers.arrays import check_indexes
+from reportgen.rows.encoding import Encoder, as_codes, categorical
+from reportgen.rows.observations import Features
 
 # Bounds memory however many rows are predicted.
 CHUNK_ROWS = 512
 
 
-class Process(ABC):
+class Process(Parameters, ABC):
     """What the back ends share: their settings, checked input and freedom from units."""
 
     log_likelihood: float
@@ -53,36 +64,47 @@ class Process(ABC):
         `noise_variance` is each row's stated noise, to which the fitted noise is added.
         `categorical` marks the columns that hold category codes; text needs no mark.
         """
-        columns, table = Columns.read(X, categorical)
-        if not columns.count:
+        check_indexes({"X": X, "y": y, "noise_variance": noise_variance})
+        columns, rows = Columns.learn(X, categorical), count_rows(X)
+        if not columns.codes:
             raise InputError("X has no columns, and a Gaussian process needs at least one.")
-        target = read_target(y, len(table))
-        stated = read_noise(noise_variance, len(table), default=0)
-        self._columns, self._scaling = columns, Scaling.of(table)
-        self._mean, self._std = target.mean(), target.std()
-        self._typical_noise = float(np.median(stated))
-        standard_target = (target - self._mean) / self._std
-        self._fit(self._standardised(table), standard_target, stated / self._std**2)
+        self.fit_features(
+            columns.features(X), read_target(y, rows), read_noise(noise_variance, rows)
+        )
+        self._columns = columns
         return self
 
     def predict(self, X: Any, noise_variance: Any = None) -> NormalForecast:
         """Forecast a new measurement at each row. Stated noise defaults to the training median."""
-        if not hasattr(self, "log_likelihood"):
+        if not hasattr(self, "_columns"):
             raise InputError("Call fit before predict.")
-        table = self._standardised(self._columns.encode(X))
-        stated = read_noise(noise_variance, len(table), default=self._typical_noise)
+        check_indexes({"X": X, "noise_variance": noise_variance})
+        features = self._columns.features(X)
+        return self.predict_features(features, read_noise(noise_variance, count_rows(X)))
+
+    def fit_features(self, features: Features, target: Floats, noise: Floats | None) -> Self:
+        """As `fit`, for rows that have been read and checked."""
+        require_variation(target)
+        stated = np.zeros(len(target)) if noise is None else noise
+        self._encoder, self._scaling = Encoder.learn(features), Scaling.of(as_codes(features))
+        self._mean, self._std = target.mean(), target.std()
+        self._typical_noise = 0.0 if noise is None else float(np.median(noise))
+        standard_target = (target - self._mean) / self._std
+        self._fit(self._standardised(features), standard_target, stated / self._std**2)
+        return self
+
+    def predict_features(self, features: Features, noise: Floats | None) -> NormalForecast:
+        table = self._standardised(features)
         mean, variance = np.empty((2, len(table)))
         for start in range(0, len(table), CHUNK_ROWS):
             chunk = slice(start, start + CHUNK_ROWS)
             mean[chunk], variance[chunk] = self._predict(table[chunk])
-        return NormalForecast(
-            self._mean + self._std * mean, np.sqrt(self._std**2 * variance + stated)
-        )
+        variance = self._std**2 * variance + (self._typical_noise if noise is None else noise)
+        return NormalForecast(self._mean + self._std * mean, np.sqrt(variance))
 
-    def _standardised(self, table: Floats) -> Floats:
-        scaled, codes = self._scaling.apply(table), list(self._columns.categories)
-        scaled[:, codes] = table[:, codes]
-        return scaled
+    def _standardised(self, features: Features) -> Floats:
+        table = as_codes(features)
+        return np.where(categorical(features), table, self._scaling.apply(table))
 
     @abstractmethod
     def _fit(self, table: Floats, target: Floats, stated_noise: Floats) -> None:
@@ -107,10 +129,10 @@ class GaussianProcess(Process):
 
     def _fit(self, table: Floats, target: Floats, stated_noise: Floats) -> None:
         kernel = KERNELS[self.kernel]
-        data = TrainingSet.of(table, self._columns, target, stated_noise)
+        data = TrainingSet.of(table, self._encoder, target, stated_noise)
         prior = Prior.of(data, kernel, self.priors, self.noise_floor)
         self._posterior = Search(data, kernel, prior).best(self.restarts, self.seed)
         self.log_likelihood = self._posterior.log_likelihood
 
     def _predict(self, table: Floats) -> tuple[Floats, Floats]:
-        return self._posterior.predict(Points.of(table, self._columns))
+        return self._posterior.predict(Points.of(table, self._encoder))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from reportgen.arrays import Floats, Selection
-from reportgen.models.inputs import Columns
+from reportgen.rows.encoding import Encoder
 
 # Distances come from matrix products, whose rounding can take them below zero.
 LEAST_SQUARED_DISTANCE = 1e-18
@@ -84,21 +84,20 @@ class Points:
     """Terms by inputs: 1 where the term belongs to the input."""
 
     @classmethod
-    def of(cls, table: Floats, columns: Columns) -> Self:
-        ones = np.ones(len(table))
+    def of(cls, table: Floats, encoder: Encoder) -> Self:
+        ones = np.ones((len(table), 1))
         left, right, sizes = [], [], []
-        for at, values in enumerate(table.T):
-            if at in columns.categories:
-                one_hot = columns.one_hot(table, at).T
-                left += [ones, *-one_hot]
-                right += [ones, *one_hot]
-                sizes.append(1 + len(one_hot))
-            else:
-                left += [values**2, -2 * values, ones]
-                right += [ones, values, values**2]
+        for block, codes in zip(encoder.one_hot(table), encoder.codes, strict=True):
+            if codes is None:
+                left += [block**2, -2 * block, ones]
+                right += [ones, block, block**2]
                 sizes.append(3)
-        terms = np.repeat(np.eye(columns.count), sizes, axis=0)
-        return cls(np.column_stack(left), np.column_stack(right), terms)
+            else:
+                left += [ones, -block]
+                right += [ones, block]
+                sizes.append(1 + len(codes))
+        terms = np.repeat(np.eye(len(sizes)), sizes, axis=0)
+        return cls(np.hstack(left), np.hstack(right), terms)
 
     @property
     def inputs(self) -> int:

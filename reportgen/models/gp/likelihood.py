@@ -9,7 +9,7 @@ from scipy.linalg import blas, lapack
 
 from reportgen.arrays import Floats, Ints
 from reportgen.models.gp.kernels import Kernel, Points
-from reportgen.models.inputs import Columns
+from reportgen.rows.encoding import Encoder
 
 # The kernel is built in strips this tall: they stay in cache, and skip the unused triangle.
 STRIP_ROWS = 64
@@ -28,14 +28,14 @@ class TrainingSet:
     stated_noise: Floats
 
     @classmethod
-    def of(cls, table: Floats, columns: Columns, target: Floats, stated_noise: Floats) -> Self:
+    def of(cls, table: Floats, encoder: Encoder, target: Floats, stated_noise: Floats) -> Self:
         keys = np.ascontiguousarray(np.column_stack([table, stated_noise]))
         seen: dict[bytes, int] = {}
         replicate = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
         _, first, counts = np.unique(replicate, return_index=True, return_counts=True)
         means = np.bincount(replicate, target) / counts
         scatter = np.bincount(replicate, (target - means[replicate]) ** 2).astype(float)
-        return cls(Points.of(table[first], columns), means, counts, scatter, stated_noise[first])
+        return cls(Points.of(table[first], encoder), means, counts, scatter, stated_noise[first])
 
 
 class Posterior:

@@ -11,7 +11,6 @@ from reportgen.models.external.frames import FrameLayout
 from reportgen.models.gp.gaussian_process import GaussianProcess, Process
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner, Predictor
-from reportgen.rows.encoding import as_codes, categorical
 from reportgen.rows.observations import Observations
 
 KERNEL_NAMES: dict[KernelName, str] = {
@@ -101,13 +100,8 @@ class ProcessLearner:
             restarts=config.restarts,
             noise_floor=config.noise_floor,
             seed=seed,
-        ).fit(
-            as_codes(features),
-            observations.observed,
-            self._scaled(observations.noise_variance),
-            categorical(features),
-        )
-        return lambda features, noise: process.predict(as_codes(features), self._scaled(noise))
+        ).fit_features(features, observations.observed, self._scaled(observations.noise_variance))
+        return lambda features, noise: process.predict_features(features, self._scaled(noise))
 
     def _scaled(self, noise_variance: Floats | None) -> Floats | None:
         return None if noise_variance is None else noise_variance * self.config.noise_scale**2

@@ -18,7 +18,7 @@ RIDGE = 1e-14
 MOST_PAIRED_COLUMNS = 48
 
 
-class Design(Protocol):
+class DesignMatrix(Protocol):
     """A matrix X. Each argument and result has one leading row for each problem."""
 
     def fitted(self, coefficients: Floats) -> Floats:
@@ -53,7 +53,7 @@ class DenseDesign:
 
 
 def minimise_loss(
-    design: Design,
+    design: DesignMatrix,
     target: Floats,
     levels: Floats | float,
     weights: Floats | float = 1.0,
@@ -131,7 +131,7 @@ def minimise_loss(
 
 
 def _newton(
-    design: Design, normal: Floats, influence: Floats, imbalance: Floats, residual: Floats
+    design: DesignMatrix, normal: Floats, influence: Floats, imbalance: Floats, residual: Floats
 ) -> tuple[Floats, Floats]:
     """The changes in the coefficients and in the shares."""
     right_side = design.totals(influence * residual) + imbalance

@@ -11,12 +11,16 @@ from reportgen.config.values import checked_level
 from reportgen.errors import InputError
 from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import tidy
-from reportgen.models.inputs import Columns, read_target
+from reportgen.models.inputs import Columns, count_rows, read_target, require_variation
+from reportgen.models.parameters import Parameters
 from reportgen.models.quantile.noncrossing import Box, uncrossed
 from reportgen.models.quantile.solver import Standardised, solve
+from reportgen.readers.arrays import check_indexes
+from reportgen.rows.encoding import Encoder
+from reportgen.rows.observations import Features
 
 
-class LinearQuantiles:
+class LinearQuantiles(Parameters):
     """For each level, the line with the least pinball loss.
 
     With `noncrossing`, the lines are fitted jointly, so that they cannot cross anywhere in the box
@@ -36,38 +40,44 @@ class LinearQuantiles:
 
     def fit(self, X: Any, y: Any, bounds: tuple[Any, Any] | None = None) -> Self:
         """Fit to rows X with targets y. `bounds`, a low and a high row, widen the box."""
-        columns, table = Columns.read(X)
-        target = read_target(y, len(table))
-        self._columns = columns
-        self._shares = {at: columns.one_hot(table, at).mean(axis=0) for at in columns.categories}
-        design = self._design(table)
-        data = Standardised.of(design, target)
-        coefficients = data.in_units(solve(data.design, data.target, self.levels))
+        check_indexes({"X": X, "y": y})
+        columns, rows = Columns.learn(X), count_rows(X)
+        features, target = columns.features(X), read_target(y, rows)
+        self._columns, self._encoder = columns, Encoder.learn(features)
+        design, reach = self._design(features, rows), None
         if self.noncrossing:
-            box = Box(design.min(axis=0), design.max(axis=0))
+            reach = design
             if bounds is not None:
-                corners = self._design(columns.encode([np.atleast_1d(row) for row in bounds]))
-                box = Box(np.minimum(box.low, corners.min(0)), np.maximum(box.high, corners.max(0)))
-            coefficients = uncrossed(data, self.levels, coefficients, box)
-        self.coefficients = coefficients
+                corners = columns.features([np.atleast_1d(row) for row in bounds])
+                reach = np.vstack([design, self._design(corners, 2)])
+        self.coefficients = fit_lines(design, target, self.levels, reach)
         return self
 
     def predict(self, X: Any) -> QuantileForecast:
         if not hasattr(self, "coefficients"):
             raise InputError("Call fit before predict.")
-        design = self._design(self._columns.encode(X))
-        values = self.coefficients[:, 1:] @ design.T + self.coefficients[:, :1]
-        return QuantileForecast(self.levels, values.T)
+        design = self._design(self._columns.features(X), count_rows(X))
+        return lines_at(design, self.levels, self.coefficients)
 
-    def _design(self, table: Floats) -> Floats:
+    def _design(self, features: Features, rows: int) -> Floats:
         """Categories become one-hot columns, and an unseen one the mix of the training rows."""
-        if not self._shares:
-            return table
-        parts = [table[:, [at]] for at in range(table.shape[1])]
-        for at, shares in self._shares.items():
-            parts[at] = self._columns.one_hot(table, at)
-            parts[at][~parts[at].any(axis=1)] = shares
-        return np.hstack(parts)
+        if not features:
+            return np.empty((rows, 0))
+        return self._encoder.matrix(features) + np.concatenate(self._encoder.shares)
+
+
+def fit_lines(matrix: Floats, target: Floats, levels: Floats, reach: Floats | None) -> Floats:
+    """Levels by (intercept, columns). The lines do not cross in the box that `reach` spans."""
+    require_variation(target)
+    data = Standardised.of(np.asfortranarray(matrix), target)
+    coefficients = data.in_units(solve(data.design, data.target, levels))
+    if reach is None:
+        return coefficients
+    return uncrossed(data, levels, coefficients, Box(reach.min(axis=0), reach.max(axis=0)))
+
+
+def lines_at(matrix: Floats, levels: Floats, coefficients: Floats) -> QuantileForecast:
+    return QuantileForecast(levels, (coefficients[:, 1:] @ matrix.T + coefficients[:, :1]).T)
 
 
 def _read_levels(levels: Iterable[float]) -> Floats:
@@ -80,4 +90,9 @@ def _read_levels(levels: Iterable[float]) -> Floats:
     for level in ordered:
         if checked_level(level) in (0, 1):
             raise InputError(f"A fitted level must be strictly between 0 and 1, not {level:g}.")
-    return np.array(ordered)
+    # scikit-learn's `clone` wants back the very array that it passed.
+    return (
+        levels
+        if isinstance(levels, np.ndarray) and levels.tolist() == ordered
+        else np.array(ordered)
+    )
