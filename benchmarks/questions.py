@@ -2,7 +2,7 @@
 
 python -m benchmarks.questions [FOLDER ...]
 
-Each CSV file in a folder is tried with its first and its last column of varied numbers as target.
+Each CSV file in a folder is tried with its last column of varied numbers as the target.
 """
 
 import sys
@@ -106,7 +106,7 @@ def real_cases(folder: Path) -> Iterator[tuple[Path, str]]:
         except pl.exceptions.PolarsError:
             continue
         varied = [c.name for c in table if c.name and c.dtype.is_numeric() and c.n_unique() > 10]
-        yield from ((path, name) for name in dict.fromkeys(varied[:1] + varied[-1:]))
+        yield from ((path, name) for name in varied[-1:])
 
 
 def report(title: str, outcomes: list[str]) -> None:

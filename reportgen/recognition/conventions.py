@@ -26,17 +26,18 @@ _ROLES = {
     "member": re.compile(word("member|sample|draw|ens|ensemble").pattern + r"[_ ]?\d+$"),
     "width": word(
         r"(std.?)?err(or)?s?|sem?|unc|uncert|uncertainty|spread|(half)?width|half|interval|margin"
-        r"|moe|ci|pi|pm|±|\+/-|rmse|skew|skewness|shape"
+        r"|moe|ci|pi|pm|±|\+/-|rmse"
     ),
-    "std": word("std([_ .]?dev)?|sd|sigma|stdev|standard.deviation"),
+    "std": word("std([_ .]?dev)?|sd|sdlog|sigma|stdev|standard.deviation"),
     "variance": word("var|variance"),
     "scale": word("scale"),
+    "skew": word("skew"),
     "df": word("df|dof|nu"),
     "median": word("median"),
-    "mean": word("mean|mu|loc"),
+    "mean": word("mean|meanlog|mu|loc"),
 }
 _PREDICTED = word("preds?|predicted|predictions?|predictive|forecasts?|fcst|hat|posterior|oof")
-_FILLER = word("y|point|bound|values?|obs_ci|[cp]i|interval|percentile")
+_FILLER = word("y|point|bound|values?|obs_ci|[cp]i|confidence|interval|percentile")
 _NIXTLA = re.compile(r".+-((lo|hi|q)-\d\d?(\.\d+)?|median)")
 _MODEL = word(
     "gpr?|rf|qrf|forest|xgb(oost)?|l(ight)?gbm?|gbm|ngb(oost)?|catboost|[bcd]?nn|mlp|svr|knn|ridge"
@@ -64,6 +65,11 @@ class Proposal:
     says_predicted: bool
 
     @property
+    def name(self) -> str:
+        """A bare number would not tell the reader that the model is pred_0."""
+        return columns_of(self.entry)[0] if self.label.isdigit() else self.label
+
+    @property
     def is_of_target(self) -> bool:
         """Whether the label leaves no room for another quantity, as jan or wind would."""
         return not self.label or bool(_MODEL.search(self.label))
@@ -87,19 +93,16 @@ def parsed(name: str, target: str) -> Heading:
     return Heading(name, role, label, number, bool(role and is_claimed), is_other)
 
 
-def proposals(headings: Sequence[Heading], mean: str | None = None) -> list[Proposal]:
-    """One for each label that has the columns of a forecast. `mean` is known to be a prediction."""
+def proposals(headings: Sequence[Heading]) -> list[Proposal]:
+    """One for each label that has the columns of a forecast."""
     by_label: dict[str, list[Heading]] = {}
-    for heading in headings:
-        if heading.role:
-            by_label.setdefault(folded(heading.label), []).append(heading)
-    found = []
-    for group in by_label.values():
-        if entry := _entry(group, headings):
-            own = [heading for heading in group if heading.name in columns_of(entry)]
-            is_claimed = any(one.says_predicted or one.name == mean for one in [*own, *group[:1]])
-            found.append(Proposal(group[0].label, entry, is_claimed))
-    return found
+    for heading in (heading for heading in headings if heading.role):
+        by_label.setdefault(folded(heading.label), []).append(heading)
+    return [
+        Proposal(group[0].label, entry, any(heading.says_predicted for heading in group))
+        for group in by_label.values()
+        if (entry := _entry(group, headings))
+    ]
 
 
 def mean_beside(spread: Heading, headings: Sequence[Heading]) -> str | None:
@@ -121,6 +124,10 @@ def columns_of(keys: Any) -> list[str]:
 
 def point(mean: str) -> Entry:
     return {"mean": mean, "recalibrate": "conformal"}
+
+
+def is_point(entry: Entry) -> bool:
+    return "recalibrate" in entry
 
 
 def _entry(group: list[Heading], headings: Sequence[Heading]) -> Entry | None:
@@ -166,8 +173,8 @@ def _stated_intervals(group: list[Heading]) -> dict[float, str]:
     for (role, number), lower in ends.items():
         if role == "lower" and number and (upper := ends.get(("upper", number))):
             share = float(number) / (100 if float(number) >= 1 else 1)
-            # lower_5 and upper_5 are more likely to be the fifth of something.
-            if 0.1 <= share < 1:
+            if 0 < share < 1:
                 pair = LevelPair.central(share)
                 columns |= {pair.lower: lower, pair.upper: upper}
-    return columns
+    # Alone, the 0.1 of lower_0.1 may be the share that is missed, and lower_5 a fifth something.
+    return columns if min(columns, default=1) <= 0.25 else {}

@@ -131,4 +131,4 @@ def _with_target(table: Table, where: Keys, truth: Table, observed: str) -> Keys
             f"{table.origin.name} forecasts {listed([repr(kind) for kind in kinds])}. Choose the "
             f'one that the truth measures, as in --where "target={kinds[0]}".'
         )
-    return where | {column.name: kind for kind in kinds}
+    return where | {column.name: kinds[0]} if kinds else where

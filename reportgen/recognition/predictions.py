@@ -1,25 +1,22 @@
 """Which models a table holds predictions of. Names propose, values decide, and a doubt is asked."""
 
-import shlex
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from reportgen.arrays import Floats
-from reportgen.config.values import constant
 from reportgen.errors import InputError
-from reportgen.readers.feature_choice import features_option
 from reportgen.readers.headings import QUANTITY, unit_of
-from reportgen.recognition import conventions
+from reportgen.recognition import conventions, questions
 from reportgen.recognition.behaviour import CLOSE, FOLLOWS, NEAR, Values
-from reportgen.recognition.conventions import Entry, Heading, Proposal, columns_of, point
-from reportgen.words import listed
+from reportgen.recognition.conventions import Entry, Heading, Proposal, columns_of, is_point, point
 
 MODEL_NAME = "predictions"
 
 _WIDTHS = ("std", "variance", "scale", "width")
+_ENDS = ("end", "lower", "upper", "quantile")
 _FEWEST_SAMPLES = 8
 """Sample 1 to Sample 3 are more likely to be replicates than draws."""
 
@@ -39,36 +36,37 @@ class Recogniser:
         """Each model's keys, and columns that may be one more's. `may_fit` settles such doubts."""
         proposals = conventions.proposals(self.headings)
         readings = [(one, self._reading(one, proposals)) for one in proposals]
-        models = {one.label or MODEL_NAME: one.entry for one, how in readings if how == "judge"}
-        doubtful = [one.entry for one, how in readings if how == "ask"]
-        unread = [h for h in self._unread(models) if not h.role and h.name not in models]
+        models = {one.name or MODEL_NAME: one.entry for one, how in readings if how == "judge"}
+        doubtful = [self._likeliest(one.entry) for one, how in readings if how == "ask"]
+        unread = [
+            h for h in self._unread(models) if not (models and h.role) and h.name not in models
+        ]
         if self.is_backtest:
-            near = (h.name for h in unread if self.values.distance(self._centre(h.name)) < 2 * NEAR)
+            near = [
+                h.name for h in unread if self.values.distance(h.name) < 2 * NEAR and not h.role
+            ]
             models |= {name: point(name) for name in near}
         elif not (doubtful or may_fit):
-            doubtful = self._unnamed(self._unread(models) if not models else unread)
-        has_bars = any("recalibrate" not in entry for entry in models.values())
-        if doubtful and not (has_bars or may_fit):
-            with_bars = [entry for entry in doubtful if "recalibrate" not in entry]
-            if with_bars or not models:
-                raise self._question(with_bars or doubtful)
+            doubtful = self._unnamed(unread)
+        if all(map(is_point, models.values())) and not may_fit:
+            members = columns_of([one for one in (*models.values(), *doubtful) if is_point(one)])
+            is_ensemble = len(members) > 4 and len({re.sub(r"\d", "", n) for n in members}) == 1
+            asked = [entry for entry in doubtful if not (models and is_point(entry))]
+            if asked := [{"samples": members}] if is_ensemble else asked:
+                raise questions.about_predictions(asked, self.target, self.inputs)
         self._ask_about_error_bars(models)
-        return models, [name for entry in doubtful for name in columns_of(entry)]
+        return models, columns_of(doubtful)
 
     def with_mean(self, mean: str) -> dict[str, Entry]:
         """A named mean settles the model. Other columns may belong to another one."""
-        heading = next((one for one in self.headings if one.name == mean), None)
-        proposals = [
-            p for p in conventions.proposals(self.headings) if "recalibrate" not in p.entry
-        ]
-        label = heading.label if heading and heading.role else mean
-        own = [one for one in proposals if mean in columns_of(one.entry) or one.label == label]
-        plain = [h for h in self.headings if not h.label and h.role]
-        spreads = [{"mean": mean, str(h.role): h.name} for h in plain if h.role in _WIDTHS[:2]]
+        label = next((h.label for h in self.headings if h.name == mean and h.role), mean)
+        with_bars = [one for one in conventions.proposals(self.headings) if not is_point(one.entry)]
+        own = [one for one in with_bars if mean in columns_of(one.entry) or one.label == label]
         # A plain y_std belongs to the plain y_pred, if there is one.
-        others = [] if any(h.role == "mean" for h in plain) else spreads
-        entry = next(iter([*(one.entry for one in own), *others]), point(mean))
-        models = {mean if own and own[0].label == mean else MODEL_NAME: entry}
+        plain = {h.role: h.name for h in self.headings if not h.label}
+        spreads = [] if "mean" in plain else [role for role in _WIDTHS[:2] if role in plain]
+        entries = [one.entry for one in own] + [{"mean": mean, r: plain[r]} for r in spreads]
+        models = {mean if own and own[0].label == mean else MODEL_NAME: [*entries, point(mean)][0]}
         self._ask_about_error_bars(models)
         return models
 
@@ -76,17 +74,12 @@ class Recogniser:
         """The predicted values that go with a column of error bars."""
         beside = conventions.mean_beside(conventions.parsed(spread, self.target), self.headings)
         means = [h.name for h in self.headings if h.role == "mean" and h.name != spread]
-        for mean in filter(None, [beside, *(means if len(means) == 1 else [])]):
-            return mean
-        raise InputError(
-            f"Name the predicted values that go with {spread}, using --mean. If {self.target} "
-            "holds the errors themselves, add --mean 0."
-        )
-
-    def _centre(self, *names: str) -> Floats:
-        if names[0] not in self.values.columns:
-            return np.full(len(self.values.observed), constant(names[0]) or 0.0)
-        return self.values.centre(names)
+        if not beside and len(means) != 1:
+            raise InputError(
+                f"Name the predicted values that go with {spread}, using --mean. If {self.target} "
+                "holds the errors themselves, add --mean 0."
+            )
+        return beside or means[0]
 
     def _unread(self, models: dict[str, Entry]) -> list[Heading]:
         """The columns that no model uses, or has left over as its mean beside its quantiles."""
@@ -96,144 +89,113 @@ class Recogniser:
         return [heading for heading in self.headings if heading.name not in used | spare]
 
     def _reading(self, one: Proposal, every: list[Proposal]) -> Literal["judge", "ask", "input"]:
-        entry, names = one.entry, columns_of(one.entry)
+        values, entry, names = self.values, one.entry, columns_of(one.entry)
         mean = entry.get("mean") or entry.get("distribution", {}).get("loc")
-        centre = self._centre(*([mean] if mean else names))
-        distance, correlation = self.values.distance(centre), self.values.correlation(centre)
-        has_bars = "recalibrate" not in entry
-        is_alone = not one.label and set(self.values.columns) <= set(names)
-        if one.says_predicted and (one.is_of_target or (has_bars and self.is_backtest)):
-            is_plausible = distance < NEAR or is_alone or (has_bars and correlation > 0.5)
+        centre = [mean] if mean else names
+        distance, correlation = values.distance(*centre), values.correlation(*centre)
+        is_alone = not one.label and set(values.columns) <= set(names)
+        if one.says_predicted and (one.is_of_target or (self.is_backtest and not is_point(entry))):
+            is_plausible = (
+                distance < NEAR or is_alone or (correlation > 0.5 and not is_point(entry))
+            )
             return "judge" if is_plausible else "ask"
         # Beside a column called purity, purity_pred is of that column.
-        is_of_another = one.label in self.inputs and mean not in (None, one.label)
-        is_ordered = mean or "samples" in entry or self._is_ordered(names[0], names[-1])
-        if is_of_another or not is_ordered:
+        if one.label in self.inputs and mean not in (None, one.label):
+            return "input"
+        # Quantiles may cross now and then. The answers to questions Q1 to Q60 have no order.
+        rising = 1 if mean or "samples" in entry else values.share_rising(names[0], names[-1])
+        if 0.25 < rising < 0.75:
             return "input"
         if distance > (NEAR if is_alone else FOLLOWS):
             # It may lack skill, be biased, or be in other units.
             is_possible = distance < 1.1 or correlation > (0.4 if distance < NEAR else 0.7)
             is_named = one.says_predicted or not one.label
-            return "ask" if has_bars and is_named and is_possible else "input"
+            return "ask" if is_named and is_possible and not is_point(entry) else "input"
         is_few = len(names) < _FEWEST_SAMPLES and "sample" in names[0].lower()
-        if not mean and (is_few or self.values.is_centred_on_target(names)):
+        if not mean and (rising < 0.5 or is_few or values.is_centred_on_target(names)):
             return "ask"
-        is_one_of_several = sum(other.entry.keys() == entry.keys() for other in every) > 1
-        is_clear = one.says_predicted or "quantiles" in entry or not one.label
-        return "judge" if is_clear or (is_one_of_several and self._follow(every) > 1) else "ask"
+        means = [other.entry["mean"] for other in every if other.entry.keys() == {"mean", "std"}]
+        has_rivals = mean in means and sum(values.distance(name) < FOLLOWS for name in means) > 1
+        is_clear = one.says_predicted or "quantiles" in entry or not one.label or has_rivals
+        return "judge" if is_clear else "ask"
 
-    def _follow(self, proposals: list[Proposal]) -> int:
-        means = [one.entry["mean"] for one in proposals if one.entry.keys() == {"mean", "std"}]
-        return sum(self.values.distance(self._centre(mean)) < FOLLOWS for mean in means)
-
-    def _is_ordered(self, first: str, last: str) -> bool:
-        """Quantiles may cross now and then. The answers to questions Q1 to Q60 have no order."""
-        shares = self.values.share_in_order(first, last), self.values.share_in_order(last, first)
-        return max(shares) > 0.75
+    def _likeliest(self, entry: Entry) -> Entry:
+        """The reading to offer: mu may be of the logarithm, and P90 the value that 90% exceed."""
+        names = columns_of(entry)
+        if "std" in entry and self.values.is_of_logarithm(names[0]):
+            return {"distribution": {"family": "lognormal", "mu": names[0], "sigma": names[1]}}
+        if "quantiles" in entry and self.values.share_rising(names[0], names[-1]) < 0.5:
+            return {"quantiles": {round(1 - at, 6): n for at, n in entry["quantiles"].items()}}
+        return entry
 
     def _unnamed(self, headings: list[Heading]) -> list[Entry]:
         """Forecasts that only their values show."""
-        unit, found = unit_of(self.target), []
-        varied = [h for h in headings if self.values.is_varied(h.name) and not h.is_other_outcome]
-        plain = [h.name for h in varied if not QUANTITY.search(h.name.removesuffix(unit))]
-        if interval := self._interval([h for h in varied if h.name in plain], FOLLOWS):
+        values, found = self.values, []
+        plain = [h for h in headings if self._could_be_computed(h) and values.is_varied(h.name)]
+        if interval := self._interval(plain, FOLLOWS):
             return [interval]
-        for name in (h.name for h in varied if h.role not in _WIDTHS):
-            centre = self.values.columns[name]
-            distance = self.values.distance(centre)
-            if distance > FOLLOWS or self.values.correlation(centre) < 0.4:
+        for name in (heading.name for heading in plain if heading.role not in _WIDTHS):
+            if values.distance(name) > FOLLOWS or values.correlation(name) < 0.4:
                 continue
             widths = self._widths(headings, name)
             named = [h.name for h in widths if h.role in _WIDTHS and h.role != "scale"]
-            is_named = any(self.values.is_sized_like_errors(width, centre) for width in named)
-            is_like = name in plain and distance < CLOSE and self.values.is_unbiased(centre)
-            if is_like or (is_named and name in plain):
+            has_bar = any(values.is_sized_like_errors(width, name) for width in named)
+            if has_bar or (values.distance(name) < CLOSE and values.is_unbiased(name)):
                 found.append({"mean": name, "std": widths[0].name} if widths else point(name))
         return found
 
+    def _could_be_computed(self, heading: Heading) -> bool:
+        is_quantity = QUANTITY.search(heading.name.removesuffix(unit_of(self.target)))
+        return not (is_quantity or heading.is_other_outcome)
+
     def _interval(self, headings: list[Heading], within: float) -> Entry | None:
         """Two columns that enclose the target. Without fitting names they must do so closely."""
-        named = [h.name for h in headings if h.role in ("end", "lower", "upper", "quantile")]
+        named = [heading.name for heading in headings if heading.role in _ENDS]
         others = [heading.name for heading in headings]
         ends = self.values.ends(named, within) or self.values.ends(others, min(1, CLOSE * within))
         return ends and {"interval": {"lower": ends[0], "upper": ends[1]}}
 
     def _widths(self, headings: list[Heading], mean: str) -> list[Heading]:
         """The columns that may be error bars of `mean`, those with such a name first."""
-        centre, named, unnamed = self._centre(mean), [], []
+        values, named, unnamed = self.values, [], []
         names = [heading.name for heading in self.headings]
         later = names[names.index(mean) :] if mean in names else names
         for heading in headings:
             name = heading.name
-            if name == mean or not self.values.could_be_width(name, centre):
+            # log_var may be negative.
+            is_signed = np.any(values.columns[name] < 0) and heading.role not in _WIDTHS[:2]
+            if name == mean or is_signed or values.is_the_error(name, mean):
                 continue
+            is_tied = name in later or values.grows_with_errors(name, mean)
             if heading.role in _WIDTHS:
-                # Temp_sd is about Temp.
-                if not heading.label or conventions.mean_beside(heading, self.headings) in (
-                    None,
-                    mean,
-                ):
-                    named.append(heading)
-            elif self.values.is_sized_like_errors(name, centre) and name in self.inputs:
-                is_whole = not np.any(self.values.columns[name] % 1 > 0)
-                is_input = is_whole or QUANTITY.search(name.removesuffix(unit_of(self.target)))
-                is_prediction = self.values.distance(self.values.columns[name]) < FOLLOWS
-                is_tied = name in later or self.values.grows_with_errors(name, centre)
-                if is_tied and not (is_input or is_prediction):
+                # Temp_sd is about Temp, and Sepal.Width about a sepal.
+                owner = conventions.mean_beside(heading, self.headings)
+                is_free = owner is None and (is_tied or heading.says_predicted)
+                named += [heading] if is_free or owner == mean or not heading.label else []
+            elif is_tied and self._could_be_computed(heading) and not values.is_code(name):
+                if values.is_sized_like_errors(name, mean) and values.distance(name) > FOLLOWS:
                     unnamed.append(heading)
         return named + unnamed
 
     def _ask_about_error_bars(self, models: dict[str, Entry]) -> None:
-        """Refuse to make intervals of our own, or to guess a scale's family, beside the user's."""
+        """Refuse to make intervals of our own, or to guess a family, beside the user's."""
         unread = [heading for heading in self._unread(models) if heading.name not in models]
+        points = [entry["mean"] for entry in models.values() if is_point(entry)]
+        skew = next((h.name for h in unread if h.role == "skew" and not h.label), None)
         for entry in models.values():
             if "scale" in entry:
-                raise self._question([entry])
-            if "recalibrate" not in entry:
-                continue
-            if interval := self._interval(unread, NEAR):
-                raise self._question([interval], True)
-            for width in self._widths(unread, entry["mean"]):
-                raise self._question([{"mean": entry["mean"], "std": width.name}], True)
-
-    def _question(self, entries: list[Entry], has_point: bool = False) -> InputError:
-        names = list(dict.fromkeys(columns_of(entries)))
-        if has_point:
-            names = [name for name in names if name != entries[0].get("mean")]
-            claim = f"may be error bars of the predictions of {self.target}"
-            otherwise = f"If not, add {features_option(names)}."
-        else:
-            inputs = features_option([name for name in self.inputs if name not in names] or names)
-            claim = f"may hold predictions of {self.target}"
-            otherwise = (
-                "To have a model fitted instead, list the inputs that are known before the "
-                f"measurement, as in {inputs}."
-            )
-        return InputError(f"{listed(names)} {claim}. {_options(entries[0])} {otherwise}")
-
-
-def _options(entry: Entry) -> str:
-    """The sentences that tell how to have this forecast judged."""
-    names = [shlex.quote(name) for name in columns_of(entry)]
-    if "interval" in entry:
-        caveat = (
-            " In least squares, mean_ci bounds the fitted mean: export obs_ci_lower and "
-            "obs_ci_upper for a new measurement."
-        )
-        return (
-            f"If they are a prediction interval, add --lower {names[0]} --upper {names[1]} and "
-            f"its level, such as --level 0.9.{caveat if names[0] == 'mean_ci_lower' else ''}"
-        )
-    if "recalibrate" in entry:
-        return f"To judge it, add --mean {names[0]}."
-    if "mean" in entry:
-        mean, width = names
-        family = f"--distribution family=laplace,loc={mean},scale={width}"
-        last = family if "scale" in entry else f"--half-width {width} and its --level"
-        return (
-            f"A file cannot tell what kind of error bar {width} is. Add --mean {mean} with "
-            f"--variance {width} or --std {width}, or else {last}."
-        )
-    [(form, keys)] = entry.items()
-    items = [f"{key}={name}" for key, name in keys.items()] if isinstance(keys, dict) else keys
-    return f"To judge them, add --{form} {shlex.quote(','.join(items))}."
+                raise questions.about_predictions([entry], self.target, self.inputs)
+            if skew and entry.keys() & {"std", "distribution"}:
+                *_, loc, scale = columns_of(entry)
+                family = {"family": "skewnorm", "a": skew, "loc": loc, "scale": scale}
+                raise questions.about_predictions([{"distribution": family}], self.target, [])
+        if not points:
+            return
+        # Two models cross now and then. If pred_up is always above pred_down, they are one.
+        rivals = [h for h in self.headings if h.name in points and h.label and not self.is_backtest]
+        doubts = [self._interval([*unread, *rivals], NEAR)]
+        doubts += [{"mean": m, "std": h.name} for m in points for h in self._widths(unread, m)[:1]]
+        lone = [h.name for h in unread if h.role in _ENDS and self.values.correlation(h.name) > 0.5]
+        doubts += [{"quantiles": {0.9: n}} for n in lone if self.values.distance(n) < NEAR]
+        for doubt in filter(None, doubts):
+            raise questions.about_error_bars(doubt, self.target)

@@ -18,7 +18,9 @@ from reportgen.readers.table import Column, Table
 
 Keys = dict[str, Any]
 
-_TRAINING = re.compile(r"train(ing|ed)?(set|data)?|in.?sample|fit(ted|ting)?|history")
+_TRAINING = re.compile(
+    r"train(ing|ed)?(set|data)?|in.?sample|fit(ted|ting)?|history|calib(ration)?"
+)
 _TEST = re.compile(r"test(ing)?(set|data)?|h[eo]ldout|out.?of.?sample|oos")
 _FINISHED = re.compile(r"completed?|finished|done")
 _UNFINISHED = re.compile(r"abandoned|aborted|cancell?ed|pruned|running|pending|planned|fail(ed)?")

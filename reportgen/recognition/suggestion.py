@@ -21,7 +21,7 @@ from reportgen.readers.stacking import stacked_by
 from reportgen.readers.table import Table
 from reportgen.recognition import row_keys
 from reportgen.recognition.behaviour import Values
-from reportgen.recognition.conventions import Entry, columns_of, parsed
+from reportgen.recognition.conventions import Entry, columns_of, is_point, parsed
 from reportgen.recognition.hub_suggestion import holds_its_truth, hub_config, own_truth_model
 from reportgen.recognition.options import Keys, Options, name_of
 from reportgen.recognition.predictions import MODEL_NAME, Recogniser
@@ -150,7 +150,7 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
     else:
         entries, doubtful = recogniser.models("features" in options.given or bool(table.variables))
     notes = [f"{listed(doubtful)} may be predictions, and were not judged."] if doubtful else []
-    if bare := [entry["mean"] for entry in entries.values() if "recalibrate" in entry]:
+    if bare := [entry["mean"] for entry in entries.values() if is_point(entry)]:
         if len(bare) == len(entries):
             _refuse_bars_as_text(table, names)
         notes.append(

@@ -93,3 +93,22 @@ def test_clean_designs_are_seldom_asked_anything(tmp_path):
         table.write_csv(tmp_path / "t.csv")
         asked += questions.outcome(tmp_path / "t.csv", table.columns[-1], []) != "read"
     assert asked <= 3
+
+
+def test_no_public_table_is_asked_anything(real_data):
+    targets = {
+        "alchemist_catalyst.csv": "Output",
+        "alchemist_session.json": "Output",
+        "p3ht.csv": "Conductivity (measured) (S/cm)",
+        "crossed_barrel.csv": "toughness",
+        "reizman_suzuki1.csv": "yld",
+        "edbo_arylation.csv": "yield",
+        "metis_cetch_noise.csv": "yield",
+        "ch_activation.xlsx": "Yield /%",
+        "electrosynthesis_semicolon.csv": "Yield",
+        "engel.csv": "foodexp",
+        "randhie.csv": "mdvis",
+    }
+    cases = [(real_data / name, target) for name, target in targets.items()]
+    cases += questions.real_cases(real_data / "lab")
+    assert [questions.outcome(path, target, []) for path, target in cases] == ["read"] * 22

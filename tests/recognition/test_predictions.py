@@ -17,6 +17,7 @@ VALUES = {
     **{"M": MEAN, "R": RIVAL, "S": STD, "V": STD**2, "X": X, "O": OTHER, "D": 5 + 0 * X},
     **{"L": MEAN - 1.3 * STD, "U": MEAN + 1.3 * STD, "LL": MEAN - 2 * STD, "UU": MEAN + 2 * STD},
     **{"BIASED": MEAN + 4, "ERROR": Y - MEAN, "MISS": abs(Y - MEAN), "FAR": 900 + 50 * OTHER},
+    "LOG": np.log(MEAN),
 }
 TWO = "y_pred=M,y_std=S,y_pred_rf=R,y_std_rf=S"
 
@@ -138,6 +139,13 @@ def test_each_model_is_found(suggest, header, names):
         ("x=X,logD=BIASED,logD_stdev=S", {}, "--mean logD with .*--std logD_stdev"),
         ("loc=M,scale=S", {}, "--std scale, or else --distribution family=laplace"),
         ("x=X,jan_mean=M,jan_std=S", {}, "jan_mean and jan_std may hold predictions"),
+        ("y_pred=M,y_pred_dn=L,y_pred_up=U", {}, "--lower y_pred_dn --upper y_pred_up"),
+        ("pred=M,lower_0.1=L,upper_0.1=U", {}, "--lower lower_0.1 --upper upper_0.1"),
+        ("pred=M,upper=U", {}, "--quantiles 0.9=upper"),
+        ("P10=U,P90=L", {}, "--quantiles 0.9=P10,0.1=P90"),
+        ("x=X,mu=LOG,sigma=O", {}, "family=lognormal,mu=mu,sigma=sigma"),
+        ("mu=M,sigma=S,skew=O", {}, "family=skewnorm,a=skew,loc=mu,scale=sigma"),
+        (",".join(f"pred_{at}=R" for at in range(6)), {}, "--samples pred_0,pred_1"),
         ("x=X,forecast=FAR", {}, "--mean forecast"),
         ("x=X", {"level": 0.9}, "no interval"),
         ("lower_80=L,upper_80=U", {"level": 0.9}, "no interval of that level"),
