@@ -1,38 +1,73 @@
 """Judges predictions: numbers in, numbers out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from reportgen.analysis import metrics
-from reportgen.analysis.checks import run_checks
+from reportgen.analysis.breakdowns import BreakdownTable, break_down
+from reportgen.analysis.change import latest_change
+from reportgen.analysis.checks import CHECKS
+from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.settling import rows_to_settle
+from reportgen.analysis.stats.dependence import step_codes
 from reportgen.config.thresholds import Thresholds
-from reportgen.results.base import Status, Verdict, severity
-from reportgen.results.checks import Check, Coverage, Finding, LevelScore
+from reportgen.results.base import Status, Verdict, worst
+from reportgen.results.checks import Check, Coverage, LevelScore
 from reportgen.rows.observations import Predictions
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """Each part is worked out when it is first asked for."""
+
     evidence: Evidence
-    status: Status
-    verdict: Verdict
-    findings: list[Finding]
+    """The rows that are judged: with an order, those since the latest change."""
+    all_evidence: Evidence
+    change: float | None = None
+    """The value of the order from which rows are judged, if there was a change."""
 
     @property
-    def fired(self) -> list[Finding]:
-        """The findings that fired, with the one that gave the verdict first."""
-        return _worst_first(self.findings)
+    def history(self) -> Predictions:
+        return self.all_evidence.predictions
+
+    @cached_property
+    def findings(self) -> list[CheckResult]:
+        return [entry.run(self.evidence, entry.rate) for entry in CHECKS]
+
+    @cached_property
+    def fired(self) -> list[CheckResult]:
+        """The costliest first, which gives the verdict."""
+        fired = (finding for finding in self.findings if finding.fired)
+        return sorted(fired, key=lambda finding: (finding.check == "skill", -finding.cost))
+
+    @property
+    def status(self) -> Status:
+        if self.fired:
+            return worst(finding.status for finding in self.fired)
+        decisive = (self.finding("bias"), self.finding("spread"))
+        statuses = {finding.status for finding in decisive if finding.applies}
+        return "pass" if statuses == {"pass"} else "inconclusive"
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.fired and (verdict := self.fired[0].verdict):
+            return verdict
+        return "well-calibrated" if self.status == "pass" else "inconclusive"
+
+    def finding(self, check: Check) -> CheckResult:
+        return next(finding for finding in self.findings if finding.check == check)
 
     @cached_property
     def coverage(self) -> list[Coverage]:
-        evidence = self.evidence
-        return [metrics.measure_coverage(evidence, pair) for pair in evidence.forecast.intervals]
+        return [self.evidence.coverage(pair) for pair in self.evidence.forecast.intervals]
 
     @property
     def main_coverage(self) -> Coverage | None:
         pair = self.evidence.forecast.main_interval
-        return next((c for c in self.coverage if pair and c.level == pair.coverage), None)
+        return self.evidence.coverage(pair) if pair else None
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -42,23 +77,42 @@ class Diagnosis:
     def levels(self) -> list[LevelScore]:
         return metrics.score_levels(self.evidence)
 
-    def finding(self, check: Check) -> Finding:
-        return next(finding for finding in self.findings if finding.check == check)
+    @cached_property
+    def breakdowns(self) -> list[BreakdownTable]:
+        return list(break_down(self.evidence, self.all_evidence, self.change, self.findings))
+
+    @cached_property
+    def rows_to_settle(self) -> int | None:
+        return rows_to_settle(self.evidence) if self.status == "inconclusive" else None
+
+    @cached_property
+    def earlier(self) -> "Diagnosis | None":
+        """Of all rows before the change, together."""
+        order = self.history.observations.order
+        if order is None or self.change is None:
+            return None
+        evidence = Evidence(self.history.take(order.values < self.change), self.evidence.thresholds)
+        return Diagnosis(evidence, evidence)
 
 
 def evaluate(
     predictions: Predictions, thresholds: Thresholds | None = None, window: int | None = None
 ) -> Diagnosis:
+    """`window` keeps only that many of the latest steps of the order."""
+    order = predictions.observations.order
+    if order and window and len(steps := step_codes(order)[0]) > window:
+        predictions = predictions.take(order.values >= steps[-window])
     evidence = Evidence(predictions, thresholds or Thresholds())
-    findings = run_checks(evidence)
-    for finding in _worst_first(findings):
-        assert finding.verdict is not None
-        return Diagnosis(evidence, finding.status, finding.verdict, findings)
-    decisive = [f.status for f in findings if f.check in ("bias", "spread") and f.applies]
-    if set(decisive) == {"pass"}:
-        return Diagnosis(evidence, "pass", "well-calibrated", findings)
-    return Diagnosis(evidence, "inconclusive", "inconclusive", findings)
-
-
-def _worst_first(findings: list[Finding]) -> list[Finding]:
-    return sorted((f for f in findings if f.fired), key=lambda f: -severity(f.status))
+    if (change := latest_change(evidence)) is None:
+        return Diagnosis(evidence, evidence)
+    order, judged = predictions.observations.order, evidence.judged
+    assert order and judged.observations.order and judged.dependence.steps
+    start = float(
+        np.min(judged.observations.order.values[judged.dependence.steps.codes >= change.step])
+    )
+    since = replace(
+        evidence,
+        predictions=predictions.take(order.values >= start),
+        past_inflation=change.inflation,
+    )
+    return Diagnosis(since, evidence, start)

@@ -1,46 +1,49 @@
 """A forecast beside its observations, with what several checks need worked out once."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
-from reportgen.analysis.gauge import Gauge
+from reportgen.analysis.errors import Errors
 from reportgen.analysis.rank_gauge import RankGauge
+from reportgen.analysis.scan import Axis
+from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.skill import Skill, measure_skill
-from reportgen.analysis.stats.dependence import Dependence
-from reportgen.analysis.z_gauge import ZGauge
-from reportgen.arrays import Floats, Mask
+from reportgen.analysis.stats.dependence import Dependence, Inflation
+from reportgen.analysis.stats.estimates import VariancePart, share_estimate
+from reportgen.analysis.stats.neighbours import neighbour_factor
+from reportgen.analysis.stats.normality import Moments
+from reportgen.arrays import Floats, Mask, generator
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.thresholds import Thresholds
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast, scores
-from reportgen.forecasts.levels import inner
+from reportgen.forecasts import Forecast, scores
+from reportgen.forecasts.levels import LevelPair
+from reportgen.results.checks import Coverage
 from reportgen.rows.observations import Feature, Observations, Predictions
 from reportgen.rows.regions import Regions
+
+Unjudged = Literal["too-few-rows", "constant-target", "no-sigma", "no-level"]
 
 WIDTH = "stated sigma"
 FEWEST_ROWS = 3
 # Held-out predictions of a flat model mirror the rows left out. Variation this slight, against
-# the size of the errors or of the width itself, is that echo and no property of the model.
+# the size of the errors or of the width itself, is that mirror and no property of the model.
 FLAT_CENTRE = 0.25
 FLAT_WIDTH = 0.1
-
-
-def subject_in_words(name: str) -> str:
-    """A column by its name, and what is derived from the forecast with an article."""
-    return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
-
-
-def place_in_words(regions: Regions, first: int, last: int, again: bool = False) -> str:
-    """Such as "where x is above 5". `again` is for a feature that the sentence has named."""
-    subject = "it" if again else subject_in_words(regions.feature.name)
-    return f"where {subject} is {regions.condition(first, last)}"
+# This many rows show every local fault that is large enough to matter.
+MOST_ROWS_SCANNED = 100_000
+# An interval that surely misses this many times as often as it states cannot pass.
+TOO_MANY_MISSES = 1.25
 
 
 @dataclass(frozen=True)
 class Evidence:
     predictions: Predictions
     thresholds: Thresholds
+    past_inflation: Inflation | None = None
+    """For the rows since a change: how much all steps show that their errors share."""
 
     @property
     def observations(self) -> Observations:
@@ -58,72 +61,159 @@ class Evidence:
     def rows(self) -> int:
         return len(self.observed) // self.predictions.repeats
 
+    @property
+    def has_changed(self) -> bool:
+        return self.past_inflation is not None
+
     @cached_property
     def dependence(self) -> Dependence:
         return Dependence.of(self.observations)
 
     @cached_property
     def zero_sigma(self) -> Mask:
-        """Rows with a sigma of exactly 0, which have no z."""
         return self.forecast.zero_sigma
 
     @property
     def judged(self) -> "Evidence":
         """The rows that have a z."""
-        return self._without_certain or self
+        return self._with_sigma or self
 
     @cached_property
-    def why_unjudged(self) -> str | None:
-        """Why calibration cannot be judged, if it cannot."""
+    def why_unjudged(self) -> Unjudged | None:
         if self.rows < FEWEST_ROWS:
-            return f"Calibration cannot be judged from fewer than {FEWEST_ROWS} rows."
+            return "too-few-rows"
         if np.ptp(self.observed) == 0:
-            return "The target is constant: every measurement has the same value."
+            return "constant-target"
         if self.judged.rows < FEWEST_ROWS:
-            return "Sigma is exactly 0 in nearly every row, so there are no error bars to judge."
-        if isinstance(self.forecast, QuantileForecast) and not inner(self.forecast.levels):
-            return "Calibration needs a level between 0 and 1."
-        return None
+            return "no-sigma"
+        return None if self.forecast.checked_levels else "no-level"
 
     @cached_property
-    def gauge(self) -> Gauge:
-        judged = self.judged
-        forecast = judged.forecast
-        if isinstance(forecast, NormalForecast):
-            z = (judged.observed - forecast.mean) / forecast.std
-            return ZGauge(z, forecast, judged.observations, judged.dependence)
-        ranked = forecast.by_rank() if isinstance(forecast, SampleForecast) else forecast
-        if not isinstance(ranked, QuantileForecast):
-            ranked = QuantileForecast.of(
-                ranked, [0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975]
-            )
-        return RankGauge(judged.observed, ranked, judged.dependence)
+    def errors(self) -> Errors:
+        """Of the judged rows."""
+        if self._with_sigma:
+            return self._with_sigma.errors
+        placement = self.forecast.place(*self.observations.spans())
+        return Errors(placement, np.array(self.forecast.checked_levels))
+
+    @property
+    def row_z(self) -> Floats:
+        """For every row, with NaN where there is none."""
+        z = np.full(len(self.observed), np.nan)
+        if self.forecast.checked_levels:
+            z[~self.zero_sigma] = self.errors.z
+        return z
+
+    @cached_property
+    def gauge(self) -> RankGauge:  # SHIM
+        return RankGauge(self.errors)
+
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments.of(self.errors.z)
+
+    @cached_property
+    def inflation(self) -> Inflation:
+        """Of the variance of Mean(z)."""
+        own = self.judged.dependence.inflation(self.errors.z)
+        return (
+            self.past_inflation
+            if self.past_inflation and self.past_inflation.dof > own.dof
+            else own
+        )
+
+    @cached_property
+    def variance_parts(self) -> list[VariancePart]:
+        return self.judged.dependence.variance_parts(self.errors.z, self.errors.information[0])
+
+    @cached_property
+    def rows_for_spread(self) -> float:
+        """The independent rows that would tell as much about the size and shape of the errors."""
+        variances, dofs = np.array(self.variance_parts).T
+        if not variances.any():
+            return 1.0
+        shares = variances / variances.sum()
+        return min(float(1 + 1 / np.sum(shares**2 / dofs)), len(self.errors))
+
+    @cached_property
+    def neighbour_factor(self) -> float:
+        judged, errors = self.judged, self.errors
+        return (
+            neighbour_factor(judged.observations, judged.forecast, errors.z)
+            if errors.is_exact
+            else 1
+        )
 
     @cached_property
     def independent_rows(self) -> int:
         if self.why_unjudged:
             return self.rows
-        return self.judged.dependence.independent_rows(self.gauge.errors)
+        if self.inflation is self.past_inflation:
+            return int(np.clip(round(len(self.errors) / self.inflation.factor), 1, self.rows))
+        return min(self.judged.dependence.independent_rows(self.errors.z), self.rows)
+
+    @cached_property
+    def for_scans(self) -> "Evidence":
+        """The judged rows, or a sample of very many."""
+        judged = self.judged
+        if (rows := len(judged.observed)) <= 2 * MOST_ROWS_SCANNED:
+            return judged
+        sample = np.sort(generator().choice(rows, MOST_ROWS_SCANNED, replace=False, shuffle=False))
+        return replace(self, predictions=judged.predictions.take(sample))
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """Of the judged rows: everything that calibration should not depend on."""
+        rows, forecast = self.judged.observations, self.judged.forecast
+        along = {feature.name: feature for feature in rows.features}
+        along |= {feature.name: feature for feature in (rows.order, rows.horizon) if feature}
+        if rows.series:  # Each has a test of its own.
+            along.pop(rows.series.name, None)
+        centre, scale = forecast.centre_and_scale_beside(rows.observed)
+        if scale.std() > FLAT_WIDTH * scale.mean():
+            along[WIDTH] = Feature(WIDTH, scale)
+        if centre.std() > FLAT_CENTRE * (rows.observed - forecast.centre).std():
+            along[BY_PREDICTION] = Feature(BY_PREDICTION, centre)
+        return [feature for feature in along.values() if np.ptp(feature.values) > 0]
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        return [Axis.of(feature) for feature in self.features]
 
     @cached_property
     def regions(self) -> list[Regions]:
-        """The judged rows, divided along everything that calibration should not depend on."""
-        observations, forecast = self.judged.observations, self.judged.forecast
-        along = list(observations.features)
-        if observations.order and observations.order.name not in [f.name for f in along]:
-            along.append(observations.order)
-        centre, errors = forecast.centre, observations.observed - forecast.centre
-        varies = centre.std() > FLAT_CENTRE * errors.std()
-        if isinstance(forecast, SampleForecast):
-            # Choosing rows by the members' own mean or spread upsets the ranks of even a perfect
-            # ensemble. A mean that counts the measurement as one more member does not.
-            centre = centre + errors / (forecast.members + 1)
-            varies = centre.std() > 2 * errors.std() / np.sqrt(forecast.members + 1)
-        elif forecast.scale.std() > FLAT_WIDTH * forecast.scale.mean():
-            along.append(Feature(WIDTH, forecast.scale))
-        if varies:
-            along.append(Feature(BY_PREDICTION, centre))
-        return [regions for regions in map(Regions.along, along) if len(regions) > 1]
+        """The judged rows in a few parts along each of those."""
+        return [regions for regions in map(Regions.along, self.features) if len(regions) > 1]
+
+    @cached_property
+    def series_tests(self) -> SeriesTests | None:
+        series = self.judged.observations.series
+        if series is None or np.ptp(series.values) == 0:
+            return None
+        return SeriesTests(series, self.errors, self.judged.dependence)
+
+    @cached_property
+    def crossings(self) -> Mask:
+        return self.forecast.crossings()
+
+    @cached_property
+    def held(self) -> Mask:
+        """Whether each row is inside the main interval."""
+        assert self.forecast.main_interval
+        return self._inside(self.forecast.main_interval)
+
+    def coverage(self, pair: LevelPair) -> Coverage:
+        if pair not in self._coverage:
+            self._coverage[pair] = self._measure_coverage(pair)
+        return self._coverage[pair]
+
+    @property
+    def holds_too_little(self) -> bool:
+        if (pair := self.forecast.main_interval) is None:
+            return False
+        coverage = self.coverage(pair)
+        misses_more = 1 - coverage.held > TOO_MANY_MISSES * (1 - coverage.level)
+        return misses_more and coverage.interval[1] < coverage.level
 
     @cached_property
     def losses(self) -> Floats:
@@ -140,7 +230,41 @@ class Evidence:
         return bool(np.mean((self.observed - self.forecast.centre) ** 2) < self.observed.var() / 2)
 
     @cached_property
-    def _without_certain(self) -> "Evidence | None":
+    def _coverage(self) -> dict[LevelPair, Coverage]:
+        return {}
+
+    def _inside(self, pair: LevelPair) -> Mask:
+        """A rounded or censored row is held if the interval reaches any value that it stands for."""
+        (low, high), slack = self.observations.spans(), self.forecast.rounding
+        lower, upper = (self.forecast.quantile(level) for level in pair)
+        return (high + slack >= lower) & (low - slack <= upper)
+
+    def _measure_coverage(self, pair: LevelPair) -> Coverage:
+        inside = self.held if pair == self.forecast.main_interval else self._inside(pair)
+        held = np.count_nonzero(inside) / len(inside)
+        # When all rows agree, they cannot show how alike they are.
+        rows = 0 if held in (0, 1) else len(inside) / self.dependence.inflation(inside).factor
+        rows = max(min(rows, self.rows), self.independent_rows)
+        lower, upper = (self.forecast.quantile(level) for level in pair)
+        score = partial(scores.interval_score, pair=pair)
+        return Coverage(
+            level=pair.coverage,
+            held=held,
+            interval=share_estimate(held, rows, 0.05).interval,
+            mean_width=float(upper.mean() - lower.mean()),
+            interval_score=scores.mean_of(score, self.observed, lower, upper),
+        )
+
+    @cached_property
+    def _with_sigma(self) -> "Evidence | None":
         if not self.zero_sigma.any():
             return None
-        return Evidence(self.predictions.take(~self.zero_sigma), self.thresholds)
+        return replace(self, predictions=self.predictions.take(~self.zero_sigma))
+
+
+def subject_in_words(name: str) -> str:  # SHIM
+    return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
+
+
+def place_in_words(regions: Regions, first: int, last: int) -> str:  # SHIM
+    return f"where {subject_in_words(regions.feature.name)} is {regions.condition(first, last)}"

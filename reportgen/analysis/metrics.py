@@ -6,12 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.rank_gauge import RankGauge
 from reportgen.analysis.skill import Skill
-from reportgen.analysis.stats.estimates import share_estimate
 from reportgen.arrays import Floats
-from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast, scores
-from reportgen.forecasts.levels import LevelPair
+from reportgen.forecasts import Forecast, scores
 from reportgen.results.checks import Coverage, LevelScore
 
 AREA_LEVELS = np.arange(1, 100) / 100
@@ -19,25 +16,6 @@ AREA_LEVELS = np.arange(1, 100) / 100
 
 def coverage_key(coverage: float) -> str:
     return f"coverage_{round(100 * coverage, 1):g}"
-
-
-def measure_coverage(evidence: Evidence, pair: LevelPair) -> Coverage:
-    observed, forecast, dependence = evidence.observed, evidence.forecast, evidence.dependence
-    inside = scores.covered(observed, forecast, pair)
-    factor = dependence.inflation(inside).factor
-    held = np.count_nonzero(inside) / len(inside)
-    # When all rows agree, they cannot show how alike they are.
-    rows = 0 if held in (0, 1) else min(len(inside) / factor, evidence.rows)
-    lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
-    return Coverage(
-        level=pair.coverage,
-        held=held,
-        interval=share_estimate(held, max(rows, evidence.independent_rows), 0.05).interval,
-        mean_width=float(upper.mean() - lower.mean()),
-        interval_score=scores.mean_of(
-            partial(scores.interval_score, pair=pair), observed, lower, upper
-        ),
-    )
 
 
 def score_levels(evidence: Evidence) -> list[LevelScore]:
@@ -74,18 +52,16 @@ def accuracy(observed: Floats, forecast: Forecast) -> dict[str, float]:
 
 
 def calibration(evidence: Evidence) -> dict[str, float]:
-    """Mean(z) and Std(z), or their equivalents, and the count of crossed rows."""
+    """Mean(z) and Std(z), or for other forms than the normal their equivalents, and crossed rows."""
     forecast, metrics = evidence.forecast, dict[str, float]()
-    if isinstance(forecast, NormalForecast):
-        z = evidence.gauge.errors
-        metrics |= {"mean_z": z.mean()} if len(z) else {}
-        metrics |= {"std_z": z.std(ddof=1)} if len(z) > 1 else {}
-    elif not evidence.why_unjudged:
-        metrics["equivalent_mean_z"] = evidence.gauge.bias(0.05).value
-        if spread := evidence.gauge.spread(0.05):
-            metrics["equivalent_std_z"] = spread.value
-    if isinstance(forecast, QuantileForecast):
-        crossed = evidence.observations.rows[forecast.crossings().any(axis=1)]
+    prefix = "" if forecast.form == "normal" else "equivalent_"
+    if not evidence.why_unjudged or (len(evidence.judged.observed) and evidence.errors.is_exact):
+        errors = evidence.errors
+        metrics[f"{prefix}mean_z"] = errors.mean
+        if errors.has_width and len(errors) > 1:
+            metrics[f"{prefix}std_z"] = errors.std
+    if forecast.stated_levels:
+        crossed = evidence.observations.rows[evidence.crossings.any(axis=1)]
         repeated = evidence.predictions.repeats > 1
         metrics["crossed_rows"] = len(np.unique(crossed) if repeated else crossed)
     return metrics
@@ -93,7 +69,8 @@ def calibration(evidence: Evidence) -> dict[str, float]:
 
 def measure(evidence: Evidence, coverage: list[Coverage]) -> dict[str, float]:
     observed, forecast = evidence.observed, evidence.forecast
-    metrics = calibration(evidence) | accuracy(observed, forecast) | _form_metrics(evidence)
+    metrics = calibration(evidence) | accuracy(observed, forecast) | _whole_scores(evidence)
+    metrics |= _miscalibration(evidence) | _sorting(evidence)
     wis = evidence.losses.mean()
     over, under = scores.wis_parts(observed, forecast, scores.levels_of(forecast))
     metrics |= {"wis": wis, "wis_width": wis - over - under, "wis_over": over, "wis_under": under}
@@ -110,23 +87,35 @@ def finite(metrics: dict[str, float]) -> dict[str, float]:
     return {name: float(value) for name, value in metrics.items() if np.isfinite(value)}
 
 
-def _form_metrics(evidence: Evidence) -> dict[str, float]:
-    observed, forecast, gauge = evidence.observed, evidence.forecast, evidence.gauge
-    metrics = {}
-    if isinstance(forecast, NormalForecast):
-        metrics["crps"] = forecast.crps(observed).mean()
-        if (nll := forecast.log_score(observed)) is not None:
-            metrics["nll"] = nll.mean()
-        if len(gauge.errors):
-            held = central_coverage(gauge.errors, AREA_LEVELS)
-            metrics["miscalibration_area"] = np.abs(held - AREA_LEVELS).mean()
-    elif isinstance(gauge, RankGauge) and len(gauge.levels):
-        metrics["miscalibration_area"] = np.abs(gauge.shares - gauge.levels).mean()
-    if isinstance(forecast, SampleForecast):
-        metrics["crps"] = forecast.crps(observed).mean()
-    if isinstance(forecast, QuantileForecast) and (crossed := forecast.crossings().sum()):
-        ordered = forecast.sorted()
-        metrics["crossed_pairs"] = crossed / evidence.predictions.repeats
-        metrics["sorting_change"] = np.abs(ordered.values - forecast.values).mean()
-        metrics["wis_sorted"] = scores.wis(observed, ordered, scores.levels_of(ordered)).mean()
-    return metrics
+def _whole_scores(evidence: Evidence) -> dict[str, float]:
+    observed, forecast = evidence.observed, evidence.forecast
+    by_name = {"crps": forecast.crps(observed), "nll": forecast.log_score(observed)}
+    return {name: losses.mean() for name, losses in by_name.items() if losses is not None}
+
+
+def _miscalibration(evidence: Evidence) -> dict[str, float]:
+    """The mean gap between stated and held shares: of central intervals, or of the stated levels."""
+    if not len(evidence.judged.observed) or not evidence.forecast.checked_levels:
+        return {}
+    errors = evidence.errors
+    if evidence.forecast.form in ("quantiles", "samples"):
+        gaps = errors.shares_below(errors.levels) - errors.levels
+    else:
+        held = errors.shares_below((1 + AREA_LEVELS) / 2) - errors.shares_below(
+            (1 - AREA_LEVELS) / 2
+        )
+        gaps = held - AREA_LEVELS
+    return {"miscalibration_area": np.abs(gaps).mean()}
+
+
+def _sorting(evidence: Evidence) -> dict[str, float]:
+    if not (crossed := evidence.crossings.sum()):
+        return {}
+    forecast, ordered = evidence.forecast, evidence.forecast.sorted()
+    levels = scores.levels_of(forecast)
+    moves = [np.abs(ordered.quantile(level) - forecast.quantile(level)).mean() for level in levels]
+    return {
+        "crossed_pairs": crossed / evidence.predictions.repeats,
+        "sorting_change": float(np.mean(moves)),
+        "wis_sorted": scores.wis(evidence.observed, ordered, levels).mean(),
+    }

@@ -9,9 +9,11 @@ from scipy.special import ndtr
 
 from reportgen.arrays import Floats, Ints, Mask, Selection
 from reportgen.config.model_base import DEFAULT_LEVELS
-from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair, main_pair
+from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair, inner, main_pair
 from reportgen.forecasts.placement import Placement
 from reportgen.results.base import Form
+
+CHECKED_LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 
 
 class Forecast(ABC):
@@ -59,6 +61,11 @@ class Forecast(ABC):
     def stated_levels(self) -> list[float] | None:
         """None if the forecast can state any level."""
         return None
+
+    @property
+    def checked_levels(self) -> list[float]:
+        """The levels at which its shape is judged."""
+        return inner(self.stated_levels or CHECKED_LEVELS)
 
     @property
     def states_centre(self) -> bool:

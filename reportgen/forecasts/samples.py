@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair
 from reportgen.forecasts.placement import Placement
@@ -35,6 +35,10 @@ class SampleForecast(Forecast):
         if len(pairs) < 3:
             pairs.add(LevelPair.central((self.members - 1) / (self.members + 1)))
         return sorted(pairs, key=lambda pair: pair.coverage)
+
+    @property
+    def checked_levels(self) -> list[float]:
+        return (self._checked_ranks() / (self.members + 1)).tolist()
 
     @property
     def members(self) -> int:
@@ -82,21 +86,23 @@ class SampleForecast(Forecast):
 
     def by_rank(self) -> QuantileForecast:
         """The ordered members as quantiles, at the levels that their ranks give them exactly."""
-        slots = self.members + 1
-        if self.members <= MOST_RANKS:
-            ranks = np.arange(1, slots)
-        else:
-            lower = np.round(slots * np.arange(1, (MOST_RANKS + 1) // 2) / (MOST_RANKS + 1))
-            # The two middle members of an even number would leave a sliver of a slot between them.
-            middle = [] if slots % 2 else [slots // 2]
-            ranks = np.unique([*lower, *middle, *(slots - lower)]).astype(int)
-        return QuantileForecast(ranks / slots, self.ordered[:, ranks - 1])
+        ranks = self._checked_ranks()
+        return QuantileForecast(ranks / (self.members + 1), self.ordered[:, ranks - 1])
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "SampleForecast":
         return SampleForecast(stretch(self.samples, self.centre, shift, factor))
 
     def columns(self) -> dict[str, Floats]:
         return {"mean": self.centre, "std": self.scale, **super().columns()}
+
+    def _checked_ranks(self) -> Ints:
+        slots = self.members + 1
+        if self.members <= MOST_RANKS:
+            return np.arange(1, slots)
+        lower = np.round(slots * np.arange(1, (MOST_RANKS + 1) // 2) / (MOST_RANKS + 1))
+        # The two middle members of an even number would leave a sliver of a slot between them.
+        middle = [] if slots % 2 else [slots // 2]
+        return np.unique([*lower, *middle, *(slots - lower)]).astype(int)
 
     def _arrays(self) -> tuple[Floats, ...]:
         return (self.samples,)

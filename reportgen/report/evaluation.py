@@ -12,6 +12,7 @@ from reportgen.report.wording.actions import recommendation
 from reportgen.report.wording.experiments import experiments
 from reportgen.report.wording.fits import model_details
 from reportgen.report.wording.sigma_ranking import sigma_ranking
+from reportgen.report.wording.subject import stand_in, what_was_judged
 from reportgen.report.wording.verdict import judgement
 from reportgen.results.base import Part
 from reportgen.results.evaluation import Evaluation
@@ -21,7 +22,7 @@ def describe_model(
     predicted: Predicted, diagnosis: Diagnosis, advice: Advice, ranking: Ranking | None
 ) -> JudgedModel:
     parts: list[Part] = [
-        judgement(diagnosis),
+        judgement(diagnosis, stand_in(predicted)),
         recommendation(predicted, diagnosis, advice),
         model_details(predicted),
         sigma_ranking(diagnosis),
@@ -30,7 +31,7 @@ def describe_model(
     fields = {name: value for part in parts for name, value in part}
     fields["metrics"] = {name: value for part in parts for name, value in part.metrics.items()}
     fields["notes"] = [note for part in parts for note in part.notes]
-    evaluation = Evaluation(**_subject(predicted.case), **fields)
+    evaluation = Evaluation(**_subject(predicted.case), judged=what_was_judged(predicted), **fields)
     return JudgedModel(evaluation, predicted, diagnosis, advice, ranking)
 
 

@@ -1,117 +1,133 @@
-"""Checks for a fault in one region, which a fault the other way elsewhere could cancel."""
+"""Checks for a fault in one place, which the other rows could dilute or cancel."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from reportgen import words
-from reportgen.analysis.checks.contrasts import Clearest, Contrast, search
-from reportgen.analysis.checks.outcome import Outcome
-from reportgen.analysis.checks.overall import status_without_fault
-from reportgen.analysis.evidence import Evidence, place_in_words
-from reportgen.analysis.stats.estimates import Estimate
+from reportgen.analysis import costs
+from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
+from reportgen.analysis.contrasts import Aspect, Contrast, Contrasts, Place
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.scan import FEWEST_IN_REGION
+from reportgen.analysis.stats.estimates import Estimate, critical_t
 
-TINY = 1e-6
-# A second region is named only if it differs from the rest by this many standard errors.
+# Allowing for dependence takes a pass over the rows, so only the clearest contrasts get it.
+MOST_CONFIRMED = 5
+# A gap that would be real on this many times the false-alarm budget is worth watching.
+LENIENCE = 5
+# A second place is named only if it differs from the rest by this many standard errors.
 CLEAR_SCORE = 2
+TINY = 1e-6
 
 
-class Side(NamedTuple):
-    """One way in which a region can be wrong."""
+def check_spread(evidence: Evidence, rate: float) -> CheckResult:
+    if not evidence.why_unjudged and not evidence.errors.has_width:
+        return CheckResult.skipped("local-spread", "no-width")
+    tolerance = float(np.log(evidence.thresholds.local_spread))
+    result = _check("local-spread", "size", evidence, tolerance, rate)
+    if result.measured is None:
+        return result
+    return replace(result, measured=Estimate(*np.exp(np.clip(result.measured, -30, 30)).tolist()))
 
-    name: str
-    excess: Callable[[float], float]
-    """From a region's Mean(z) or Std(z): positive where it is wrong in this way."""
+
+def check_bias(evidence: Evidence, rate: float) -> CheckResult:
+    return _check("local-bias", "offset", evidence, evidence.thresholds.local_bias, rate)
 
 
-def local_spread(evidence: Evidence, rate: float) -> Outcome | str:
-    if not evidence.why_unjudged and evidence.gauge.spread(rate) is None:
-        return "A single quantile has no width."
-    limits = evidence.thresholds
-    found = search(
-        evidence,
-        lambda regions: evidence.gauge.local_spread(regions),
-        lambda inside, outside: float(np.log(max(inside, TINY) / max(outside, TINY))),
-        float(np.log(limits.local_spread)),
-        rate,
+def _check(
+    name: Literal["local-spread", "local-bias"],
+    aspect: Aspect,
+    whole: Evidence,
+    tolerance: float,
+    rate: float,
+) -> CheckResult:
+    if whole.why_unjudged:
+        return CheckResult.skipped(name, whole.why_unjudged)
+    evidence = whole.for_scans
+    if not evidence.axes:
+        return CheckResult.skipped(name, "no-regions")
+    contrasts = Contrasts(evidence, aspect, tolerance)
+    if not (ranked := contrasts.clearest_first()):
+        return CheckResult.skipped(name, "too-few-for-regions")
+    likely = [c for c in ranked[:MOST_CONFIRMED] if c.chance < rate and c.looks_large]
+    judged = []
+    for contrast in likely or ranked[:1]:
+        judged.append(_judge(name, contrasts, contrast, rate))
+        if judged[-1].fired:
+            return judged[-1]
+    # Only now, since a strong drift itself makes the rows look few.
+    if whole.independent_rows < FEWEST_IN_REGION:
+        return CheckResult.skipped(name, "too-few-for-regions")
+    return replace(judged[0], status=status_without_fault(whole))
+
+
+def _judge(
+    name: Literal["local-spread", "local-bias"],
+    contrasts: Contrasts,
+    contrast: Contrast,
+    rate: float,
+) -> CheckResult:
+    """The effect in the clearest place, with an interval that excludes 0 just when the test fires."""
+    evidence, aspect = contrasts.evidence, contrasts.aspect
+    region = _estimate(evidence, contrast.place)
+    effect, score, dof = _effect(aspect, region), *contrasts.allowing_for_dependence(contrast)
+    if effect * region.sign <= 0:
+        score = 0.0
+    rate *= contrast.share
+    least_error = np.sqrt(1 / region.rows + 1 / max(len(evidence.errors) - region.rows, 1))
+    error = abs(effect) / score if score > 1 else max(abs(effect), least_error)
+    margin = critical_t(dof, rate) * error
+    estimate = Estimate(effect, float(effect - margin), float(effect + margin))
+    result = CheckResult(name, "pass", estimate, along=region.where[0].along)
+    if abs(effect) <= contrasts.tolerance or score < critical_t(dof, LENIENCE * rate):
+        return result
+    result = replace(result, regions=list(_wrong_places(contrasts, contrast, region)) or [region])
+    if not estimate.excludes(0):
+        return result
+    sizes = np.array([region.rows, len(evidence.errors) - region.rows], float)
+    fits = (
+        np.array([region.mean_z, region.rest_mean_z]),
+        np.array([region.std_z, region.rest_std_z]),
     )
-    if isinstance(found, str):
-        return found
-    ratio = Estimate(*np.exp(np.clip(found.estimate, -30, 30)).tolist())
-    narrow = Side("too narrow", lambda std: std - limits.narrow_fail)
-    wide = Side("too wide", lambda std: 1 / limits.narrow_fail - std)
-    fact = _fact(found, "errors are {} times their stated size", words.fixed)
-    return _outcome(evidence, found, ratio, fact, (narrow, wide))
+    mends = aspect == "offset", aspect == "size"
+    cost = costs.of_parts(evidence.errors, sizes, fits, np.arange(2), mends)
+    return replace(result, status="warn", verdict="uneven", cost=cost)
 
 
-def local_bias(evidence: Evidence, rate: float) -> Outcome | str:
-    limits = evidence.thresholds
-    found = search(
-        evidence,
-        lambda regions: evidence.gauge.local_bias(regions),
-        lambda inside, outside: inside - outside,
-        limits.local_bias,
-        rate,
+def _wrong_places(
+    contrasts: Contrasts, contrast: Contrast, region: RegionEstimate
+) -> Iterator[RegionEstimate]:
+    """The place that stands out may be the right one, so also try the one most unlike it."""
+    limits, regions = contrasts.evidence.thresholds, [region]
+    if (opposite := contrast.opposite) and abs(opposite.score) > CLEAR_SCORE:
+        regions.append(_estimate(contrasts.evidence, opposite))
+    for found in regions:
+        if contrasts.aspect == "offset":
+            is_wrong = found.sign * found.mean_z > limits.bias_warn
+        else:
+            is_wrong = found.sign * np.log(max(found.std_z, TINY)) > np.log(limits.narrow_fail)
+        if is_wrong:
+            yield found
+
+
+def _estimate(evidence: Evidence, place: Place) -> RegionEstimate:
+    inside = place.rows()
+    (rest_mean, mean), (rest_std, std) = evidence.errors.fit_parts(inside.astype(np.intp), 2)
+    return RegionEstimate(
+        [part.stretch() for part in place.parts],
+        int(inside.sum()),
+        float(mean),
+        float(std),
+        float(rest_mean),
+        float(rest_std),
+        1 if place.score > 0 else -1,
     )
-    if isinstance(found, str):
-        return found
-    low = Side("too low", lambda mean: mean - limits.bias_warn)
-    high = Side("too high", lambda mean: -mean - limits.bias_warn)
-    fact = _fact(found, "measurements run {} the predictions", _offset)
-    return _outcome(evidence, found, found.estimate, fact, (low, high))
 
 
-def _offset(mean_z: float) -> str:
-    return f"{words.fixed(abs(mean_z))} sigma {'above' if mean_z >= 0 else 'below'}"
-
-
-def _fact(found: Clearest, opening: str, written: Callable[[float], str]) -> str:
-    """The tested gap, and the far end too, which the pooled rest could hide."""
-    tested = found.contrast
-    fact = (
-        f"{opening.format(written(tested.inside))} {_place(tested)}, "
-        f"against {written(tested.outside)} elsewhere"
-    )
-    far = min(found.siblings, key=lambda other: other.inside * np.sign(tested.effect))
-    if len(found.siblings) > 2 and far is not tested:
-        fact += f" ({written(far.inside)} {_place(far, again=True)})"
-    return words.sentence(fact)
-
-
-def _outcome(
-    evidence: Evidence, found: Clearest, estimate: Estimate, fact: str, sides: tuple[Side, Side]
-) -> Outcome:
-    along = found.contrast.regions.feature.name
-    if found.fired:
-        return Outcome("warn", estimate, fact, "uneven", along, _pattern(found, sides))
-    status = status_without_fault(evidence)
-    if found.suspect:
-        message = f"{fact} Among so many regions, chance could just explain that."
-        return Outcome(status, estimate, message, along=along, pattern=_pattern(found, sides))
-    reason = "by enough to matter" if found.estimate.excludes(0) else "by more than chance allows"
-    return Outcome(status, estimate, f"No region differs from the rest {reason}.", along=along)
-
-
-def _pattern(found: Clearest, sides: tuple[Side, Side]) -> str | None:
-    """Such as "too narrow where x is above 5, and too wide where it is 2 or less"."""
-    parts: list[str] = []
-    for side in sides:
-        wrong = {c.region: c for c in found.siblings if side.excess(c.inside) > 0}
-        if clear := [contrast for contrast in wrong.values() if contrast.score > CLEAR_SCORE]:
-            worst = max(clear, key=lambda contrast: side.excess(contrast.inside))
-            first = last = worst.region
-            if worst.regions.feature.categories is None:
-                while first - 1 in wrong:
-                    first -= 1
-                while last + 1 in wrong:
-                    last += 1
-            # Wrong the same way everywhere is a matter for the overall checks.
-            if last - first + 1 < len(worst.regions):
-                place = place_in_words(worst.regions, first, last, again=bool(parts))
-                parts.append(f"{side.name} {place}")
-    return ", and ".join(parts) or None
-
-
-def _place(contrast: Contrast, again: bool = False) -> str:
-    return place_in_words(contrast.regions, contrast.region, contrast.region, again)
+def _effect(aspect: Aspect, region: RegionEstimate) -> float:
+    if aspect == "size":
+        return float(np.log(max(region.std_z, TINY) / max(region.rest_std_z, TINY)))
+    # Against errors that are far larger than stated, an offset of one sigma is slight.
+    return (region.mean_z - region.rest_mean_z) / max(1.0, min(region.std_z, region.rest_std_z))

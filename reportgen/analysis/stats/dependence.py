@@ -1,4 +1,4 @@
-"""How much evidence rows hold when they share a group or are correlated along an order."""
+"""How much evidence rows hold when they share a group or a date, or follow one another in time."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.analysis.stats.estimates import VariancePart
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.rows.observations import Observations
-from reportgen.rows.splits import unit_codes
+from reportgen.forecasts.placement import compact
+from reportgen.rows.observations import Feature, Observations
 
-# With fewer distinct steps, correlation is measured from row to row instead of step to step.
-FEWEST_STEPS = 8
 # Longer series are summed in blocks, which keeps the variance of their mean.
 MOST_STEPS = 20_000
 # Chance alone often gives a short independent series a factor up to this.
 NOTABLE_FACTOR = 2.0
 BATCH_COMPANIONS = 4
+# Fewer steps cannot show how long a series remembers, so many short series count as clusters too.
+SHORT_SERIES, MANY_SERIES = 30, 15
 
 
 class Inflation(NamedTuple):
@@ -43,29 +44,36 @@ class Clusters:
     def sums(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.codes, values), float)
 
-    def inflation(self, centred: Floats) -> Inflation:
-        """The bias-reduced cluster sandwich, with Satterthwaite's degrees of freedom."""
-        rows, total = len(centred), centred @ centred
+    def inflation(self, sums: Floats, total: float) -> Inflation:
+        """The bias-reduced cluster sandwich, with Satterthwaite's degrees of freedom.
+
+        `sums` are of centred values in each cluster, and `total` is their sum of squares.
+        """
+        rows = len(self.codes)
         if len(self.sizes) == 1:
             return Inflation(rows, 1)
         if total == 0 or self.companions == 0:
             return Inflation()
-        sandwich = np.sum(self.sums(centred) ** 2 / (1 - self.sizes / rows))
+        sandwich = np.sum(sums**2 / (1 - self.sizes / rows))
         factor = max(1.0, float(sandwich / total * (rows - 1) / rows))
         correlation = min(1.0, (factor - 1) / self.companions)
         weights = self.sizes * (1 + (self.sizes - 1) * correlation)
         return Inflation(factor, float(weights.sum() ** 2 / (weights @ weights) - 1))
 
-    def squares_factor(self, centred: Floats, expected_variance: float) -> float:
-        """The factor for squared errors, whose correlation is the square of the errors' own."""
-        if self.companions == 0:
-            return 1.0
-        rows = len(centred)
-        between = np.sum(self.sums(centred) ** 2 / self.sizes)
-        within = (centred @ centred - between) / (rows - len(self.sizes))
-        # A few clusters may agree by luck, so also ask what a right forecast would leave to them.
-        correlation = 1 - within / max(float(centred @ centred) / (rows - 1), expected_variance)
-        return 1 + self.companions * max(0.0, float(correlation)) ** 2
+
+def step_codes(order: Feature) -> tuple[Floats, Ints]:
+    """The distinct values of an order, and each row's place among them."""
+    values = order.values
+    steps = np.unique(values[:: len(values) // 20_000 + 1])
+    gap = np.diff(steps).min(initial=np.inf)
+    # Dates and counters lie on a grid, which spares sorting a long table.
+    if len(values) > 20_000 and np.ptp(values) < gap * len(values) < np.inf:
+        first = values.min()
+        places = ((values - first) / gap).astype(np.intp)
+        if np.array_equal(first + places * gap, values):
+            distinct, codes = compact(places)
+            return first + distinct * gap, codes
+    return np.unique(values, return_inverse=True)
 
 
 @dataclass(frozen=True)
@@ -73,89 +81,138 @@ class Dependence:
     rows: int
     groups: Clusters | None = None
     steps: Clusters | None = None
-    """Rows at the same point of the order, numbered along it."""
+    """Rows at the same point of the order, numbered along it. They may share a shock."""
+    short_series: Clusters | None = None
+    is_panel: bool = False
+    """Whether the rows of one step continue those of the last, as series and horizons do."""
+    overlap: int = 0
+    """For how many steps one forecast's errors overlap with those of later ones."""
 
     @classmethod
     def of(cls, observations: Observations) -> "Dependence":
-        rows = len(observations)
-        groups = steps = None
+        rows, series, horizon = len(observations), observations.series, observations.horizon
+        groups = steps = short_series = None
         if observations.groups is not None and rows > 1:
-            groups = Clusters(unit_codes(observations))
-        if observations.order is not None and rows >= FEWEST_STEPS:
-            codes = np.unique(observations.order.values, return_inverse=True)[1]
-            if codes.max() + 1 < FEWEST_STEPS:
-                codes = np.argsort(np.argsort(codes, kind="stable"))
-            steps = Clusters(codes // (codes.max() // MOST_STEPS + 1))
-        return cls(rows, groups, steps)
+            groups = Clusters(np.unique(observations.groups, return_inverse=True)[1])
+        if observations.order is not None and rows > 1:
+            distinct, codes = step_codes(observations.order)
+            block = len(distinct) // MOST_STEPS + 1
+            steps = Clusters(codes // block if block > 1 else codes)
+            if series and len(distinct) < SHORT_SERIES:
+                labels, codes = compact(series.values.astype(np.intp))
+                short_series = Clusters(codes) if len(labels) >= MANY_SERIES else None
+        overlap = len(np.unique(horizon.values[:: rows // 50_021 + 1])) - 1 if horizon else 0
+        return cls(rows, groups, steps, short_series, bool(series or horizon), overlap)
+
+    @property
+    def is_independent(self) -> bool:
+        return self.groups is None and self.steps is None
 
     def inflation(self, values: Floats | Mask, detrended: Floats | None = None) -> Inflation:
         """`detrended` stands in along the order, so that a tested drift cannot hide itself."""
-        if self.groups is None and self.steps is None:
+        if self.is_independent:
             return Inflation()
         centred = values - values.mean()
-        by_group = self.groups.inflation(centred) if self.groups else Inflation()
+        total = float(centred @ centred)
         by_order = self._along_order(centred if detrended is None else detrended)
-        # Rows that share both a group and a step would otherwise count twice.
-        shared = self._cells.inflation(centred).factor if self._cells else 1.0
-        factor = max(by_group.factor + by_order.factor - shared, by_group.factor, by_order.factor)
-        return Inflation(min(factor, self.rows), min(by_group.dof, by_order.dof))
-
-    def squares_factor(self, errors: Floats, expected_variance: float) -> float:
-        """The inflation that correlated errors imply for any measure of their size."""
-        if self.groups is None and self.steps is None:
-            return 1.0
-        centred = errors - errors.mean()
-        factor = self.groups.squares_factor(centred, expected_variance) if self.groups else 1.0
-        if self.steps:
-            # Errors far larger than stated also jump further from step to step than a right
-            # forecast's could, however correlated. Only what would fit a right one counts.
-            excess = max(1.0, float(centred.var()) / expected_variance)
-            correlations = np.maximum(
-                1 - excess * (1 - _autocorrelations(self.steps.sums(centred))), 0
-            )
-            along = self.steps.squares_factor(centred, 0.0 if centred.any() else 1.0)
-            serial = min(1.0, (along - 1) / self.steps.companions) if self.steps.companions else 1.0
-            reach = 2 * serial * (1 + self.steps.companions) * (correlations @ correlations)
-            factor = max(factor, along + float(reach))
-        return min(factor, self.rows)
-
-    def independent_rows(self, errors: Floats) -> int:
-        """The groups, or fewer if errors are clearly correlated along the order."""
-        rows = len(self.groups.sizes) if self.groups else self.rows
-        factor = self._along_order(errors - errors.mean()).factor if self.steps else 1.0
-        return max(1, min(rows, round(self.rows / factor))) if factor > NOTABLE_FACTOR else rows
+        if (clusters := self.groups or self.short_series) is None:
+            return by_order._replace(factor=min(by_order.factor, self.rows))
+        by_cluster = clusters.inflation(clusters.sums(centred), total)
+        # Rows that share both a cluster and a step would otherwise count twice.
+        cells = self._cells
+        shared = cells.inflation(cells.sums(centred), total).factor if cells else 1.0
+        factors = by_cluster.factor, by_order.factor
+        factor = max(sum(factors) - shared, *factors)
+        return Inflation(min(factor, self.rows), min(by_cluster.dof, by_order.dof))
 
     def mean_error(self, values: Floats) -> tuple[float, float]:
         """The standard error of the mean, and its degrees of freedom."""
         factor, dof = self.inflation(values)
         return float(np.sqrt(values.var(ddof=1) * factor / self.rows)), min(dof, self.rows - 1)
 
+    def variance_parts(self, errors: Floats, expected: float = 1.0) -> list[VariancePart]:
+        """The variance of the errors between steps, between groups, and last within them.
+
+        A few dates that share shocks tell little about the first part, however many rows they have.
+        `expected` is the variance of a right forecast's errors.
+        """
+        rest, parts, used = errors - errors.mean(), [], 1.0
+        variance = float(rest @ rest) / self.rows
+        for clusters in filter(None, (self.steps, self.groups)):
+            if used >= self.rows:
+                break
+            sums, count = clusters.sums(rest), len(clusters.sizes)
+            # As many equal clusters as would vary like these.
+            equal = self.rows / (1 + clusters.companions)
+            spent = slowness = 1.0
+            if clusters is self.steps:
+                spent = min(
+                    self._memory(sums, clusters.inflation(sums, variance * self.rows)),
+                    max(count / 2, 1),
+                )
+                slowness = self._slowness(sums, max(1.0, variance / expected))
+            between = float(sums**2 @ (1 / clusters.sizes)) / self.rows
+            # All that a lone cluster shows of its shock is the mean.
+            unbiased = between * count / (count - spent) if count > 1 else errors.mean() ** 2
+            parts.append(VariancePart(unbiased, max(equal - spent, 1) / slowness))
+            rest = rest - (sums / clusters.sizes)[clusters.codes]
+            used += count - 1
+        if used < self.rows:
+            within = float(rest @ rest) / (self.rows if parts else self.rows - 1)
+            factor = self.inflation(np.abs(rest)).factor if self.steps else 1.0
+            parts.append(VariancePart(within, max((self.rows - used) / factor, 1)))
+        return parts
+
+    def independent_rows(self, errors: Floats) -> int:
+        """The groups, or fewer if errors are clearly correlated along the order."""
+        rows = len(self.groups.sizes) if self.groups else self.rows
+        factor = self._along_order(errors - errors.mean()).factor
+        return max(1, min(rows, round(self.rows / factor))) if factor > NOTABLE_FACTOR else rows
+
     @cached_property
     def _cells(self) -> Clusters | None:
-        if self.groups is None or self.steps is None:
+        if (clusters := self.groups or self.short_series) is None or self.steps is None:
             return None
-        both = self.groups.codes.astype(np.int64) * len(self.steps.sizes) + self.steps.codes
-        return Clusters(np.unique(both, return_inverse=True)[1])
+        both = clusters.codes.astype(np.int64) * len(self.steps.sizes) + self.steps.codes
+        return Clusters(compact(both)[1])
 
     def _along_order(self, centred: Floats) -> Inflation:
         if self.steps is None:
             return Inflation()
-        within = self.steps.inflation(centred)
-        serial = 1 + 2 * float(_autocorrelations(self.steps.sums(centred)).sum())
-        if self.steps.companions >= BATCH_COMPANIONS:
+        sums = self.steps.sums(centred)
+        within = self.steps.inflation(sums, float(centred @ centred))
+        memory = self._memory(sums, within)
+        dof = min(within.dof, len(sums) - 1) / (2 * memory - 1)
+        dof = min(dof, len(sums) / (self.overlap + 1))
+        return Inflation(within.factor * memory, max(dof, min(1.5, len(sums) - 1), 1))
+
+    def _memory(self, sums: Floats, within: Inflation) -> float:
+        """The inflation that comes from correlation between steps."""
+        assert self.steps is not None
+        memory = 1 + 2 * float(autocorrelations(sums).sum())
+        if self.steps.companions >= BATCH_COMPANIONS and not self.is_panel:
             # A few batches correlate by chance. Only what their rows share can carry over.
-            serial = 1 + (serial - 1) * (1 - 1 / within.factor)
-        dof = min(within.dof, len(self.steps.sizes) - 1) / (2 * serial - 1)
-        return Inflation(within.factor * serial, max(dof, 1.5))
+            return 1 + (memory - 1) * (1 - 1 / within.factor)
+        return memory
+
+    def _slowness(self, sums: Floats, excess: float) -> float:
+        """The same for squares, whose correlation is the square of the errors' own.
+
+        Errors far larger than stated also jump further from step to step than a right forecast's
+        could, however correlated. Only the correlation that would fit a right one counts.
+        """
+        correlations = np.maximum(1 - excess * (1 - autocorrelations(sums)), 0)
+        return 1 + 2 * float(correlations @ correlations)
 
 
-def _autocorrelations(series: Floats) -> Floats:
+def autocorrelations(series: Floats) -> Floats:
     """Correlations from lag 1 on, for as long as they are positive (Geyer 1992).
 
     Short series understate them, so a first-order decay is used instead when it sums to more.
     Its first lag is raised by the known bias, (1 + 3r) / n, and by 2.5 / n for luck.
     """
-    steps = len(series)
+    if (steps := len(series)) < 4:
+        return np.empty(0)
     covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * steps)) ** 2)[: steps - steps % 2]
     if covariances[0] <= 0:
         return np.empty(0)

@@ -1,9 +1,12 @@
 """Estimates with intervals. `rate` is always the two-sided chance of missing the truth."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, chdtri, ndtri, stdtrit
+from scipy.special import betaincinv, chdtri, ndtr, ndtri, stdtrit
+
+from reportgen.arrays import Floats
 
 
 class Estimate(NamedTuple):
@@ -43,7 +46,53 @@ def share_estimate(share: float, rows: float, rate: float, dof: float = np.inf) 
     return Estimate(share, min(float(low), share), max(float(high), share))
 
 
-def std_bound(std: float, dof: float, tail: float) -> float:
-    """The true standard deviation at which `std` would have chi-square upper tail `tail`."""
-    dof = max(dof, 1.0)
-    return float(std * np.sqrt(dof / chdtri(dof, tail)))
+class VariancePart(NamedTuple):
+    variance: float
+    dof: float
+
+
+def std_bounds(
+    parts: Sequence[VariancePart], rate: float, heaviness: tuple[float, float] = (1, 1)
+) -> tuple[float, float]:
+    """For the root of a sum of variances (Graybill and Wang 1980). One part gives chi-square bounds.
+
+    `heaviness` divides the degrees of freedom, for the lower and for the upper bound.
+    """
+    variances, dofs = np.array(parts).T
+    bounds = []
+    for side, tail, divisor in zip((-1, 1), (rate / 2, 1 - rate / 2), heaviness, strict=True):
+        dof = np.maximum(dofs / divisor, 1.0)
+        margins = variances * (dof / chdtri(dof, tail) - 1)
+        bounds.append(float(np.sqrt(max(variances.sum() + side * np.sqrt(margins @ margins), 0))))
+    return bounds[0], bounds[1]
+
+
+def anytime_rate(rows: float, rate: float) -> float:
+    """The rate for one look that keeps to `rate` over all looks at a growing table.
+
+    From the normal-mixture boundary of Robbins (1970), which is tightest near 100 rows.
+    """
+    prior = 10 / rows
+    critical = np.sqrt((1 + prior) * (np.log1p(1 / prior) - 2 * np.log(rate)))
+    return float(2 * ndtr(-critical))
+
+
+def ratio_score(
+    inside: Floats, rows: Floats, outside: Floats, others: Floats, dispersion: Floats | float
+) -> Floats:
+    """A standard normal score for two mean squares having one expectation.
+
+    It is the signed root of the gamma likelihood ratio, corrected for its bias. `dispersion` is 1
+    for the squares of independent normal values.
+    """
+    inside, outside = np.maximum(inside, 1e-12), np.maximum(outside, 1e-12)
+    pooled = (rows * inside + others * outside) / (rows + others)
+    deviance = rows * np.log(pooled / inside) + others * np.log(pooled / outside)
+    root = np.sign(inside - outside) * np.sqrt(np.maximum(deviance, 0) / dispersion)
+    return root + np.sqrt(2 * dispersion) * (rows**-0.5 - others**-0.5) / 3
+
+
+def drawn_together(first: Floats, second: Floats, doubt: Floats | float) -> tuple[Floats, Floats]:
+    """Two means, moved towards each other by as much as their gap is in doubt."""
+    move = np.clip(first - second, -doubt, doubt) / 2
+    return first - move, second + move

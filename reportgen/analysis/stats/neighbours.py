@@ -1,4 +1,4 @@
-"""Allows for the echo between cross-validated errors of neighbouring rows.
+"""Allows for the way in which cross-validated errors of neighbouring rows mirror each other.
 
 A model that follows its data closely predicts each row largely from its neighbours, so one odd
 measurement gives a large error in its own row and opposite ones around it. Those errors are one
@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import betainc
 
 from reportgen.arrays import Floats
-from reportgen.forecasts import NormalForecast
+from reportgen.forecasts import Forecast
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Observations
 
-# Above the second, the checks' tolerances are wider than any effect of the echo.
+# Above the second, the checks' tolerances are wider than any effect of that.
 FEWEST_ROWS, MOST_ROWS = 8, 2000
 
 # For the nearest neighbour, the second and the third.
@@ -25,13 +25,13 @@ CHANCE_CORRELATION, SLOPE, LARGEST_FACTOR = 0.8, 8.0, 2.2
 
 # A level, a slope and a bend.
 SMOOTH_TERMS = 3
-# Fewer rows show the cancelling less clearly, and up to this many cannot rule an echo out.
+# Fewer rows show the cancelling less clearly, and up to this many cannot rule it out.
 ALWAYS_SUSPECT = 9
 SUSPECT_CHANCE = 0.05
-ECHO_PER_UNEVENNESS, LARGEST_GUESS = 3.0, 2.0
+FACTOR_PER_UNEVENNESS, LARGEST_GUESS = 3.0, 2.0
 
 
-def echo_factor(observations: Observations, forecast: NormalForecast, z: Floats) -> float:
+def neighbour_factor(observations: Observations, forecast: Forecast, z: Floats) -> float:
     """How many times the variance of Std(z) exceeds that of independent errors."""
     if not FEWEST_ROWS <= len(z) <= MOST_ROWS or np.ptp(z) == 0:
         return 1.0
@@ -41,7 +41,7 @@ def echo_factor(observations: Observations, forecast: NormalForecast, z: Floats)
 
 
 def _from_neighbours(observations: Observations, centred: Floats) -> float:
-    """The echo shows as a negative correlation between neighbours."""
+    """The mirroring shows as a negative correlation between neighbours."""
     rows = len(centred)
     blocks = Encoder.learn(observations.features).blocks(observations.features)
     points = np.hstack([(b - b.min(axis=0)) / (np.ptp(b) or 1.0) for b in blocks])
@@ -58,19 +58,19 @@ def _from_neighbours(observations: Observations, centred: Floats) -> float:
     return float(np.clip(1 + SLOPE * excess, 1, LARGEST_FACTOR))
 
 
-def _from_cancelling(forecast: NormalForecast, z: Floats) -> float:
-    """With no features to find neighbours by, the echo leaves two traces.
+def _from_cancelling(forecast: Forecast, z: Floats) -> float:
+    """With no features to find neighbours by, the mirroring leaves two traces.
 
     Sigma is uneven, since it depends on how near a row's neighbours are. And errors cancel along
     the prediction: a smooth curve explains less of them than it would of independent errors.
     """
-    rows, span = len(z), np.ptp(forecast.mean)
+    rows, span = len(z), np.ptp(forecast.centre)
     if span == 0:
         return 1.0
-    curves = np.vander((forecast.mean - forecast.mean.min()) / span, SMOOTH_TERMS)
-    curves *= (forecast.std.min() / forecast.std)[:, None]
+    curves = np.vander((forecast.centre - forecast.centre.min()) / span, SMOOTH_TERMS)
+    curves *= (forecast.scale.min() / forecast.scale)[:, None]
     explained = np.clip(z @ curves @ np.linalg.lstsq(curves, z)[0] / (z @ z), 0, 1)
     chance = betainc(SMOOTH_TERMS / 2, (rows - SMOOTH_TERMS) / 2, explained)
     suspect = max((ALWAYS_SUSPECT / rows) ** 1.5, SUSPECT_CHANCE)
-    size = min(ECHO_PER_UNEVENNESS * np.log(forecast.std).std(), LARGEST_GUESS - 1)
+    size = min(FACTOR_PER_UNEVENNESS * np.log(forecast.scale).std(), LARGEST_GUESS - 1)
     return float(1 + size * np.clip(2 - chance / suspect, 0, 1))

@@ -3,18 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from reportgen import words
-from reportgen.analysis.gauge import Shape
-from reportgen.analysis.stats.dependence import Dependence
-from reportgen.analysis.stats.estimates import Estimate
-from reportgen.arrays import Floats, Ints
-from reportgen.config.thresholds import Thresholds
-
-FEWEST_ROWS = 10
-OUTLIER_SIGMAS = 3
-OUTLIERS_NAMED = 5
+from reportgen.arrays import Floats
 
 
 class Moments(NamedTuple):
@@ -56,47 +46,7 @@ def kurtosis_score(kurtosis: float, n: float) -> float:
     return float((1 - 2 / (9 * a) - np.cbrt((1 - 2 / a) / stretch)) / np.sqrt(2 / (9 * a)))
 
 
-def judge_normality(
-    z: Floats,
-    moments: Moments,
-    rows: Ints,
-    dependence: Dependence,
-    rate: float,
-    thresholds: Thresholds,
-) -> Shape | str:
-    effective = len(z) / dependence.squares_factor(z, moments.std**2) if moments.std else 0.0
-    if effective < FEWEST_ROWS:
-        return f"Shape needs at least {FEWEST_ROWS} independent rows whose errors differ."
-    skew, kurtosis = moments.skew, moments.kurtosis
-    # Heavy tails are the common fault, so they get half of the budget.
-    tails_score, critical = kurtosis_score(kurtosis, effective), -ndtri(rate / 2)
-    heavy = tails_score > critical and kurtosis > thresholds.kurtosis
-    skewed = abs(skew_score(skew, effective)) > -ndtri(rate / 6) and abs(skew) > thresholds.skew
-    flat = tails_score < ndtri(rate / 6)
-    standard = (z - moments.mean) / moments.std if heavy or skewed or flat else z
-
-    margin = critical * np.sqrt(24 / effective) * max(1.0, 1 + kurtosis / 3) ** 2
-    estimate = Estimate(kurtosis, max(-2.0, kurtosis - margin), kurtosis + margin)
-    if heavy:
-        low = kurtosis * (1 - critical / tails_score)
-        estimate = estimate._replace(low=max(estimate.low, low))
-    measures = f"skew {words.fixed(skew)}"
-    if (flat or skewed) and _has_valley(standard):
-        return Shape(estimate, True, f"Errors fall into separate clusters ({measures}).")
-    if not (heavy or skewed):
-        return Shape(estimate, False, f"No clear departure from a bell shape ({measures}).")
-    # One-sided outliers raise the kurtosis too, but by no more than a skewed bell does.
-    if skewed and kurtosis < 3 * skew**2:
-        side = "above" if skew > 0 else "below"
-        fault = f"Errors are skewed, with a long tail of measurements {side} the prediction"
-    else:
-        fault = "Errors have heavy tails: a few are far larger than the rest"
-    far = _outliers(standard, rows)
-    message = f"{fault} ({measures}). Furthest out: {words.rows_named(far)}."
-    return Shape(estimate, True, message, far)
-
-
-def _has_valley(standard: Floats) -> bool:
+def has_valley(standard: Floats) -> bool:
     """Whether the histogram sinks to half its height between two well-filled peaks."""
     counts = np.convolve(np.histogram(standard, 32, (-4, 4))[0], [1, 2, 1], "same") / 4
     lower_peak = np.minimum(
@@ -104,10 +54,3 @@ def _has_valley(standard: Floats) -> bool:
     )
     filled = lower_peak >= max(4, counts.max() / 8)
     return bool(np.any(filled & (counts < lower_peak / 2)))
-
-
-def _outliers(standard: Floats, rows: Ints) -> list[int]:
-    sizes = np.abs(standard)
-    far = np.flatnonzero(sizes > min(OUTLIER_SIGMAS, 0.99 * sizes.max()))
-    worst = far[np.argsort(-sizes[far])]
-    return list(dict.fromkeys(rows[worst[: 100 * OUTLIERS_NAMED]].tolist()))[:OUTLIERS_NAMED]

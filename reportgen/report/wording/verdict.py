@@ -3,177 +3,221 @@
 import numpy as np
 
 from reportgen import words
+from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import WIDTH, Evidence
-from reportgen.analysis.rank_gauge import MANY_TIES
 from reportgen.config.thresholds import Thresholds
-from reportgen.forecasts import NormalForecast, QuantileForecast
-from reportgen.forecasts.levels import main_pair
+from reportgen.report.wording.breakdowns import breakdown_of, change_of
+from reportgen.report.wording.findings import (
+    LARGEST_SEEN_OFFSET,
+    MESSAGES,
+    NOT_APPLICABLE,
+    baseline_in_words,
+    finding_of,
+    pattern_of,
+)
 from reportgen.results.base import Verdict
-from reportgen.results.checks import Check, Coverage, Finding, Judgement
+from reportgen.results.checks import Check, Judgement
+from reportgen.rows.regions import value_in_words
 
 MEANING: dict[Verdict, str] = {
     "well-calibrated": "{its} error bars can be trusted",
-    "inconclusive": "the data cannot yet show whether {its} error bars can be trusted",
+    "inconclusive": "no fault was found, but the data cannot yet show that {its} error bars are right",
     "over-confident": "{its} error bars are too narrow",
     "under-confident": "{its} error bars are wider than they need be",
     "under-predicting": "{its} predictions run too low",
     "over-predicting": "{its} predictions run too high",
-    "uneven": "{its} error bars fit some regions and not others",
     "non-normal": "{its} errors do not have the shape that it assumes",
-    "crossing": "{its} quantiles are out of order {pattern}",
-    "uninformative": "{its} score is no better than ignoring the features",
+    "crossing": "{its} bands overlap {pattern}: a lower limit lies above a higher one",
+    "uninformative": "{its} score is no better than {baseline}",
 }
 # For a fault that comes with a pass on both bias and spread.
 MEANING_IF_RIGHT_OVERALL: dict[Verdict, str] = {
-    "uneven": "{its} error bars are right on average, but not in every region",
-    "non-normal": "{its} error bars are right on average, but its errors have another shape than "
-    "it assumes",
-    "crossing": "{its} error bars hold, but its quantiles are out of order {pattern}",
-    "uninformative": "{its} error bars hold, but it predicts no better than ignoring the features",
+    "non-normal": "{its} error bars are right on average, but large and small errors do not come "
+    "as often as it says",
+    "crossing": "{its} error bars are the right size, but {pattern} a lower limit lies above a "
+    "higher one",
+    "uninformative": "{its} error bars hold, but it predicts no better than {baseline}",
 }
-SUBJECT_OF_LOOK: dict[Check, str] = {"spread": "error bars", "bias": "predictions"}
-SUBJECT_OF_PATTERN = {"local-spread": "error bars are", "local-bias": "predictions run"}
-# Quantiles cannot show how large an offset beyond this is.
-LARGEST_SEEN_OFFSET = 3
-OFTEN_IMPOSSIBLE, NEGLIGIBLE_DIP = 0.2, 1e-6
+SUBJECT: dict[Check, str] = {
+    "spread": "error bars",
+    "bias": "predictions",
+    "local-spread": "error bars are",
+    "local-bias": "predictions run",
+    "series": "forecasts are",
+}
+# Beyond this share of rows on an end of their interval, coverage needs that said.
+MANY_TIES = 0.02
+# A bound above this says no more than that there is none.
+FAR_TOO_LARGE = 10
 
-# Independent rows at which the checks' intervals fit inside the limits of a plausible estimate.
-ROWS_TO_SETTLE = 85
-# Quantiles say less about each row than z does.
-RANK_EFFICIENCY = 0.5
 
-
-def judgement(diagnosis: Diagnosis) -> Judgement:
+def judgement(diagnosis: Diagnosis, stand_in: str | None) -> Judgement:
+    """`stand_in` names the error bars, if reportgen made them itself."""
     evidence, predictions = diagnosis.evidence, diagnosis.evidence.predictions
-    headline = meaning(diagnosis.verdict, diagnosis.findings)
-    whole = summary(evidence, diagnosis, diagnosis.main_coverage)
+    opening, change = headline(diagnosis, stand_in), change_of(diagnosis)
+    grounds = " ".join([*_grounds(diagnosis), *([change.message] if change else [])])
     return Judgement(
         rows=evidence.rows,
         dropped_rows=sum(dropped.count for dropped in predictions.dropped),
         status=diagnosis.status,
         verdict=diagnosis.verdict,
-        headline=headline,
-        grounds=whole.removeprefix(headline).strip(),
-        summary=whole,
+        headline=opening,
+        grounds=grounds,
+        summary=f"{opening} {grounds}".strip(),
         form=evidence.forecast.form,
         independent_rows=evidence.independent_rows,
         metrics=diagnosis.metrics,
         coverage=diagnosis.coverage,
         levels=diagnosis.levels,
-        findings=diagnosis.findings,
-        rule_of_thumb=rule_of_thumb(diagnosis.metrics),
+        findings=[finding_of(result, evidence) for result in diagnosis.findings],
+        breakdowns=[breakdown_of(table) for table in diagnosis.breakdowns],
+        change=change,
+        rows_to_settle=diagnosis.rows_to_settle,
+        rule_of_thumb=_rule_of_thumb(diagnosis.metrics),
         dropped=list(predictions.dropped),
-        notes=[*predictions.notes, *notes(evidence)],
+        notes=[*predictions.notes, *_notes(evidence)],
     )
+
+
+def headline(diagnosis: Diagnosis, stand_in: str | None = None) -> str:
+    clauses = [f"for {stand_in}"] if stand_in else []
+    if (order := diagnosis.history.observations.order) and diagnosis.change is not None:
+        since = value_in_words(order, diagnosis.change)
+        clauses.append(f"since {since}" if order.is_date else f"since {order.name} {since}")
+    return words.sentence(", ".join([*clauses, _meaning(diagnosis, "the" if stand_in else "its")]))
+
+
+def pattern_in_words(result: CheckResult, evidence: Evidence, its: str = "its") -> str:
+    """A local fault as a clause, such as "its error bars are too narrow where x is 5 or more"."""
+    return f"{its} {SUBJECT[result.check]} {pattern_of(result, evidence)}"
 
 
 def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
     if diagnosis.verdict == "well-calibrated":
         # A range of the stated sigma is no place that anybody could watch.
-        near_misses = (f for f in diagnosis.findings if f.pattern and f.along != WIDTH)
-        doubts = [pattern_in_words(finding, "the") for finding in near_misses]
-        watch = f" Watch whether {doubts[0]}." if doubts else ""
+        near = [f for f in diagnosis.findings if f.regions and f.along != WIDTH]
+        watch = f" Watch whether {pattern_in_words(near[0], evidence, 'the')}." if near else ""
         return f"Nothing needs changing.{watch}"
     if evidence.why_unjudged:
         return "Check the data, or add rows."
-    efficiency = 1 if isinstance(evidence.forecast, NormalForecast) else RANK_EFFICIENCY
-    needed = max(ROWS_TO_SETTLE / efficiency, 2 * evidence.independent_rows)
-    if evidence.independent_rows < evidence.rows:
-        return (
-            f"Collect data from new groups or times: about {needed:,.0f} independent rows would "
-            f"settle it, and these {evidence.rows:,} are worth {evidence.independent_rows:,}."
-        )
-    return f"Collect more data: about {needed:,.0f} rows in all would settle it."
+    return f"{_meanwhile(diagnosis)} {_what_would_settle_it(diagnosis)}".strip()
 
 
-def meaning(verdict: Verdict, findings: list[Finding], its: str = "its") -> str:
-    passed = {finding.check for finding in findings if finding.status == "pass"}
-    phrases = MEANING | MEANING_IF_RIGHT_OVERALL if {"bias", "spread"} <= passed else MEANING
-    cause = next((finding for finding in findings if finding.verdict == verdict), None)
-    if verdict == "well-calibrated" and "spread" not in passed:
-        return words.sentence(f"{its} one quantile is in the right place")
-    if verdict == "uneven" and cause and cause.pattern:
-        return words.sentence(pattern_in_words(cause, its))
-    looks = {finding.check: finding.pattern for finding in findings}
-    for check, subject in SUBJECT_OF_LOOK.items() if verdict == "inconclusive" else ():
-        if look := looks[check]:
-            return words.sentence(f"{its} {subject} look {look}, but the data cannot yet prove it")
-    return words.sentence(phrases[verdict].format(its=its, pattern=cause and cause.pattern))
+def _meaning(diagnosis: Diagnosis, its: str) -> str:
+    verdict, evidence = diagnosis.verdict, diagnosis.evidence
+    if verdict == "uneven":
+        return pattern_in_words(diagnosis.fired[0], evidence, its)
+    if verdict == "well-calibrated" and not evidence.errors.has_width:
+        return f"{its} one quantile is in the right place"
+    if verdict == "inconclusive" and evidence.why_unjudged:
+        return f"{its} error bars cannot be judged"
+    overall = diagnosis.finding("spread"), diagnosis.finding("bias")
+    for result in overall if verdict == "inconclusive" else ():
+        if look := pattern_of(result, evidence):
+            return f"{its} {SUBJECT[result.check]} look {look}, but the data cannot yet prove it"
+    is_right_overall = {result.status for result in overall} == {"pass"} and not diagnosis.fired[1:]
+    phrases = MEANING | MEANING_IF_RIGHT_OVERALL if is_right_overall else MEANING
+    pattern = pattern_of(diagnosis.fired[0], evidence) if diagnosis.fired else None
+    return phrases[verdict].format(its=its, pattern=pattern, baseline=baseline_in_words(evidence))
 
 
-def pattern_in_words(finding: Finding, its: str = "its") -> str:
-    return f"{its} {SUBJECT_OF_PATTERN[finding.check]} {finding.pattern}"
-
-
-def summary(evidence: Evidence, diagnosis: Diagnosis, main: Coverage | None) -> str:
-    parts = [meaning(diagnosis.verdict, diagnosis.findings)]
-    if evidence.why_unjudged and not diagnosis.fired:
-        return f"{parts[0]} {evidence.why_unjudged}"
-    cause = diagnosis.fired[0] if diagnosis.fired else None
-    # One interval's coverage is weaker evidence than the check, and may not show the fault.
-    unseen = main and main.interval[0] <= main.level <= main.interval[1]
-    if cause and (cause.check == "bias" or (cause.check == "spread" and unseen)):
-        parts.append(cause.message)
+def _grounds(diagnosis: Diagnosis) -> list[str]:
+    evidence, main, fired = diagnosis.evidence, diagnosis.main_coverage, diagnosis.fired
+    if evidence.why_unjudged and not fired:
+        return [NOT_APPLICABLE[evidence.why_unjudged]]
+    # One interval's coverage is weaker evidence than a check, and need not show the fault.
+    is_narrow = main and main.interval[1] < main.level
+    is_wide = main and main.interval[0] > main.level
+    shown = "over-confident" if is_narrow else "under-confident" if is_wide else None
+    told = [f for f in fired if f.verdict != shown and f.check != "crossing"]
+    told = [f for f in told if f is fired[0] or f.status == "fail"]
+    sentences = [MESSAGES[result.check](result, evidence) for result in told]
+    if diagnosis.verdict == "inconclusive":
+        sentences.append(_what_is_known(diagnosis))
     if main:
         held = f"Its {words.level(main.level)} intervals held {words.percent(main.held)}"
         likely = words.percent_range(main.interval)
         doubt = f"; the true share is probably {likely}" if " to " in likely else ""
-        parts.append(f"{held} of measurements{doubt}.")
-        parts += _ties(evidence)
-    if diagnosis.verdict == "inconclusive":
-        parts.append(_what_could_hide(diagnosis))
-    return " ".join(parts)
+        sentences += [f"{held} of measurements{doubt}.", *_ties(evidence)]
+    return sentences
 
 
-def rule_of_thumb(numbers: dict[str, float]) -> str | None:
+def _what_is_known(diagnosis: Diagnosis) -> str:
+    bias, spread = (diagnosis.finding(check).not_ruled_out for check in ("bias", "spread"))
+    assert bias is not None
+    reach = max(map(abs, bias))
+    offset = (
+        "several sigma" if reach > LARGEST_SEEN_OFFSET else f"{np.ceil(10 * reach) / 10:g} sigma"
+    )
+    offset = (
+        f"could be offset by {offset}"
+        if reach > LARGEST_SEEN_OFFSET
+        else f"are offset by at most {offset}"
+    )
+    if spread is None:
+        return f"Predictions {offset}."
+    low, high = (words.fixed(bound) for bound in spread)
+    size = f"at least {low}" if spread[1] > FAR_TOO_LARGE else f"{low} to {high}"
+    return f"Errors are {size} times their stated size, and predictions {offset}."
+
+
+def _meanwhile(diagnosis: Diagnosis) -> str:
+    if (spread := diagnosis.finding("spread").not_ruled_out) is None:
+        return ""
+    if spread[1] > FAR_TOO_LARGE:
+        return "Do not rely on the error bars yet."
+    if (factor := np.ceil(10 * spread[1]) / 10) <= 1:
+        return "The error bars are wide enough to use meanwhile."
+    return f"Meanwhile, error bars {factor:g} times as wide are safe."
+
+
+def _what_would_settle_it(diagnosis: Diagnosis) -> str:
+    evidence, more = diagnosis.evidence, diagnosis.rows_to_settle
+    if more is None:
+        return (
+            "More rows cannot settle it, because too many tie with a quantile: give the forecast "
+            "as a distribution, as samples or with more levels."
+        )
+    if (
+        evidence.independent_rows < min(0.8 * evidence.rows, 2 * ROWS_TO_PASS)
+        or evidence.inflation.dof < 10
+    ):
+        new = "times" if evidence.observations.order else "groups"
+        return f"About {more:,} more rows, from new {new}, would settle it."
+    return f"About {more:,} more rows would settle it."
+
+
+def _rule_of_thumb(numbers: dict[str, float]) -> str | None:
     """The reading by fixed thresholds, for those who are used to it."""
     if "std_z" not in numbers:
         return None
     usual, size, std = Thresholds(), abs(numbers["mean_z"]), numbers["std_z"]
-    faults = ["biased"] * (size > usual.bias_fail)
-    faults += ["slightly biased"] * (usual.bias_warn < size <= usual.bias_fail)
-    faults += ["over-confident"] * (std > usual.narrow_fail)
-    faults += ["under-confident"] * (std < 2 - usual.narrow_fail)
+    faults = {
+        "biased": size > usual.bias_fail,
+        "slightly biased": usual.bias_warn < size <= usual.bias_fail,
+        "over-confident": std > usual.narrow_fail,
+        "under-confident": std < 2 - usual.narrow_fail,
+    }
+    reading = words.listed([fault for fault, applies in faults.items() if applies])
     return (
         "The usual rule of thumb, which looks only at averages and not at the number of rows, "
-        f"would read this as {words.listed(faults) or 'well calibrated'}."
+        f"would read this as {reading or 'well calibrated'}."
     )
 
 
-def notes(evidence: Evidence) -> list[str]:
-    found = []
+def _notes(evidence: Evidence) -> list[str]:
     if rows := np.unique(evidence.observations.rows[evidence.zero_sigma]).tolist():
-        found.append(f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z.")
-    if (pair := evidence.forecast.main_interval) and evidence.observed.min() >= 0:
-        # A quantile fitted to a floor of zeros is 0 only up to rounding.
-        floor = -NEGLIGIBLE_DIP * float(evidence.observed.max())
-        impossible = float(np.mean(evidence.forecast.quantile(pair.lower) < floor))
-        if impossible > OFTEN_IMPOSSIBLE:
-            found.append(
-                f"No measurement is below 0, yet {words.percent(impossible)} of the "
-                f"{words.level(pair.coverage)} intervals reach there."
-            )
-    return found
+        return [f"Sigma is exactly 0 in {words.rows_named(rows)}, which therefore have no z."]
+    return []
 
 
 def _ties(evidence: Evidence) -> list[str]:
-    forecast = evidence.forecast
-    if not isinstance(forecast, QuantileForecast) or not (pair := main_pair(forecast.levels)):
+    forecast, observed = evidence.forecast, evidence.observed
+    if evidence.why_unjudged or evidence.errors.is_exact or not (pair := forecast.main_interval):
         return []
-    lower, upper = (np.abs(evidence.observed - forecast.quantile(level)) for level in pair)
-    tied = float(np.mean(np.minimum(lower, upper) <= forecast.rounding))
-    if tied < MANY_TIES:
+    lower, upper = (forecast.quantile(level) for level in pair)
+    clear = (observed > lower + forecast.rounding) & (observed < upper - forecast.rounding)
+    if (tied := float(np.mean(evidence.held & ~clear))) < MANY_TIES:
         return []
-    return [f"That counts the {words.percent(tied)} that lie exactly on an end."]
-
-
-def _what_could_hide(diagnosis: Diagnosis) -> str:
-    bias, spread = diagnosis.finding("bias").interval, diagnosis.finding("spread").interval
-    assert bias is not None
-    reach = max(map(abs, bias))
-    offset = f"offset by {'several' if reach > LARGEST_SEEN_OFFSET else f'up to {reach:.1f}'} sigma"
-    if spread is None:
-        return f"Predictions could still be {offset}."
-    low, high = (words.number(bound, 2) for bound in spread)
-    return f"Errors could still be {low} to {high} times their stated size, or {offset}."
+    return [f"That counts the {words.percent(tied)} that lie on an end."]

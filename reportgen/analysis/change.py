@@ -1,0 +1,188 @@
+"""The latest point of the order at which the errors changed in size or in offset."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.dependence import Clusters, Inflation, autocorrelations
+from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
+from reportgen.arrays import Floats
+
+FEWEST_ROWS = 8
+# Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of
+# changing. Steps with many rows give fewer places for a change, and so fewer chances.
+CRITICAL, CRITICAL_FOR_A_PANEL, PANEL_ROWS = 3.95, 3.7, 5
+# A change from wrong to better raises no alarm, so it needs less evidence.
+CRITICAL_FOR_MENDING, CLEARLY_WRONG = 3.1, 2.4
+# A second change is allowed for when judging the first, if it is this clear.
+OBVIOUS = 6.0
+
+
+class Change(NamedTuple):
+    step: int
+    """The first since the change."""
+    inflation: Inflation
+    """Of the errors' mean, as all steps show it. A few recent ones cannot."""
+
+
+def latest_change(evidence: Evidence) -> Change | None:
+    steps = None if evidence.why_unjudged else evidence.judged.dependence.steps
+    if steps is None or len(steps.sizes) < 4:
+        return None
+    history, first, found = _History(evidence.judged, steps), 0, None
+    while change := history.last_change_from(first):
+        first, found = change.step, change
+    return found
+
+
+class _Sums(NamedTuple):
+    """Of a score in each step."""
+
+    rows: Floats
+    values: Floats
+    doubts: Floats
+
+    def sides(self, first: int, last: int) -> tuple[Floats, Floats, Floats, Floats]:
+        """For each cut, the mean and rows after it, and the mean and rows before it."""
+        before = [np.cumsum(column[first:last])[:-1] for column in self]
+        after = [column[first:last].sum() - part for column, part in zip(self, before, strict=True)]
+        later, earlier = np.maximum(after[0], 1), np.maximum(before[0], 1)
+        doubt = after[2] / later + before[2] / earlier
+        recent, past = drawn_together(after[1] / later, before[1] / earlier, doubt)
+        return recent, later, past, earlier
+
+    def levels(self, edges: list[int]) -> Floats:
+        """Each step's mean over its stretch between edges."""
+        values, rows = (np.add.reduceat(column, edges[:-1]) for column in (self.values, self.rows))
+        return np.repeat(values / np.maximum(rows, 1), np.diff(edges))
+
+
+@dataclass(frozen=True)
+class _History:
+    evidence: Evidence
+    steps: Clusters
+
+    def last_change_from(self, first: int) -> Change | None:
+        end = len(self.steps.sizes)
+        if (cut := self._clearest(first, end)) is None or cut[1] < CRITICAL_FOR_MENDING:
+            return None
+        cuts = [cut[0]]
+        others = filter(None, (self._clearest(*part) for part in ((first, cut[0]), (cut[0], end))))
+        if (second := max(others, key=lambda other: other[1], default=None)) and second[
+            1
+        ] > OBVIOUS:
+            cuts.append(second[0])
+        edges = sorted({0, first, *cuts, end})
+        inflations = self._inflations(edges)
+        for at in sorted(cuts, reverse=True):
+            start, stop = edges[edges.index(at) - 1], edges[edges.index(at) + 1]
+            if self._is_real(start, at, stop, inflations):
+                return Change(at, inflations[0])
+        return None
+
+    @cached_property
+    def _is_panel(self) -> bool:
+        return self.steps.companions + 1 >= PANEL_ROWS * self.evidence.predictions.repeats
+
+    @cached_property
+    def _offsets(self) -> _Sums:
+        values, doubt = self.evidence.errors.offsets
+        doubts = 0 * self.steps.sizes if doubt is None else self.steps.sums(doubt)
+        return _Sums(self.steps.sizes, self.steps.sums(values), doubts)
+
+    @cached_property
+    def _squares(self) -> _Sums:
+        values, doubt = self.evidence.errors.squares
+        rows, squares = self.steps.sizes, self.steps.sums(values)
+        if self._is_panel:  # A shock that all rows of a date share is no change of their size.
+            rows, squares = rows - 1, np.maximum(squares - self._offsets.values**2 / rows, 0)
+        return _Sums(rows, squares, 0 * rows if doubt is None else self.steps.sums(doubt))
+
+    @cached_property
+    def _variance(self) -> float:
+        return max(float(self.evidence.errors.offsets.values.var()), 1e-12)
+
+    def _scores(self, first: int, last: int, dispersion: float = 1) -> tuple[Floats, Floats]:
+        """For each cut, of a change in offset and of one in size, as if rows were independent."""
+        recent, later, past, earlier = self._offsets.sides(first, last)
+        offset = (recent - past) / np.sqrt(self._variance * (1 / later + 1 / earlier))
+        usable = np.minimum(later, earlier) >= FEWEST_ROWS * self.evidence.predictions.repeats
+        size = ratio_score(*self._squares.sides(first, last), dispersion)
+        return usable * offset, usable * size * self.evidence.errors.has_width
+
+    def _clearest(self, first: int, last: int) -> tuple[int, float] | None:
+        if last - first < 2:
+            return None
+        offset, size = self._scores(first, last)
+        # Shared shocks and slow errors would otherwise always put the cut by the offset.
+        clearness = np.hypot(offset / np.sqrt(self._rough_inflation), size)
+        at = int(clearness.argmax())
+        return first + at + 1, float(clearness[at] / np.sqrt(min(self._row_dispersion, 1)))
+
+    @cached_property
+    def _rough_inflation(self) -> float:
+        """From the steps between neighbours, which one change barely touches."""
+        sums = self._offsets.values / np.sqrt(self.steps.sizes * self._variance)
+        jumps = float(np.median(np.diff(sums) ** 2) / 0.91)
+        return max(jumps, 1.0, 1 / max(jumps, 0.1))
+
+    @cached_property
+    def _row_dispersion(self) -> float:
+        squares = self.evidence.errors.squares.values
+        return max(float(squares.var() / max(squares.mean(), 1e-12) ** 2 / 2), 0.1)
+
+    def _inflations(self, edges: list[int]) -> tuple[Inflation, Inflation]:
+        """Of offsets and of squares, once each stretch has its own mean and size."""
+        errors, codes, count = self.evidence.errors, self.steps.codes, len(self.steps.sizes)
+        size = np.maximum(self._squares.levels(edges), 1e-12)
+        offsets = (errors.offsets.values - self._offsets.levels(edges)[codes]) / np.sqrt(size)[
+            codes
+        ]
+        of_offsets = self.evidence.dependence.inflation(offsets)
+
+        by_row = (errors.squares.values / size[codes]).var() / 2
+        least = self.evidence.predictions.repeats * (1.0 if errors.is_exact else max(by_row, 0.1))
+        gaps = self._squares.values / size - self._squares.rows
+        dof = max(count - len(edges) + 1, 1)
+        scatter = gaps @ gaps / 2 / max(self._squares.rows.sum(), 1) * count / dof
+        slowness = autocorrelations(self.steps.sums(offsets))
+        lag = gaps[1:] @ gaps[:-1] / max(gaps @ gaps, 1e-300)
+        # Independence is assumed unless the steps clearly say otherwise, since a margin for luck
+        # would hide a break in the last of them.
+        looks_free = scatter < least * (1 + 2 * np.sqrt(2 / dof)) and lag < 2 / np.sqrt(count)
+        if self._is_panel and looks_free and count >= 12:
+            return of_offsets, Inflation(least)
+        memory = 1 + 2 * float(slowness @ slowness)
+        if self._is_panel or not looks_free:
+            memory = max(memory, 1 + 2 * float(autocorrelations(gaps).sum()))
+            return of_offsets, Inflation(max(scatter, least) * memory, max(2 * dof / memory, 2))
+        return of_offsets, Inflation(max(scatter, least) * memory)
+
+    def _is_real(
+        self, first: int, at: int, last: int, inflations: tuple[Inflation, Inflation]
+    ) -> bool:
+        cut, (of_offsets, of_squares) = at - first - 1, inflations
+        offset, size = (scores[cut] for scores in self._scores(first, last, of_squares.factor))
+        critical = CRITICAL_FOR_A_PANEL if self._is_panel else CRITICAL
+        errors, scores = self.evidence.errors, (offset / np.sqrt(of_offsets.factor), size)
+        recent, _, past, earlier = (side[cut] for side in self._offsets.sides(first, last))
+        means = errors.mean + errors.std * np.array([recent, past])
+        sizes = [side[cut] for side in self._squares.sides(first, last)[::2]]
+        logs = np.log(np.maximum(errors.std**2 * np.array(sizes), 1e-12)) / 2
+        limits = self.evidence.thresholds
+        aspects = (means, limits.local_bias, 1), (logs, np.log(limits.local_spread), 2)
+        for score, inflation, (faults, tolerance, weight) in zip(
+            scores, inflations, aspects, strict=True
+        ):
+            was_wrong = (
+                abs(faults[1]) * np.sqrt(weight * earlier / inflation.factor) > 2 * CLEARLY_WRONG
+            )
+            is_mended = was_wrong and abs(faults[0]) < abs(faults[1]) / 2
+            rate = 2 * ndtr(-(CRITICAL_FOR_MENDING if is_mended else critical))
+            if abs(score) > critical_t(inflation.dof, rate) and np.ptp(faults) > tolerance:
+                return True
+        return False

@@ -1,0 +1,100 @@
+"""What a check gives: numbers, from which the report makes its sentences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from reportgen.analysis.evidence import Evidence, Unjudged
+from reportgen.analysis.stats.estimates import Estimate
+from reportgen.results.base import Interval, Status, Verdict
+from reportgen.results.checks import Check, Stretch
+
+# A pass needs this many independent rows, whatever the estimates say.
+ROWS_TO_PASS = 30
+# A large fault is ruled out by one-sided 95% bounds, which are the ends of a 90% interval.
+RULING_OUT_RATE = 0.1
+# The chance that a check ever fails a right model, however often a growing table is judged.
+EVER_FAILS_RATE = 0.008
+
+NotApplicable = (
+    Unjudged
+    | Literal[
+        "no-width",
+        "no-regions",
+        "too-few-for-regions",
+        "too-few-for-shape",
+        "too-few-levels",
+        "cannot-cross",
+        "no-series",
+        "no-baseline",
+    ]
+)
+Shape = Literal[
+    "heavy-tails", "light-tails", "long-upper-tail", "long-lower-tail", "clusters", "level", "ends"
+]
+
+
+class RegionEstimate(NamedTuple):
+    where: list[Stretch]
+    rows: int
+    mean_z: float
+    std_z: float
+    rest_mean_z: float
+    rest_std_z: float
+    sign: int
+    """1 where errors run higher, or larger, than elsewhere; otherwise -1."""
+
+
+class LevelShare(NamedTuple):
+    """The share of rows between two levels. A lower level of 0 stands for all below the upper."""
+
+    lower: float
+    upper: float
+    share: float
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    check: Check
+    status: Status
+    measured: Estimate | None = None
+    """At the check's own share of the false-alarm budget."""
+    verdict: Verdict | None = None
+    """Set when the check fires."""
+    cost: float = 0.0
+    """The share of the score that mending this fault alone would save."""
+    not_applicable: NotApplicable | None = None
+    not_ruled_out: Interval | None = None
+    """The range that one-sided 95% bounds leave open."""
+    along: str | None = None
+    regions: Sequence[RegionEstimate] = ()
+    """Where a local fault is found, or nearly found."""
+    shape: Shape | None = None
+    level_share: LevelShare | None = None
+    outliers: Sequence[int] = ()
+
+    @classmethod
+    def skipped(cls, check: Check, reason: NotApplicable) -> "CheckResult":
+        return cls(check, "inconclusive", not_applicable=reason)
+
+    pattern = None  # SHIM
+
+    @property
+    def fired(self) -> bool:
+        return self.verdict is not None
+
+    @property
+    def applies(self) -> bool:
+        return self.not_applicable is None
+
+    @property
+    def estimate(self) -> float | None:
+        return self.measured.value if self.measured else None
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.measured.interval if self.measured else None
+
+
+def status_without_fault(evidence: Evidence, is_ruled_out: bool = True) -> Status:
+    return "pass" if is_ruled_out and evidence.independent_rows >= ROWS_TO_PASS else "inconclusive"

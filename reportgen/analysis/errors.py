@@ -1,0 +1,228 @@
+"""A forecast's errors on the scale of z, which is standard normal for a right forecast of any form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, share_below
+from reportgen.arrays import Floats, Ints
+from reportgen.forecasts.placement import Placement, compact
+
+# Beyond this many, distinct ranges are merged on a grid with this step, in standard deviations.
+MOST_CASES, GRID_STEP = 2000, 0.04
+# One wild row counts for no more than this, so it cannot pass for a region or a period.
+LARGEST_SCORE = 4.0
+NEWTON_WORK = 400_000
+
+
+class Ranges(NamedTuple):
+    low: Floats
+    high: Floats
+
+
+class Scores(NamedTuple):
+    """A number for each row whose mean shows a fault, and how far ties leave that in doubt."""
+
+    values: Floats
+    doubt: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Errors:
+    placement: Placement
+    levels: Floats
+    """Those at which the forecast's shape can be checked."""
+
+    def __len__(self) -> int:
+        placement = self.placement
+        return len(placement.low if placement.cases is None else placement.cases)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.placement.is_exact
+
+    @property
+    def has_width(self) -> bool:
+        return len(self.levels) > 1
+
+    @cached_property
+    def z(self) -> Floats:
+        """Each row's z, or the mean of a standard normal over its range."""
+        if self.is_exact:
+            return self.placement.low
+        return self.cases.by_row(Moments.within(*self._middle).first)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.z.mean()) if self.is_exact else self.likelihood.fit[0]
+
+    @cached_property
+    def std(self) -> float:
+        if self.is_exact:
+            return float(self.z.std(ddof=1)) if len(self) > 1 else 0.0
+        return self.likelihood.fit[1]
+
+    @cached_property
+    def cases(self) -> Placement:
+        """The placement, with few enough distinct ranges to be quick."""
+        placement = self.placement
+        if placement.cases is not None or len(self) <= MOST_CASES:
+            return placement
+        ends = np.r_[placement.low[:: len(self) // 500], placement.high[:: len(self) // 500]]
+        finite = ends[np.isfinite(ends)]
+        step = GRID_STEP * (float(np.median(np.abs(finite - np.median(finite)))) * 1.5 or 1.0)
+        reach = 2**20
+        low, high = (
+            np.clip(np.rint(end / step), -reach, reach) for end in (placement.low, placement.high)
+        )
+        (lows, first), (highs, last) = (compact((e + reach).astype(np.int64)) for e in (low, high))
+        distinct, cases = compact(first * len(highs) + last)
+        steps = lows[distinct // len(highs)] - reach, highs[distinct % len(highs)] - reach
+        least, most = (
+            np.where(np.abs(at) < reach, at * step, np.copysign(np.inf, at)) for at in steps
+        )
+        return Placement(least, most, cases)
+
+    @cached_property
+    def counts(self) -> Floats:
+        cases = self.cases
+        if cases.cases is None:
+            return np.ones(len(self))
+        return np.bincount(cases.cases, minlength=len(cases.low)).astype(float)
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return self._likelihood(self._middle)
+
+    @cached_property
+    def lowest_and_highest(self) -> tuple[Likelihood, Likelihood]:
+        """With every tie broken downwards, and upwards."""
+        return self._both(self._down_and_up)
+
+    @cached_property
+    def narrowest_and_widest(self) -> tuple[Likelihood, Likelihood]:
+        """With every tie broken towards the centre, and away from it."""
+        return self._both(self._in_and_out)
+
+    @cached_property
+    def information(self) -> tuple[float, float]:
+        """What a row tells of the mean and of the spread, as shares of what an exact z would."""
+        if self.is_exact:
+            return 1.0, 1.0
+        _, by_precision, offset, _, precision = Moments.within(*self._middle).newton_terms()
+        shares = (
+            np.average(i, weights=self.counts) for i in (offset, (precision - by_precision) / 2)
+        )
+        about_mean, about_spread = (float(np.clip(share, 0.02, 1)) for share in shares)
+        return about_mean, about_spread
+
+    @cached_property
+    def offsets(self) -> Scores:
+        """Each row's error about the fitted mean, in fitted standard deviations."""
+        if self.is_exact:
+            standard = (self.z - self.mean) / (self.std or 1.0)
+            return Scores(np.clip(standard, -LARGEST_SCORE, LARGEST_SCORE, out=standard))
+        return self._scores("first", self._down_and_up, LARGEST_SCORE)
+
+    @cached_property
+    def squares(self) -> Scores:
+        """The square of that."""
+        if self.is_exact:
+            return Scores(self.offsets.values**2)
+        return self._scores("second", self._in_and_out, LARGEST_SCORE**2)
+
+    @property
+    def size_scores(self) -> Floats:
+        return np.sqrt(self.squares.values)
+
+    def shares_below(self, levels: Floats) -> Floats:
+        """The non-randomised PIT (Czado, Gneiting and Held 2009), as near as ties allow."""
+        return np.clip(levels, *self.share_range(ndtri(levels)))
+
+    def share_range(self, cuts: Floats, mean: float = 0, std: float = 1) -> tuple[Floats, Floats]:
+        """The least and the most that lie below each cut, spreading ranges by this normal."""
+        if self.is_exact:
+            shares = np.searchsorted(self._sorted, cuts, side="right") / len(self)
+            return shares, shares
+        most, least = (
+            self.counts @ share_below(*((e - mean) / std for e in (*ranges, cuts))) / len(self)
+            for ranges in self._down_and_up
+        )
+        return least, most
+
+    def fit_parts(self, parts: Ints, count: int) -> tuple[Floats, Floats]:
+        """Mean(z) and Std(z) among the rows of each part."""
+        sizes = np.bincount(parts, minlength=count)
+        if self.is_exact:
+            means = np.bincount(parts, self.z, count) / np.maximum(sizes, 1)
+            squares = np.bincount(parts, (self.z - means[parts]) ** 2, count)
+            return means, np.sqrt(squares / np.maximum(sizes - 1, 1))
+        low, high = self._middle
+        cases = self.cases.by_row(np.arange(len(low)))
+        distinct, pairs = compact(parts.astype(np.intp) * len(low) + cases)
+        part, case = np.divmod(distinct, len(low))
+        start = np.full(count, self.mean), np.full(count, self.std)
+        steps = int(np.clip(NEWTON_WORK // len(distinct), 2, 20))
+        counts = np.bincount(pairs).astype(float)
+        return fit_parts(low[case], high[case], counts, part, start, steps, self.has_width)
+
+    def filled_in(self) -> tuple[Floats, Floats]:
+        """Values with weights that stand for the errors, each range spread out by the fit."""
+        if self.is_exact:
+            values = self._sorted[len(self) // 8000 :: len(self) // 4000 + 1]
+            return values, np.ones(len(values))
+        low, high = ((end[:, None] - self.mean) / self.std for end in self._middle)
+        ways = (np.arange(16) + 0.5) / 16
+        inside = np.clip(ndtri(ndtr(low) + ways * (ndtr(high) - ndtr(low))), low, high)
+        values = self.mean + self.std * np.clip(inside, -40, 40)
+        return values.ravel(), np.repeat(self.counts, len(ways))
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return np.sort(self.z)
+
+    @cached_property
+    def _middle(self) -> Ranges:
+        cases = self.cases
+        if cases.inner is None:
+            return Ranges(cases.low, cases.high)
+        ends = zip((cases.low, cases.high), cases.inner, strict=True)
+        return Ranges(*(ndtri((ndtr(outer) + ndtr(inner)) / 2) for outer, inner in ends))
+
+    @cached_property
+    def _down_and_up(self) -> tuple[Ranges, Ranges]:
+        if (inner := self.cases.inner) is None:
+            return self._middle, self._middle
+        return Ranges(self.cases.low, inner[1]), Ranges(inner[0], self.cases.high)
+
+    @cached_property
+    def _in_and_out(self) -> tuple[Ranges, Ranges]:
+        down, up = self._down_and_up
+        if down is up:
+            return down, up
+        choices = list(zip(down, up, strict=True))
+        inwards = Ranges(*(np.clip(0, least, most) for least, most in choices))
+        outwards = Ranges(*(np.where(-least > most, least, most) for least, most in choices))
+        return inwards, outwards
+
+    def _likelihood(self, ranges: Ranges) -> Likelihood:
+        seen = self.counts > 0
+        return Likelihood(ranges.low[seen], ranges.high[seen], self.counts[seen], self.has_width)
+
+    def _both(self, readings: tuple[Ranges, Ranges]) -> tuple[Likelihood, Likelihood]:
+        if self.cases.inner is None:
+            return self.likelihood, self.likelihood
+        return self._likelihood(readings[0]), self._likelihood(readings[1])
+
+    def _scores(self, moment: str, readings: tuple[Ranges, Ranges], largest: float) -> Scores:
+        def expected(ranges: Ranges) -> Floats:
+            moments = Moments.within(*((end - self.mean) / self.std for end in ranges))
+            return np.clip(getattr(moments, moment), -largest, largest)
+
+        if self.cases.inner is None:
+            return Scores(self.cases.by_row(expected(self._middle)))
+        least, most = map(expected, readings)
+        return Scores(*map(self.cases.by_row, ((least + most) / 2, np.abs(most - least) / 2)))

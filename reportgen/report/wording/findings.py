@@ -1,0 +1,262 @@
+"""Each check's numbers as a finding, in words."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from reportgen import words
+from reportgen.analysis.checks.result import (
+    CheckResult,
+    LevelShare,
+    NotApplicable,
+    RegionEstimate,
+    Shape,
+)
+from reportgen.analysis.evidence import FEWEST_ROWS, Evidence
+from reportgen.analysis.skill import Skill
+from reportgen.report.wording.places import region_in_words
+from reportgen.results.checks import Check, Finding, Region
+
+NOT_APPLICABLE: dict[NotApplicable, str] = {
+    "too-few-rows": f"Calibration cannot be judged from fewer than {FEWEST_ROWS} rows.",
+    "constant-target": "The target is constant: every measurement has the same value.",
+    "no-sigma": "Sigma is exactly 0 in nearly every row, so there are no error bars to judge.",
+    "no-level": "Calibration needs a level between 0 and 1.",
+    "no-width": "A single quantile has no width.",
+    "no-regions": "There is no feature, order or varying prediction to compare regions along.",
+    "too-few-for-regions": "There are too few independent rows to compare regions.",
+    "too-few-for-shape": "Shape needs at least 10 independent rows whose errors differ.",
+    "too-few-levels": "Shape needs at least three levels.",
+    "cannot-cross": "Only separately stated quantiles can cross.",
+    "no-series": "There are no series to compare.",
+    "no-baseline": "Skill needs 8 rows in 3 groups, and predictions and a target that vary.",
+}
+SHAPES: dict[Shape, str] = {
+    "heavy-tails": "Errors have heavy tails: a few are far larger than the rest",
+    "light-tails": "Errors have lighter tails than forecast",
+    "long-upper-tail": "Errors are skewed, with a long tail of measurements above the prediction",
+    "long-lower-tail": "Errors are skewed, with a long tail of measurements below the prediction",
+    "clusters": "Errors fall into separate clusters",
+    "level": "One level is out of line with the others",
+}
+BASELINES = {"featureless": "ignoring the features", "naive": "repeating the last value"}
+# An estimate this far off, though not proven, is said to look wrong.
+LOOKS_BIASED, LOOKS_WIDE, LOOKS_NARROW = 0.3, 0.8, 1.2
+# Quantiles cannot show how large an offset beyond this is.
+LARGEST_SEEN_OFFSET = 3
+
+
+def finding_of(result: CheckResult, evidence: Evidence) -> Finding:
+    reason = result.not_applicable
+    return Finding(
+        check=result.check,
+        status=result.status,
+        estimate=result.estimate,
+        interval=result.interval,
+        message=NOT_APPLICABLE[reason] if reason else MESSAGES[result.check](result, evidence),
+        applies=result.applies,
+        verdict=result.verdict,
+        along=result.along,
+        pattern=pattern_of(result, evidence),
+        regions=[
+            Region(
+                where=region.where,
+                place=_place(region, evidence),
+                rows=region.rows // evidence.predictions.repeats,
+                mean_z=region.mean_z,
+                std_z=region.std_z,
+            )
+            for region in result.regions
+        ],
+        cost=max(result.cost, 0.0) if result.fired else None,
+        outliers=[] if result.check == "crossing" else list(result.outliers),
+    )
+
+
+def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
+    """The fault, found or suspected, in a few words."""
+    estimate, is_open = result.estimate, result.status == "inconclusive"
+    match result.check:
+        case _ if estimate is None:
+            return None
+        case "bias" if is_open and abs(estimate) > LOOKS_BIASED:
+            return "too low" if estimate > 0 else "too high"
+        case "spread" if is_open and not LOOKS_WIDE <= estimate <= LOOKS_NARROW:
+            return "too narrow" if estimate > 1 else "too wide"
+        case "crossing" if result.fired:
+            return _extent(result)
+        case "series" if result.regions:
+            return _wrong_series(result, evidence)
+    names = (
+        ("too wide", "too narrow") if result.check == "local-spread" else ("too high", "too low")
+    )
+    parts = [
+        f"{names[region.sign > 0]} {_place(region, evidence, again=at > 0)}"
+        for at, region in enumerate(result.regions)
+    ]
+    return ", and ".join(parts) or None
+
+
+def _bias(result: CheckResult, evidence: Evidence) -> str:
+    mean = evidence.errors.mean
+    if not evidence.errors.is_exact and abs(mean) > LARGEST_SEEN_OFFSET:
+        fact = f"Measurements lie far {'above' if mean > 0 else 'below'} the predictions"
+    elif abs(mean) < 0.005:
+        fact = "Measurements are centred on the predictions"
+    else:
+        fact = f"Measurements average {_offset(mean)} the predictions"
+    return _with_doubt(fact, result, evidence, ideal=0)
+
+
+def _spread(result: CheckResult, evidence: Evidence) -> str:
+    if result.outliers:
+        rows = words.rows_named(result.outliers)
+        return f"Sigma is exactly 0, yet the prediction missed, in {rows}."
+    about = "" if evidence.errors.is_exact else "about "
+    fact = (
+        f"Errors are {about}{words.fixed(evidence.errors.std)} times as large as the model states"
+    )
+    return _with_doubt(fact, result, evidence, ideal=1)
+
+
+def _with_doubt(fact: str, result: CheckResult, evidence: Evidence, ideal: float) -> str:
+    if result.status != "inconclusive":
+        is_slight = not result.fired and result.measured and result.measured.excludes(ideal)
+        return f"{fact}: too small a departure to matter." if is_slight else f"{fact}."
+    if pattern_of(result, evidence):
+        return f"{fact}, but chance could explain that."
+    return f"{fact}; a large fault is not yet ruled out."
+
+
+def _local_spread(result: CheckResult, evidence: Evidence) -> str:
+    def fact(region: RegionEstimate) -> str:
+        return (
+            f"Errors are {words.fixed(region.std_z)} times their stated size "
+            f"{_place(region, evidence)}, against {words.fixed(region.rest_std_z)} elsewhere."
+        )
+
+    return _local(result, fact, ideal=1)
+
+
+def _local_bias(result: CheckResult, evidence: Evidence) -> str:
+    def fact(region: RegionEstimate) -> str:
+        return (
+            f"Measurements run {_offset(region.mean_z)} the predictions "
+            f"{_place(region, evidence)}, against {_offset(region.rest_mean_z)} elsewhere."
+        )
+
+    return _local(result, fact, ideal=0)
+
+
+def _local(result: CheckResult, fact: Callable[[RegionEstimate], str], ideal: float) -> str:
+    if result.fired:
+        return " ".join(map(fact, result.regions))
+    if result.regions:
+        return f"{fact(result.regions[0])} Among so many places, chance could just explain that."
+    is_real = result.measured and result.measured.excludes(ideal)
+    reason = "by enough to matter" if is_real else "by more than chance allows"
+    return f"No region differs from the rest {reason}."
+
+
+def _shape(result: CheckResult, evidence: Evidence) -> str:
+    if result.shape == "ends":
+        share = words.percent(result.estimate or 0)
+        return f"{share} of measurements lie beyond its 0% or 100% quantile."
+    if result.level_share:
+        fact = _level_fact(result.level_share, is_tied=evidence.errors.placement.inner is not None)
+        if result.shape:
+            return f"{SHAPES[result.shape].partition(':')[0]}: {fact}."
+        return f"No clear fault of shape. Furthest off: {fact}."
+    skew = f"skew {words.fixed(evidence.moments.skew)}"
+    if result.shape is None:
+        return f"No clear departure from the stated shape ({skew})."
+    far = f" Furthest out: {words.rows_named(result.outliers)}." if result.outliers else ""
+    return f"{SHAPES[result.shape]} ({skew}).{far}"
+
+
+def _level_fact(seen: LevelShare, is_tied: bool) -> str:
+    share = f"{words.percent(seen.share)} of measurements"
+    opening = "with ties shared out, " if is_tied else ""
+    if seen.lower == 0:
+        return f"{opening}{share} lie below the {words.level(seen.upper)} quantile"
+    return f"{opening}the {words.level(seen.upper - seen.lower)} intervals hold {share}"
+
+
+def _crossing(result: CheckResult, evidence: Evidence) -> str:
+    if (pair := result.level_share) is None:
+        return "Quantiles are in order in every row."
+    crossed = int(evidence.crossings.any(axis=1).sum()) // evidence.predictions.repeats
+    rows = words.rows_named(result.outliers, 5, max(crossed, len(result.outliers)))
+    return (
+        f"Quantiles are out of order {_extent(result)} ({rows}), "
+        f"{'most often' if evidence.crossings.sum() > 1 else 'with'} the "
+        f"{words.level(pair.lower)} above the {words.level(pair.upper)}."
+    )
+
+
+def _extent(result: CheckResult) -> str:
+    return (
+        f"in {words.percent(result.estimate or 0)} of rows" if result.outliers[1:] else "in one row"
+    )
+
+
+def _skill(result: CheckResult, evidence: Evidence) -> str:
+    skill = result.estimate or 0
+    side = "better" if skill >= 0 else "worse"
+    fact = f"It scores {words.percent(abs(skill))} {side} than {baseline_in_words(evidence)}"
+    return (
+        f"{fact}, but chance could explain that." if result.status == "inconclusive" else f"{fact}."
+    )
+
+
+def baseline_in_words(evidence: Evidence) -> str:
+    against = (
+        getattr(evidence.skill, "against", "featureless")
+        if isinstance(evidence.skill, Skill)
+        else "featureless"
+    )
+    return BASELINES[against]
+
+
+def _series(result: CheckResult, evidence: Evidence) -> str:
+    wrong, count = _count_series(result, evidence)
+    if not result.fired:
+        return f"None of the {count:,} series differs from the rest by more than chance allows."
+    worst = result.regions[0]
+    return (
+        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong. In "
+        f"{worst.where[0].category}, errors are {words.fixed(worst.std_z)} times their stated size "
+        f"and measurements run {_offset(worst.mean_z)} the predictions."
+    )
+
+
+def _wrong_series(result: CheckResult, evidence: Evidence) -> str:
+    wrong, count = _count_series(result, evidence)
+    names = [words.shortened(region.where[0].category or "", 40) for region in result.regions]
+    return f"wrong for {wrong:,} of {count:,} series ({words.listed(names, 3, wrong)})"
+
+
+def _count_series(result: CheckResult, evidence: Evidence) -> tuple[int, int]:
+    assert evidence.series_tests
+    count = int(np.count_nonzero(evidence.series_tests.sizes))
+    return round((result.estimate or 0) * count), count
+
+
+def _place(region: RegionEstimate, evidence: Evidence, again: bool = False) -> str:
+    return region_in_words(region.where, evidence.for_scans.features, again)
+
+
+def _offset(mean_z: float) -> str:
+    return f"{words.fixed(abs(mean_z))} sigma {'above' if mean_z >= 0 else 'below'}"
+
+
+MESSAGES: dict[Check, Callable[[CheckResult, Evidence], str]] = {
+    "bias": _bias,
+    "spread": _spread,
+    "local-spread": _local_spread,
+    "local-bias": _local_bias,
+    "shape": _shape,
+    "crossing": _crossing,
+    "skill": _skill,
+    "series": _series,
+}

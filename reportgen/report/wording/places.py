@@ -1,0 +1,45 @@
+"""Places in a table, as sentences name them."""
+
+from collections.abc import Sequence
+
+from reportgen.analysis.evidence import WIDTH
+from reportgen.config.model_base import BY_PREDICTION
+from reportgen.results.checks import Stretch
+from reportgen.rows.observations import Feature
+from reportgen.rows.regions import Regions, value_in_words
+
+
+def subject_in_words(name: str) -> str:
+    """A column by its name, and what is derived from the forecast with an article."""
+    return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
+
+
+def place_in_words(regions: Regions, first: int, last: int) -> str:
+    """Such as "where x is above 5"."""
+    return f"where {subject_in_words(regions.feature.name)} is {regions.condition(first, last)}"
+
+
+def region_in_words(
+    where: Sequence[Stretch], features: Sequence[Feature], again: bool = False
+) -> str:
+    """Such as "where x is 5 or more and kind is a". `again` is for a feature just named."""
+    by_name = {feature.name: feature for feature in features}
+    conditions = [
+        f"{'it' if again and len(where) == 1 else subject_in_words(stretch.along)} is "
+        f"{_condition(stretch, by_name.get(stretch.along))}"
+        for stretch in where
+    ]
+    return f"where {' and '.join(conditions)}"
+
+
+def _condition(stretch: Stretch, feature: Feature | None) -> str:
+    if stretch.category is not None or feature is None:
+        return stretch.category or ""
+    low, high = (
+        None if end is None else value_in_words(feature, end) for end in (stretch.low, stretch.high)
+    )
+    if low is None:
+        return f"{high} or {'earlier' if feature.is_date else 'less'}"
+    if high is None:
+        return f"{low} or {'later' if feature.is_date else 'more'}"
+    return low if low == high else f"{low} to {high}"
