@@ -1,31 +1,30 @@
-"""Ranks candidate experiments as a Bayesian optimiser would, before and after calibration."""
+"""Predicts candidate experiments, and ranks them towards a goal before and after calibration."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr, ndtr
+import polars as pl
 
-from reportgen import words
+from reportgen.advice.acquisition import Acquisition, Rule, acquisitions
 from reportgen.advice.advising import Advice
-from reportgen.advice.calibrated import Calibration
-from reportgen.arrays import Floats, Ints
-from reportgen.forecasts import Forecast, NormalForecast
-from reportgen.forecasts.scores import normal_density
+from reportgen.analysis.replicates import first_alike
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.forecasts import Forecast, within
+from reportgen.forecasts.distribution import Distribution
+from reportgen.forecasts.levels import LevelPair
 from reportgen.models.predicting import Predicted
+from reportgen.results.experiments import Candidate
 from reportgen.rows.dataset import Candidates
-from reportgen.rows.observations import Feature, Features
-from reportgen.rows.regions import value_in_words
+from reportgen.rows.observations import Feature, Observations
 
-RULES = {
-    "ei": "expected improvement",
-    "ucb": "upper confidence bound",
-    "pi": "probability of improvement",
-}
-BOUND_SIGMAS = 2
-SETTINGS_NAMED = 5
 # A share of the measured range.
 JUST_BEYOND = 0.1
-GRID = (np.arange(400) + 0.5) / 400
+INTERVAL = LevelPair.central(0.9)
+
+Basis = Literal["improvement", "at-limit", "no-tail", "no-goal"]
+"""What the order rests on: expected improvement, or the reason why that cannot give it."""
 
 
 @dataclass(frozen=True)
@@ -33,103 +32,143 @@ class Ranking:
     candidates: Candidates
     forecast: Forecast
     calibrated: Forecast
-    columns: dict[str, Floats | Ints]
-    """Each rule's value and rank, raw and calibrated."""
-    message: str
+    measured: tuple[Observations, ...]
+    """The training rows, and any test rows."""
+    sign: int
+    """1 to maximise, -1 to minimise, and 0 only to predict."""
+
+    @cached_property
+    def best(self) -> float:
+        """The best measurement so far."""
+        return self.sign * max(float((self.sign * rows.observed).max()) for rows in self.measured)
+
+    @property
+    def limit(self) -> float | None:
+        """The bound that the goal lies towards."""
+        bound = self.measured[0].bounds[self.sign > 0]
+        return bound if np.isfinite(bound) else None
+
+    @property
+    def basis(self) -> Basis:
+        if not self.sign:
+            return "no-goal"
+        if self.limit is not None and self.sign * self.best >= self.sign * self.limit:
+            return "at-limit"
+        # Members and quantiles say nothing of results beyond them, which is where records lie.
+        has_tail = isinstance(self.forecast, Distribution) and self.forecast.scale.any()
+        return "improvement" if has_tail else "no-tail"
+
+    @property
+    def already_run(self) -> Mask:
+        measured, candidates = self._alike
+        return candidates < len(measured)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether several candidates are new, and nothing that ranks them differs."""
+        new = self.calibrated.unbounded.take(~self.already_run)
+        scale = new.scale if self.basis == "improvement" else new.centre
+        return len(new) > 1 and np.ptp(new.centre) == np.ptp(scale) == 0
+
+    def order(self, rule: Rule = "ei", calibrated: bool = True) -> Ints:
+        """Best first, with those that were already run after all the new ones."""
+        forecast = self.calibrated if calibrated else self.forecast
+        if not self.sign:
+            return np.arange(len(forecast))
+        keys: list[Floats | Mask] = [-self.sign * forecast.unbounded.centre]
+        if rule == "ucb" or self.basis == "improvement":
+            keys.append(-self._rules[calibrated][rule].merit)
+        return np.lexsort([*keys, self.already_run])
+
+    def first(self, count: int) -> list[Candidate]:
+        chosen = self.order()[:count]
+        forecast = self.calibrated.take(chosen)
+        lower, upper = map(forecast.quantile, INTERVAL)
+        rules = self._rules[True] if self.basis == "improvement" else None
+        rows = np.concatenate([observations.rows for observations in self.measured])
+        measured, candidates = self._alike
+        return [
+            Candidate(
+                row=self.candidates.rows[at],
+                settings={column.name: column[at] or "" for column in self.candidates.settings},
+                expected=forecast.centre[place],
+                interval=(lower[place], upper[place]),
+                improvement=rules["ei"].value[at] if rules else None,
+                chance_of_record=rules["pi"].value[at] if rules else None,
+                repeats_rows=rows[measured == candidates[at]].tolist(),
+                beyond=[
+                    seen.name
+                    for seen, new in zip(
+                        self.measured[0].features, self.candidates.features, strict=True
+                    )
+                    if _is_beyond(new.values[at], seen)
+                ],
+            )
+            for place, at in enumerate(chosen.tolist())
+        ]
+
+    @cached_property
+    def columns(self) -> dict[str, Floats | Ints]:
+        """Each rule's value and rank, raw and calibrated."""
+        columns: dict[str, Floats | Ints] = {}
+        for suffix, calibrated in (("", False), ("_calibrated", True)):
+            for rule, acquisition in self._rules[calibrated].items():
+                columns[rule + suffix] = acquisition.value
+                columns[f"{rule}{suffix}_rank"] = np.argsort(self.order(rule, calibrated)) + 1
+        return columns
+
+    def table(self) -> pl.DataFrame:
+        """Every candidate, best first, with its settings as they were written."""
+        calibrated = {f"{name}_calibrated": v for name, v in self.calibrated.columns().items()}
+        results = {**self.forecast.columns(), **calibrated, **self.columns}
+        results["already_run"] = self.already_run
+        settings = {
+            f"{column.name} (input)" if column.name in {"row", *results} else column.name: column
+            for column in self.candidates.settings
+        }
+        return pl.DataFrame({"row": self.candidates.rows, **settings, **results})[self.order()]
+
+    @cached_property
+    def _rules(self) -> dict[bool, dict[Rule, Acquisition]]:
+        """By whether the forecast is calibrated."""
+        if not self.sign:
+            return {False: {}, True: {}}
+        raw = after = acquisitions(self.forecast, self.best, self.sign, self.limit)
+        if self.calibrated is not self.forecast:
+            after = acquisitions(self.calibrated, self.best, self.sign, self.limit)
+        return {False: raw, True: after}
+
+    @cached_property
+    def _alike(self) -> tuple[Ints, Ints]:
+        """For measured rows and for candidates, the first of them all that has the same inputs."""
+        tables = [*(rows.features for rows in self.measured), self.candidates.features]
+        first = first_alike(
+            [np.concatenate([f.values for f in same]) for same in zip(*tables, strict=True)]
+        )
+        measured = sum(map(len, self.measured))
+        return first[:measured], first[measured:]
 
 
 def choose_experiments(predicted: Predicted, advice: Advice) -> Ranking | None:
     forecast = predicted.full_fit.candidates if predicted.full_fit else None
-    if predicted.fitting is None or forecast is None or not forecast.scale.any():
+    if predicted.fitting is None or forecast is None:
         return None
     training = predicted.fitting.training
-    sign = -1 if predicted.case.dataset.config.goal == "minimize" else 1
     assert training.candidates is not None
-    best = sign * float((sign * training.observations.observed).max())
-    return rank_candidates(training.candidates, forecast, advice.calibration, best, sign)
-
-
-def rank_candidates(
-    candidates: Candidates, forecast: Forecast, calibration: Calibration, best: float, sign: int
-) -> Ranking:
-    """`sign` is 1 to maximise and -1 to minimise; `best` is the best measurement so far."""
-    calibrated = calibration.apply(forecast, candidates.features)
-    columns: dict[str, Floats | Ints] = {**calibration.columns(calibrated)}
-    picks = {}
-    for suffix, version in (("", forecast), ("_calibrated", calibrated)):
-        for rule, (values, merit) in acquisitions(version, best, sign).items():
-            order = np.lexsort((-sign * version.centre, -merit))
-            columns[rule + suffix] = values
-            columns[f"{rule}{suffix}_rank"] = np.argsort(order) + 1
-            picks[rule + suffix] = int(candidates.rows[order[0]])
-    return Ranking(candidates, forecast, calibrated, columns, _message(picks, calibration))
-
-
-def next_experiment(ranking: Ranking, measured: Features) -> str:
-    """The best candidate, with a warning if the verdict does not reach that far."""
-    at = int(ranking.columns["ei_calibrated_rank"].argmin())
-    pick = [(f, f.values[at]) for f in ranking.candidates.features]
-    settings = [f"{feature.name} = {value_in_words(feature, value)}" for feature, value in pick]
-    step = (
-        f"Next experiment: {words.listed(settings, SETTINGS_NAMED)} "
-        f"(candidate row {ranking.candidates.rows[at]})."
+    bounds = training.observations.bounds
+    forecast = within(forecast, bounds)
+    return Ranking(
+        training.candidates,
+        forecast,
+        within(advice.calibration.apply(forecast, training.candidates.features), bounds),
+        tuple(rows for rows in (training.observations, training.test) if rows is not None),
+        {"maximize": 1, "minimize": -1, None: 0}[predicted.case.dataset.config.goal],
     )
-    if new := [f.name for f, (_, value) in zip(measured, pick, strict=True) if _beyond(value, f)]:
-        step += f" It lies beyond the data in {words.listed(new, 3)}, where nothing was checked."
-    return step
 
 
-def _beyond(value: float, measured: Feature) -> bool:
+def _is_beyond(value: float, measured: Feature) -> bool:
     seen = measured.values
     if measured.categories is not None:
         return value not in seen
     margin = JUST_BEYOND * np.ptp(seen)
     return not seen.min() - margin <= value <= seen.max() + margin
-
-
-def acquisitions(forecast: Forecast, best: float, sign: int) -> dict[str, tuple[Floats, Floats]]:
-    """Each rule's value, and a merit that ranks alike but does not underflow to a tie."""
-    bound = forecast.quantile(float(ndtr(sign * BOUND_SIGMAS)))
-    if isinstance(forecast, NormalForecast):
-        std = np.maximum(forecast.std, 1e-12 * np.abs(forecast.mean - best) + 1e-300)
-        z = sign * (forecast.mean - best) / std
-        log_gain, log_chance = np.log(std) + _log_unit_improvement(z), log_ndtr(z)
-        gain, chance = (np.exp(log_gain), log_gain), (np.exp(log_chance), log_chance)
-    else:
-        total, wins = np.zeros((2, len(forecast)))
-        for level in GRID:
-            improvement = np.maximum(sign * (forecast.quantile(level) - best), 0)
-            total += improvement / len(GRID)
-            wins += (improvement > 0) / len(GRID)
-        gain, chance = (total, total), (wins, wins)
-    return {"ei": gain, "ucb": (bound, sign * bound), "pi": chance}
-
-
-def _log_unit_improvement(z: Floats) -> Floats:
-    """log(z Phi(z) + phi(z)), through the Mills ratio where the two terms would cancel."""
-    near, far = np.maximum(z, -1), np.clip(z, -1e6, -1)
-    mills = np.sqrt(np.pi / 2) * erfcx(-far / np.sqrt(2))
-    tail = np.log1p(far * mills) - (far**2 + np.log(2 * np.pi)) / 2
-    return np.where(z > -1, np.log(near * ndtr(near) + normal_density(near)), tail)
-
-
-def _message(picks: dict[str, int], calibration: Calibration) -> str:
-    subject = f"Calibration ({calibration.in_words()})"
-    raw, calibrated = picks["ei"], picks["ei_calibrated"]
-    if raw == calibrated:
-        message = (
-            f"{subject} does not change the next experiment: expected improvement picks "
-            f"candidate row {raw} either way."
-        )
-    else:
-        message = (
-            f"{subject} changes the next experiment: expected improvement picks candidate "
-            f"row {calibrated} instead of row {raw}."
-        )
-    if len(set(picks.values())) == 1:
-        return f"{message} So do {RULES['ucb']} and {RULES['pi']}."
-    for rule in ("ucb", "pi"):
-        raw, calibrated = picks[rule], picks[f"{rule}_calibrated"]
-        moved = "either way" if raw == calibrated else f"instead of row {raw}"
-        message += f" {RULES[rule].capitalize()} picks row {calibrated} {moved}."
-    return message

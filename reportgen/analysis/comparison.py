@@ -1,115 +1,269 @@
-"""Ranks a dataset's models by WIS on the rows and levels that they share."""
+"""Ranks a dataset's models by WIS, pair by pair, on the rows and levels that they share."""
 
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reportgen import words
-from reportgen.analysis.checks.overall import ROWS_TO_PASS
-from reportgen.analysis.evidence import place_in_words
-from reportgen.analysis.skill import baseline_losses, can_have_baseline
-from reportgen.analysis.stats.dependence import Dependence
-from reportgen.analysis.stats.estimates import t_estimate
-from reportgen.arrays import Floats, Ints
-from reportgen.forecasts import QuantileForecast, scores
+from reportgen.analysis.baselines import baseline_of
+from reportgen.analysis.comparison_pairs import log_ratio
+from reportgen.analysis.comparison_scores import Match, Scored, Tournament
+from reportgen.analysis.stats.estimates import Estimate
+from reportgen.arrays import Ints
+from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair, main_pair
-from reportgen.results.base import Status, severity
-from reportgen.results.comparison import Comparison, Standing
-from reportgen.rows.observations import Observations, Predictions
-from reportgen.rows.regions import Regions
+from reportgen.results.comparison import Comparison, Standing, Yardstick
+from reportgen.rows.observations import Predictions
 
 # Below 5%, because cross-validated losses share training rows and so vary more than they show.
 FALSE_WINNER_RATE = 0.03
 # A lead smaller than this share of the score is a tie, however many rows confirm it.
 SMALLEST_LEAD = 0.01
-FEWEST_ROWS = 3
-# A model with under this share of another's rows would leave too few for them all.
-SHARE_OF_ROWS = 0.5
+# A model with fewer rows than this, and under half of another's, could lead by luck alone.
+FEWEST_ROWS, SHARE_OF_ROWS = 20, 0.5
 # Shares of the score and of the rows, for one category to be said to decide the ranking.
 DOMINANT_SCORE, DOMINANT_ROWS = 0.85, 0.5
 
-Models = dict[str, Predictions]
+Unranked = Literal["no-interval", "few-rows", "other-rows"]
+Obstacle = Literal["no-level", "other-rows"]
 
 
-def comparable(models: Models) -> tuple[Models, list[tuple[str, list[str]]]]:
-    """The models to rank, and the rest by reason. One odd model must not blind the ranking."""
-    unranked = []
-    for reason, choose in (
-        ("for want of a shared interval", _sharing_an_interval),
-        ("for predicting too few of the rows", _with_enough_rows),
-    ):
-        if 1 < len(kept := choose(models)) < len(models):
-            unranked.append((reason, [name for name in models if name not in kept]))
-            models = kept
-    return models, unranked
+class Fix(NamedTuple):
+    """The first change that is advised for a model."""
+
+    gain: float
+    """The share of the score that it saves."""
+    predictions: Predictions | None = None
+    """The model's own rows after it, where those are at hand."""
 
 
-def _with_enough_rows(models: Models) -> Models:
+class Entrant(NamedTuple):
+    predictions: Predictions
+    passes: bool = False
+    fix: Fix | None = None
+
+
+class Dominant(NamedTuple):
+    """A category whose rows make up most of the best score."""
+
+    feature: str
+    category: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Ranked:
+    comparison: Comparison
+    """Without its sentences."""
+    unranked: dict[str, Unranked]
+    dominant: Dominant | None
+
+
+def compare(entrants: dict[str, Entrant], baseline: str | None = None) -> Ranked | Obstacle:
+    """`baseline` names one of the models, or is "naive"."""
+    unranked: dict[str, Unranked] = {}
+    for reason, choose in (("no-interval", _sharing_an_interval), ("few-rows", _with_enough_rows)):
+        if len(kept := choose({name: e.predictions for name, e in entrants.items()})) > 1:
+            unranked |= {name: reason for name in entrants if name not in kept}  # type: ignore[misc]
+            entrants = {name: entrants[name] for name in kept}
+    levels = scores.levels_of(*(entrant.predictions.forecast for entrant in entrants.values()))
+    if not levels:
+        return "no-level"
+    field = Field(entrants, levels, baseline)
+    if not field.tournament.log_ratios:
+        return "other-rows"
+    unranked |= {name: "other-rows" for name in entrants if name not in field.log_scores}
+    dominant = None if field.by_series else _dominant(field.scored[field.leader])
+    return Ranked(field.comparison(), unranked, dominant)
+
+
+def _with_enough_rows(models: dict[str, Predictions]) -> list[str]:
     rows = {name: len(p.keys) / p.repeats for name, p in models.items()}
-    least = SHARE_OF_ROWS * max(rows.values(), default=0)
-    return {name: p for name, p in models.items() if rows[name] >= least}
+    least = min(FEWEST_ROWS, SHARE_OF_ROWS * max(rows.values()))
+    return [name for name in models if rows[name] >= least]
 
 
-def _sharing_an_interval(models: Models) -> Models:
-    def stating(pair: LevelPair) -> Models:
-        return {
-            name: p
-            for name, p in models.items()
-            if not isinstance(p.forecast, QuantileForecast) or set(pair) <= set(p.forecast.levels)
-        }
+def _sharing_an_interval(models: dict[str, Predictions]) -> list[str]:
+    """One model that lacks the others' interval must not reduce them all to a median."""
+    stated = {name: p.forecast.stated_levels for name, p in models.items()}
+
+    def stating(pair: LevelPair) -> list[str]:
+        return [name for name, levels in stated.items() if set(pair) <= set(levels or pair)]
 
     pairs = (main_pair(scores.levels_of(p.forecast)) for p in models.values())
-    return max((stating(pair) for pair in pairs if pair), key=len, default={})
+    return max((stating(pair) for pair in pairs if pair), key=len, default=[])
 
 
-def compare(models: Models, statuses: dict[str, Status]) -> Comparison | str:
-    """The comparison, or the reason why there is none."""
-    levels = scores.levels_of(*(predictions.forecast for predictions in models.values()))
-    if not levels:
-        return "The models share no quantile level, so their scores cannot be compared."
-    shared = on_shared_rows(models)
-    if shared is None:
-        return "The models were judged on different rows, so their scores cannot be compared."
-    rows = _with_all_groups(shared)
-    losses = {name: scores.wis(rows.observed, p.forecast, levels) for name, p in shared.items()}
-    ranked = sorted(losses, key=lambda name: losses[name].mean())
-    baseline = baseline_losses(rows, levels).mean() if can_have_baseline(rows) else 0.0
-    dependence, pair = Dependence.of(rows), main_pair(levels)
-    rate = FALSE_WINNER_RATE / (len(ranked) - 1)
+@dataclass(frozen=True)
+class Field:
+    """Models that state the same levels."""
 
-    def standing(name: str) -> Standing:
-        wis, forecast = float(losses[name].mean()), shared[name].forecast
-        differences = losses[name] - losses[ranked[0]]
-        excess = t_estimate(differences.mean(), *dependence.mean_error(differences), rate)
-        width = forecast.quantile(pair.upper) - forecast.quantile(pair.lower) if pair else None
-        return Standing(
-            model=name,
-            wis=wis,
-            excess=excess.value,
-            excess_interval=None if name == ranked[0] else excess.interval,
-            clearly_worse=excess.low > 0 and excess.value > SMALLEST_LEAD * wis,
-            skill=1 - wis / baseline if baseline else None,
-            coverage=float(scores.covered(rows.observed, forecast, pair).mean()) if pair else None,
-            mean_width=None if width is None else float(width.mean()),
+    entrants: dict[str, Entrant]
+    levels: list[float]
+    baseline: str | None
+
+    @cached_property
+    def scored(self) -> dict[str, Scored]:
+        return {name: Scored.of(e.predictions, self.levels) for name, e in self.entrants.items()}
+
+    @cached_property
+    def by_series(self) -> bool:
+        return any(scored.series is not None for scored in self.scored.values())
+
+    @cached_property
+    def tournament(self) -> Tournament:
+        return Tournament.among(self.scored, self.by_series)
+
+    @cached_property
+    def log_scores(self) -> dict[str, float]:
+        return self.tournament.log_scores()
+
+    @property
+    def leader(self) -> str:
+        return next(iter(self.log_scores))
+
+    @property
+    def rate(self) -> float:
+        return FALSE_WINNER_RATE / (len(self.log_scores) - 1)
+
+    @cached_property
+    def with_leader(self) -> dict[str, Match]:
+        leader, *others = self.log_scores
+        matches = {name: Match.of(self.scored[name], self.scored[leader]) for name in others}
+        return {name: match for name, match in matches.items() if match}
+
+    def comparison(self) -> Comparison:
+        standings = [self._standing(name) for name in self.log_scores]
+        keys = [self.scored[name].keys[self.tournament.contested[name]] for name in self.log_scores]
+        by_pairs = not all(np.array_equal(keys[0], other) for other in keys[1:])
+        pair = main_pair(self.levels)
+        return Comparison(
+            rows=len(np.unique(np.concatenate(keys)) if by_pairs else keys[0]),
+            series=self._series_won[0] if self._series_won else None,
+            by_pairs=by_pairs,
+            levels=self.levels,
+            coverage_level=pair.coverage if pair else None,
+            skill_against=self._skills[0],
+            baseline=self.baseline if self._skills[0] == "model" else None,
+            standings=standings,
+            winner=self.leader if all(s.clearly_worse for s in standings[1:]) else None,
+            recommended=self._best_once_fixed(standings) or self._best_as_it_is(standings),
+            message="",
         )
 
-    standings = [standing(name) for name in ranked]
-    contenders = [entry.model for entry in standings if not entry.clearly_worse]
-    recommended = min(contenders, key=lambda name: severity(statuses[name]))
-    shared_rows = len(rows) // min(predictions.repeats for predictions in models.values())
-    return Comparison(
-        rows=shared_rows,
-        levels=levels,
-        coverage_level=pair.coverage if pair else None,
-        standings=standings,
-        winner=ranked[0] if len(contenders) == 1 else None,
-        recommended=recommended,
-        message=_message(standings, contenders, recommended, shared_rows),
-        caveat=_caveat(rows, losses[ranked[0]]),
-    )
+    def _standing(self, name: str) -> Standing:
+        scored, rows = self.scored[name], self.tournament.contested[name]
+        predictions, _, fix = self.entrants[name]
+        behind = float(np.expm1(self.log_scores[name] - self.log_scores[self.leader]))
+        interval = excess = coverage = width = None
+        if match := self.with_leader.get(name):
+            paired = match.paired(self.by_series)
+            excess = paired.excess(match.dependence, self.rate)
+            interval = _about(behind, paired.behind(match.dependence, self.rate))
+        if pair := main_pair(self.levels):
+            forecast, observed = predictions.forecast, predictions.observations.observed
+            widths = forecast.quantile(pair.upper) - forecast.quantile(pair.lower)
+            coverage = scored.by_row(scores.covered(observed, forecast, pair)).mean(where=rows)
+            width = scored.by_row(widths).mean(where=rows)
+        return Standing(
+            model=name,
+            rows=np.count_nonzero(rows),
+            wis=scored.losses.mean(where=rows),
+            behind=behind,
+            behind_interval=interval,
+            behind_after_fix=(1 + behind) * (1 - fix.gain) - 1 if fix else None,
+            excess=excess.value if excess else 0.0,
+            excess_interval=excess.interval if excess else None,
+            clearly_worse=interval is not None and interval[0] > 0 and behind > SMALLEST_LEAD,
+            series_won=self._series_won[1][name] if self._series_won else None,
+            skill=self._skills[1].get(name),
+            coverage=coverage,
+            mean_width=width,
+        )
+
+    def _best_as_it_is(self, standings: list[Standing]) -> str:
+        """The score decides. Only a tie goes to a model whose error bars pass."""
+        tied = (s.model for s in standings if (s.behind or 0) <= SMALLEST_LEAD)
+        return next((name for name in tied if self.entrants[name].passes), self.leader)
+
+    def _best_once_fixed(self, standings: list[Standing]) -> str | None:
+        """A model that its fix puts clearly ahead of the leader, even with the leader's own fix."""
+        after = {
+            s.model: (s.behind or 0) if s.behind_after_fix is None else s.behind_after_fix
+            for s in standings
+        }
+        best = min(after, key=after.__getitem__)
+        if after[best] > after[self.leader] - SMALLEST_LEAD:
+            return None
+        match = Match.of(self._fixed(self.leader), self._fixed(best))
+        if match and match.paired(self.by_series).behind(match.dependence, self.rate).low > 0:
+            return best
+        return None
+
+    def _fixed(self, name: str) -> Scored:
+        scored, fix = self.scored[name], self.entrants[name].fix
+        if fix and fix.predictions:
+            return Scored.of(fix.predictions, self.levels)
+        return replace(scored, losses=scored.losses * (1 - fix.gain)) if fix else scored
+
+    @cached_property
+    def _series_won(self) -> tuple[int, dict[str, int]] | None:
+        """Of the leader's series: how many there are, and in how many each model alone is best."""
+        series = self.scored[self.leader].series
+        if series is None:
+            return None
+        present = np.bincount(series) > 0
+        ratios = np.full((len(self.log_scores), len(present)), np.inf)
+        ratios[0] = 0
+        for place, name in enumerate(self.log_scores):
+            if match := self.with_leader.get(name):
+                shared = np.bincount(series[match.in_reference], minlength=len(present)) > 0
+                ratios[place, shared] = log_ratio(*match.paired(by_series=True).totals)
+        is_best = (ratios == ratios.min(axis=0))[:, present]
+        wins = is_best[:, is_best.sum(axis=0) == 1].sum(axis=1)
+        return int(present.sum()), dict(zip(self.log_scores, wins.tolist(), strict=True))
+
+    @cached_property
+    def _skills(self) -> tuple[Yardstick | None, dict[str, float]]:
+        if self.baseline in self.log_scores:
+            level = self.log_scores[self.baseline]
+            return "model", {n: -float(np.expm1(s - level)) for n, s in self.log_scores.items()}
+        fullest = max((self.scored[name] for name in self.log_scores), key=lambda s: len(s.keys))
+        baseline = baseline_of(fullest.observations, self.levels, self.baseline == "naive")
+        if baseline is None or not np.nansum(baseline.losses):
+            return None, {}
+        known = ~np.isnan(baseline.losses)
+        simple = Scored(
+            fullest.observations.take(known), fullest.keys[known], baseline.losses[known]
+        )
+        matches = ((name, Match.of(self.scored[name], simple)) for name in self.log_scores)
+        return baseline.kind, {
+            name: -float(np.expm1(match.paired(self.by_series).log_ratio))
+            for name, match in matches
+            if match
+        }
 
 
-def on_shared_rows(models: Models) -> Models | None:
+def _about(value: float, direct: Estimate) -> tuple[float, float]:
+    """A pair's own interval, stretched to where all the pairs together put the value."""
+    shift = value - direct.value
+    return max(direct.low + min(shift, 0), -1.0), direct.high + max(shift, 0)
+
+
+def _dominant(best: Scored) -> Dominant | None:
+    """Scores are in the target's units, so one large place or product can swamp the others."""
+    for feature in best.observations.features:
+        if feature.categories and best.losses.any():
+            codes = feature.values.astype(np.intp)
+            shares = np.bincount(codes, best.losses) / best.losses.sum()
+            top = int(shares.argmax())
+            if shares[top] > DOMINANT_SCORE and np.mean(codes == top) <= DOMINANT_ROWS:
+                return Dominant(feature.name, feature.categories[top], float(shares[top]))
+    return None
+
+
+def on_shared_rows(models: dict[str, Predictions]) -> dict[str, Predictions] | None:
     first, *others = models.values()
     if not all(np.array_equal(first.keys, other.keys) for other in others):
         keys = np.sort(
@@ -118,48 +272,9 @@ def on_shared_rows(models: Models) -> Models | None:
         models = {name: p.take(_positions(p.keys, keys)) for name, p in models.items()}
     observed, *rest = (predictions.observations.observed for predictions in models.values())
     agree = all(np.array_equal(observed, other) for other in rest)
-    return models if agree and len(observed) >= FEWEST_ROWS else None
+    return models if agree and len(observed) >= 3 else None
 
 
 def _positions(keys: Ints, wanted: Ints) -> Ints:
     order = np.argsort(keys, kind="stable")
     return order[np.searchsorted(keys, wanted, sorter=order)]
-
-
-def _with_all_groups(models: Models) -> Observations:
-    """Only fitted models know about replicates, which make every model's rows dependent."""
-    return max((p.observations for p in models.values()), key=lambda rows: rows.groups is not None)
-
-
-def _message(standings: list[Standing], contenders: list[str], recommended: str, rows: int) -> str:
-    best = standings[0]
-    second = next((s for s in standings[1:] if not s.clearly_worse), standings[1])
-    lead = 1 - best.wis / second.wis if second.wis else 0.0
-    # On a small table, another split into folds can change the outcome.
-    few = f" on these {rows} rows" if rows < ROWS_TO_PASS else ""
-    if len(contenders) == 1:
-        return (
-            f"Use {best.model}: it scores {'best' + few if few else 'clearly best'}, "
-            f"{words.percent(lead)} ahead of {second.model}."
-        )
-    reason = "does best in the checks"
-    if recommended == best.model:
-        margin = f"{words.percent(lead)} better" if lead > 2 * SMALLEST_LEAD else "best"
-        reason = f"scores {margin} so far"
-    tied = (
-        words.listed(contenders) if len(contenders) <= 3 else f"the best {len(contenders)} models"
-    )
-    return f"The data cannot separate {tied}{few}; use {recommended}, which {reason}."
-
-
-def _caveat(rows: Observations, losses: Floats) -> str | None:
-    """Scores are in the target's units, so one large place or product can swamp the others."""
-    for regions in (Regions.along(f) for f in rows.features if f.categories and losses.any()):
-        shares = regions.sums(losses) / losses.sum()
-        top = int(shares.argmax())
-        if shares[top] > DOMINANT_SCORE and regions.sizes[top] <= DOMINANT_ROWS * len(rows):
-            return (
-                f"Rows {place_in_words(regions, top, top)} make up {words.percent(shares[top])} "
-                "of the best score, so they decide the ranking."
-            )
-    return None

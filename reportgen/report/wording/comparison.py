@@ -1,38 +1,56 @@
 """A dataset's summary: which model to use, whether to trust it, and what to do first."""
 
+import math
+
 from reportgen import words
-from reportgen.analysis.comparison import comparable, compare
+from reportgen.analysis.comparison import Entrant, Fix, Obstacle, Ranked, Unranked, compare
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.results.base import severity
-from reportgen.results.comparison import Comparison
+from reportgen.results.comparison import Comparison, Standing
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import DatasetSummary
 from reportgen.rows.dataset import Dataset
 
+# On fewer rows than this, another split into folds can change the outcome.
+FEW_ROWS = 30
+SLIGHT_LEAD = 0.02
+# Models that cannot be compared row for row count as equals if their skills are this near.
+LIKE_SKILL = 0.05
+
+UNRANKED: dict[Unranked, str] = {
+    "no-interval": "for want of a shared interval",
+    "few-rows": "for predicting too few of the rows",
+    "other-rows": "for sharing no rows with the others",
+}
+OBSTACLES: dict[Obstacle, str] = {
+    "no-level": "The models share no quantile level, so their scores cannot be compared.",
+    "other-rows": "The models were judged on different rows, so their scores cannot be compared.",
+}
+
 
 def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDataset:
-    judged = {m.evaluation.model: m.evidence.predictions for m in models if m.evidence}
+    entrants = {m.evaluation.model: entrant for m in models if (entrant := _entrant(m))}
     evaluations = {m.evaluation.model: m.evaluation for m in models if m.evidence}
-    statuses = {name: evaluation.status for name, evaluation in evaluations.items()}
-    ranked, unranked = comparable(judged)
-    compared = compare(ranked, statuses) if len(ranked) > 1 else None
-    comparison = compared if isinstance(compared, Comparison) else None
+    ranked = compare(entrants, dataset.config.baseline) if len(entrants) > 1 else None
+    comparison = _worded(ranked, evaluations) if isinstance(ranked, Ranked) else None
     fitting = next(
         (m.predicted.fitting for m in models if m.predicted and m.predicted.fitting), None
     )
-    notes = [*dataset.notes, *[compared] * isinstance(compared, str)]
-    if comparison:
-        notes += [f"Not ranked, {why}: {words.listed(names)}." for why, names in unranked]
+    notes = [*dataset.notes, *_ranking_notes(ranked, dataset.config.baseline)]
     if fitting and fitting.training.test is not None:
         notes += [
             f"Not used for training, because {dropped.reason}: "
             f"{words.rows_named(dropped.rows, total=dropped.count)}."
             for dropped in fitting.training.dropped
         ]
+    chosen, choice = _choice(evaluations, comparison, alone=len(models) == 1)
+    sentences = [chosen.headline, chosen.next_step, chosen.next_experiment] if chosen else []
     summary = DatasetSummary(
         name=dataset.name,
         target=dataset.target,
-        summary=_advice(evaluations, comparison, alone=len(models) == 1),
+        summary=" ".join(filter(None, [choice, *sentences])),
+        recommended=chosen.model if chosen else None,
+        choice=choice,
         table_rows=dataset.table_rows,
         features=[f.name for f in fitting.training.observations.features] if fitting else [],
         left_out=fitting.training.left_out if fitting else {},
@@ -44,18 +62,140 @@ def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDatas
     return JudgedDataset(summary, models)
 
 
-def _advice(evaluations: dict[str, Evaluation], comparison: Comparison | None, alone: bool) -> str:
-    """Which model to use, whether its error bars can be trusted, and the first thing to do."""
+def _entrant(model: JudgedModel) -> Entrant | None:
+    """With a change along the order, only the rows since then say what the model is now."""
+    if model.evidence is None:
+        return None
+    fix = None
+    if actions := model.evaluation.actions:
+        fix = Fix(1 - actions[0].after["wis"] / actions[0].before["wis"])
+    return Entrant(model.evidence.predictions, model.evaluation.status == "pass", fix)
+
+
+def _choice(
+    evaluations: dict[str, Evaluation], comparison: Comparison | None, alone: bool
+) -> tuple[Evaluation | None, str]:
+    """The model to use, and a sentence that says why."""
     if not evaluations:
-        return "No model could be judged."
-    chosen = min(evaluations.values(), key=lambda evaluation: severity(evaluation.status))
+        return None, "No model could be judged."
     if comparison:
-        chosen, opening = evaluations[comparison.recommended], comparison.message
+        chosen = evaluations[comparison.recommended]
         if chosen.verdict == "uninformative":
-            opening = f"No model is worth using yet; {chosen.model} comes nearest."
-    elif len(evaluations) > 1:
-        opening = f"The scores cannot be compared; {chosen.model} does best in the checks."
-    else:
-        opening = "" if alone else f"Only {chosen.model} could be judged."
-    trust = chosen.headline
-    return f"{opening} {trust} {chosen.next_step} {chosen.next_experiment or ''}".strip()
+            return chosen, f"No model is worth using yet; {chosen.model} comes nearest."
+        return chosen, comparison.message
+    if len(evaluations) == 1:
+        [chosen] = evaluations.values()
+        return chosen, "" if alone else f"Only {chosen.model} could be judged."
+    skills = {name: e.metrics.get("skill", 0.0) for name, e in evaluations.items()}
+    ablest = [
+        e for e in evaluations.values() if skills[e.model] >= max(skills.values()) - LIKE_SKILL
+    ]
+    chosen = min(ablest, key=lambda evaluation: severity(evaluation.status))
+    reason = "does best in the checks" if len(ablest) > 1 else "gains most on a simple baseline"
+    return chosen, f"The scores cannot be compared; {chosen.model} {reason}."
+
+
+def _ranking_notes(ranked: Ranked | Obstacle | None, baseline: str | None) -> list[str]:
+    if not isinstance(ranked, Ranked):
+        return [OBSTACLES[ranked]] if ranked else []
+    notes = [
+        f"Not ranked, {why}: {words.listed(names)}."
+        for reason, why in UNRANKED.items()
+        if (names := [name for name in ranked.unranked if ranked.unranked[name] == reason])
+    ]
+    comparison = ranked.comparison
+    if baseline and baseline not in (comparison.baseline, comparison.skill_against):
+        why = "that model was not ranked"
+        if baseline == "naive":
+            why = "it needs `order`, and one value of each series at each of several times"
+        notes.append(f"Skill is not measured against the baseline {baseline}, because {why}.")
+    return notes
+
+
+def _worded(ranked: Ranked, evaluations: dict[str, Evaluation]) -> Comparison:
+    comparison = ranked.comparison
+    own_wis = all(
+        math.isclose(standing.wis, evaluations[standing.model].metrics.get("wis", math.nan))
+        for standing in comparison.standings
+    )
+    sentences = {
+        "message": _message(comparison),
+        "method": _method(comparison, own_wis),
+        "caveat": _caveat(ranked),
+    }
+    return comparison.model_copy(update={**sentences, "own_wis": own_wis})
+
+
+def _message(comparison: Comparison) -> str:
+    best, *rest = comparison.standings
+    chosen = next(s for s in comparison.standings if s.model == comparison.recommended)
+    if chosen.behind_after_fix is not None and chosen.behind_after_fix < 0 < (chosen.behind or 0):
+        return (
+            f"Use {chosen.model} with its fix: {best.model} scores better as they stand, but the "
+            f"fix puts {chosen.model} {words.percent(-chosen.behind_after_fix)} ahead of that."
+        )
+    use = f"{chosen.model}{'' if chosen.behind_after_fix is None else ' with its fix'}"
+    rivals = [standing for standing in rest if not standing.clearly_worse]
+    second = (rivals or rest)[0]
+    few = f" on these {comparison.rows} rows" if comparison.rows < FEW_ROWS else ""
+    if not rivals:
+        return (
+            f"Use {use}: it scores {'best' + few if few else 'clearly best'}, "
+            f"{words.percent(_lead(second))} ahead of {second.model}{_series_won(comparison)}."
+        )
+    reason = "does best in the checks"
+    if chosen is best:
+        margin = f"{words.percent(_lead(second))} better" if _lead(second) > SLIGHT_LEAD else "best"
+        reason = f"scores {margin} so far{_series_won(comparison)}"
+    names = [standing.model for standing in (best, *rivals)]
+    tied = words.listed(names) if len(names) <= 3 else f"{len(names)} of the models"
+    return f"The data cannot separate {tied}{few}; use {use}, which {reason}."
+
+
+def _lead(over: Standing) -> float:
+    return 1 - 1 / (1 + (over.behind or 0))
+
+
+def _series_won(comparison: Comparison) -> str:
+    won, series = comparison.standings[0].series_won, comparison.series
+    if not (won and series and 2 * won > series):
+        return ""
+    return f", and wins in {'all' if won == series else f'{won:,} of'} {series:,} series"
+
+
+def _method(comparison: Comparison, own_wis: bool) -> str:
+    sentences = ["The score (WIS) charges for both width and misses, so lower is better."]
+    if comparison.series:
+        sentences.append(
+            f"The ranking counts each of the {comparison.series:,} series equally, whatever its "
+            "size; the WIS beside it follows the largest."
+        )
+    if comparison.by_pairs:
+        sentences.append("Each pair of models is compared on the rows that both were judged on.")
+    if not own_wis:
+        sentences.append(
+            f"Here WIS uses only the rows and the {words.count(len(comparison.levels), 'level')} "
+            "that the models share, so it can differ from the one in a model’s own section."
+        )
+    if comparison.skill_against:
+        against = {
+            "model": comparison.baseline,
+            "naive": "repeating the last known value",
+            "featureless": "ignoring the features",
+        }[comparison.skill_against]
+        sentences.append(f"Skill is the share of the score saved against {against}.")
+    return " ".join(sentences)
+
+
+def _caveat(ranked: Ranked) -> str | None:
+    if dominant := ranked.dominant:
+        return (
+            f"Rows where {dominant.feature} is {dominant.category} make up "
+            f"{words.percent(dominant.share)} of the best score, so they decide the ranking. "
+            f"To count each equally, set `series: {dominant.feature}`."
+        )
+    comparison = ranked.comparison
+    lowest = min(comparison.standings, key=lambda standing: standing.excess)
+    if comparison.series and lowest.excess < -SLIGHT_LEAD * lowest.wis:
+        return f"By total WIS, which follows the largest series, {lowest.model} would lead."
+    return None

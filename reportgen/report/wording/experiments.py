@@ -1,11 +1,20 @@
 """What the evaluation means for the experiments, past and next."""
 
-from reportgen.advice.candidates import Ranking, next_experiment
+from reportgen import words
+from reportgen.advice.acquisition import Rule
+from reportgen.advice.candidates import Ranking
 from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.analysis.suspects import find_suspects
 from reportgen.models.predicting import Predicted
 from reportgen.results.base import Verdict
-from reportgen.results.experiments import Experiments
+from reportgen.results.experiments import Candidate, Experiments, LookAgain
 
+CANDIDATES_SHOWN = 5
+RULES: dict[Rule, str] = {
+    "ei": "expected improvement",
+    "ucb": "upper confidence bound",
+    "pi": "probability of improvement",
+}
 _OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
 OPTIMISATION: dict[Verdict, str] = {
     "well-calibrated": "An optimiser can weigh exploring against exploiting on these error bars.",
@@ -24,12 +33,57 @@ OPTIMISATION: dict[Verdict, str] = {
 
 
 def experiments(predicted: Predicted, diagnosis: Diagnosis, ranking: Ranking | None) -> Experiments:
-    best = None
-    if ranking and predicted.fitting:
-        best = next_experiment(ranking, predicted.fitting.training.observations.features)
+    target = predicted.case.dataset.target
+    shown = ranking.first(CANDIDATES_SHOWN) if ranking else []
+    proposal = None
+    if ranking and ranking.sign and shown:
+        proposal = _next_experiment(ranking, shown[0], target, diagnosis.verdict)
     return Experiments(
-        optimisation=_optimisation(predicted, diagnosis, ranking), next_experiment=best
+        optimisation=_optimisation(predicted, diagnosis, ranking),
+        next_experiment=proposal,
+        candidates=shown,
+        candidates_caption=_caption(ranking, target) if ranking else None,
+        look_again=_look_again(predicted, diagnosis),
     )
+
+
+def _next_experiment(ranking: Ranking, pick: Candidate, target: str, verdict: Verdict) -> str:
+    """The best candidate, with a warning if the verdict does not reach that far."""
+    aim = f"for a {'higher' if ranking.sign > 0 else 'lower'} {target}"
+    if ranking.basis == "at-limit":
+        aim = f"to match the best {target}"
+    if pick.repeats_rows:
+        return f"There is no next experiment {aim}: every candidate has already been run."
+    if ranking.is_flat:
+        return f"There is no next experiment {aim}: the model cannot tell the candidates apart."
+    settings = [f"{name} = {value}" for name, value in pick.settings.items() if value]
+    sentences = [
+        f"Next experiment, {aim}: {words.listed(settings, len(settings))} "
+        f"(candidate row {pick.row})."
+    ]
+    if pick.beyond:
+        beyond = words.listed(pick.beyond, 3)
+        sentences.append(f"It lies beyond the data in {beyond}, where nothing was checked.")
+    if verdict == "uninformative":
+        sentences.append("With this model, that is little better than a guess.")
+    return " ".join(sentences)
+
+
+def _caption(ranking: Ranking, target: str) -> str:
+    best = f"{ranking.best:,.15g}".replace("-", "−")
+    order = {
+        "no-goal": "predicted in the order of their file. Set `goal` to rank them",
+        "improvement": f"ranked by expected improvement on the best {target} so far, {best}",
+        "at-limit": f"ranked by predicted {target}. The best so far is at the limit of {best}, so "
+        "none can beat it",
+        "no-tail": f"ranked by predicted {target}. This kind of model cannot give the chance of "
+        f"beating the best so far, {best}",
+    }[ranking.basis]
+    caption = f"{words.count(len(ranking.candidates.rows), 'candidate')}, {order}."
+    if repeats := int(ranking.already_run.sum()):
+        caption += f" {repeats:,} of them {'has' if repeats == 1 else 'have'} already been run"
+        caption += f", and {'comes' if repeats == 1 else 'come'} last." if ranking.sign else "."
+    return caption
 
 
 def _optimisation(
@@ -38,8 +92,49 @@ def _optimisation(
     if not predicted.case.dataset.config.goal and predicted.case.config.kind != "gp":
         return None
     if not diagnosis.evidence.forecast.scale.any():
-        return "Without error bars, an optimiser cannot rank experiments."
+        return "Without error bars, an optimiser cannot weigh exploring against exploiting."
     meaning = OPTIMISATION[diagnosis.verdict]
-    if ranking is None:
+    if ranking is None or ranking.basis != "improvement" or ranking.already_run.all():
         return meaning
-    return f"{meaning} {ranking.message}" if diagnosis.fired else ranking.message
+    return f"{meaning} {_picks(ranking)}"
+
+
+def _picks(ranking: Ranking) -> str:
+    """What each rule picks, and whether calibration changes that."""
+    raw, after = (
+        {rule: ranking.candidates.rows[ranking.order(rule, calibrated)[0]] for rule in RULES}
+        for calibrated in (False, True)
+    )
+    picks = {
+        rule: f"row {row}" if row == raw[rule] else f"row {row} instead of row {raw[rule]}"
+        for rule, row in after.items()
+    }
+    opening = "Expected improvement"
+    if ranking.calibrated is not ranking.forecast:
+        effect = "does not change" if raw["ei"] == after["ei"] else "changes"
+        opening = f"Calibration {effect} the next experiment: {RULES['ei']}"
+    if len(set(picks.values())) == 1:
+        return f"{opening} picks candidate {picks['ei']}. So do {RULES['ucb']} and {RULES['pi']}."
+    return (
+        f"{opening} picks candidate {picks['ei']}. {RULES['ucb'].capitalize()} picks "
+        f"{picks['ucb']}, and {RULES['pi']} {picks['pi']}."
+    )
+
+
+def _look_again(predicted: Predicted, diagnosis: Diagnosis) -> LookAgain | None:
+    found = find_suspects(diagnosis.evidence.predictions, predicted.fitting is not None)
+    clauses = []
+    if found.missed:
+        clauses.append(f"{words.count(found.missed, 'row')} missed by more than chance allows")
+    if found.disagreed:
+        verb = "disagrees" if found.disagreed == 1 else "disagree"
+        clauses.append(f"{words.count(found.disagreed, 'set')} of replicates {verb}")
+    if not clauses:
+        return None
+    message = (
+        f"{', and '.join(clauses)}. Check the records: each may be a slip, or something real that "
+        "the model does not know about."
+    )
+    if found.missed + found.disagreed > len(found.misses) + len(found.disagreements):
+        message += " Only the worst are listed."
+    return LookAgain(misses=found.misses, disagreements=found.disagreements, message=message)

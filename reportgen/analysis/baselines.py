@@ -1,0 +1,130 @@
+"""Simple forecasts that a model should beat, each scored on rows that it did not see."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from reportgen.arrays import Floats, Ints
+from reportgen.forecasts import NormalForecast, QuantileForecast, scores, within
+from reportgen.forecasts.levels import inner
+from reportgen.forecasts.placement import compact
+from reportgen.rows.observations import Feature, Observations
+from reportgen.rows.splits import count_units, k_fold
+
+FEWEST_ROWS = 8
+# From here on a row's own share in the baseline is too small to be worth holding out.
+ROWS_TO_SKIP_FOLDS = 5000
+# A naive forecast needs this many earlier changes for its width, in this share of the rows.
+FEWEST_CHANGES, LEAST_SHARE = 2, 0.25
+# Months differ in length, so a duration is only nearly a whole number of steps.
+NEARLY_WHOLE = 0.15
+DAY = 86_400
+
+
+class Baseline(NamedTuple):
+    kind: Literal["featureless", "naive"]
+    losses: Floats
+    """Each row's WIS. NaN where a naive forecast has too little past."""
+
+
+def baseline_of(
+    observations: Observations, levels: Sequence[float], insist_on_naive: bool = False
+) -> Baseline | None:
+    """A naive forecast of each series where the table allows one, or else the featureless one."""
+    if len(observations) < FEWEST_ROWS:
+        return None
+    naive = naive_losses(observations, levels)
+    if naive is not None and (insist_on_naive or observations.series or observations.horizon):
+        return Baseline("naive", naive)
+    if count_units(observations) < 3:
+        return None
+    featureless = featureless_losses(observations, levels)
+    # An order alone may be that of unrelated experiments, where the last value says nothing.
+    if naive is not None and np.nansum(naive - featureless) < 0:
+        return Baseline("naive", naive)
+    return Baseline("featureless", featureless)
+
+
+def featureless_losses(observations: Observations, levels: Sequence[float]) -> Floats:
+    """Held-out WIS of the better of two forecasts: the target's quantiles, or a normal."""
+    observed = observations.observed
+    if len(observed) >= ROWS_TO_SKIP_FOLDS:
+        return scores.wis(observed, _featureless(observed, levels)[0], levels)
+    values = np.empty((2, len(observed), len(levels)))
+    for train, test in k_fold(observations, 10, seed=0):
+        for form, forecast in enumerate(_featureless(observed[train], levels)):
+            values[form, test] = forecast.values
+    losses = [scores.wis(observed, QuantileForecast(np.array(levels), v), levels) for v in values]
+    return min(losses, key=np.mean)
+
+
+def _featureless(observed: Floats, levels: Sequence[float]) -> list[QuantileForecast]:
+    """One-row forecasts, which numpy spreads over all rows."""
+    empirical = np.quantile(np.sort(observed), levels, overwrite_input=True)
+    smooth = np.where(
+        np.isin(levels, inner(levels)),
+        observed.mean() + observed.std(ddof=1) * np.clip(ndtri(levels), -40, 40),
+        empirical,
+    )
+    return [QuantileForecast(np.array(levels), np.array([row])) for row in (empirical, smooth)]
+
+
+def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats | None:
+    """WIS of a random walk from the last value known `horizon` steps earlier.
+
+    Its sigma is √horizon times the root mean square of the series' changes up to then (Hyndman
+    and Athanasopoulos, Forecasting: Principles and Practice). None unless each series has one
+    value at each time.
+    """
+    observed, order, series = observations.observed, observations.order, observations.series
+    if order is None or len(inner(levels)) < len(levels):
+        return None
+    times, step = np.unique(order.values, return_inverse=True)
+    cells, cell = compact(step + (series.values.astype(np.int64) * len(times) if series else 0))
+    values = np.empty(len(cells))
+    values[cell] = observed
+    if len(times) < 2 or not np.array_equal(values[cell], observed):
+        return None
+
+    # The cells run through one series after another, each in the order of time.
+    is_first = np.diff(cells // len(times), prepend=-1) > 0
+    starts = np.flatnonzero(is_first)
+    age = np.arange(len(cells)) - starts[np.cumsum(is_first) - 1]
+    ahead = _steps_ahead(observations.horizon, order, times)
+    known = age[cell] - ahead >= FEWEST_CHANGES
+    if np.count_nonzero(known) < max(FEWEST_ROWS, LEAST_SHARE * len(observed)):
+        return None
+
+    origin = (cell - ahead)[known]
+    variance = _mean_square_changes(values, starts, age)[origin] * ahead[known]
+    forecast = within(NormalForecast(values[origin], np.sqrt(variance)), observations.bounds)
+    losses = np.full(len(observed), np.nan)
+    losses[known] = scores.wis(observed[known], forecast, levels)
+    return losses
+
+
+def _mean_square_changes(values: Floats, starts: Ints, age: Ints) -> Floats:
+    """For each cell, over its own series up to and including that cell."""
+    squares = np.diff(values, prepend=0) ** 2
+    squares[starts] = 0
+    # As shares of each series' total, so that a huge series cannot round a tiny one away.
+    totals = np.repeat(np.add.reduceat(squares, starts), np.diff(starts, append=len(values)))
+    running = np.cumsum(squares / np.where(totals > 0, totals, 1))
+    return (running - running[np.arange(len(age)) - age]) * totals / np.maximum(age, 1)
+
+
+def _steps_ahead(horizon: Feature | None, order: Feature, times: Floats) -> Ints:
+    """The horizon in steps of the order, from 1. It may have been a duration, or begun at 0."""
+    if horizon is None:
+        return np.ones(len(order.values), np.int64)
+    stated = np.unique(horizon.values)
+    step = np.median(np.diff(times)) / (DAY if order.is_date else 1)
+    whole = np.round(stated / step)
+    in_whole_steps = (
+        whole[-1] > whole[0] >= 1 and np.abs(stated / step - whole).max() < NEARLY_WHOLE
+    )
+    is_duration = (stated % 1).any() or (step > 1 and in_whole_steps)
+    ahead = np.ceil(horizon.values / step - NEARLY_WHOLE) if is_duration else horizon.values
+    return np.asarray(ahead + max(0, 1 - ahead.min()), np.int64)

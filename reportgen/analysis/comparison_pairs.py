@@ -1,0 +1,112 @@
+"""Two sets of losses on the same rows: how far one is behind the other, and how surely."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.estimates import Estimate, t_estimate
+from reportgen.arrays import Floats, Ints
+from reportgen.forecasts.placement import compact
+from reportgen.rows.observations import Observations
+
+# A score of 0 has no logarithm, so no ratio of scores is taken to be beyond this.
+LARGEST_RATIO = 1000
+# No series counts as further than this factor from the median series' ratio.
+WIDEST_DEPARTURE = 4
+# From this many series on, a lead must also hold from one series to the next.
+SERIES_TO_GENERALISE = 10
+# A row with this share of the variance is said to dominate.
+DOMINANT_SHARE = 0.1
+
+
+def series_codes(observations: Observations) -> Ints | None:
+    """None unless there are several series."""
+    series = observations.series
+    return series.values.astype(np.intp) if series and np.ptp(series.values) else None
+
+
+def log_ratio(above: Floats, below: Floats) -> Floats:
+    tiny = np.finfo(float).tiny
+    return np.log(np.maximum(above, below / LARGEST_RATIO + tiny)) - np.log(
+        np.maximum(below, above / LARGEST_RATIO + tiny)
+    )
+
+
+@dataclass(frozen=True)
+class PairedLosses:
+    losses: Floats
+    reference: Floats
+    series: Ints | None = None
+    """With series, each counts equally, whatever its size."""
+
+    @cached_property
+    def totals(self) -> tuple[Floats, Floats]:
+        """Of the losses and of the reference, in each series."""
+        if self.series is None:
+            return self.losses.sum(keepdims=True), self.reference.sum(keepdims=True)
+        own, other = (np.bincount(self._codes, side) for side in (self.losses, self.reference))
+        return np.asarray(own, float), np.asarray(other, float)
+
+    @cached_property
+    def by_series(self) -> Floats:
+        """The log of the ratio of scores in each series."""
+        ratios = log_ratio(*self.totals)
+        middle, reach = np.median(ratios), np.log(WIDEST_DEPARTURE)
+        return np.clip(ratios, middle - reach, middle + reach)
+
+    @property
+    def log_ratio(self) -> float:
+        return float(self.by_series.mean())
+
+    @cached_property
+    def influences(self) -> Floats:
+        """Row by row, values whose mean has the standard error of `log_ratio` (the delta method)."""
+        own, other = (np.where(totals > 0, totals, np.inf) for totals in self.totals)
+        if self.series is None:
+            return (self.losses / own - self.reference / other) * len(self.losses)
+        codes = self._codes
+        # A series' own departure stands in for the scatter that its few rows cannot show.
+        departures = (self.by_series - self.log_ratio) / np.bincount(codes)
+        shares = self.losses / own[codes] - self.reference / other[codes] + departures[codes]
+        return shares * (len(codes) / len(own))
+
+    def excess(self, dependence: Dependence, rate: float) -> Estimate:
+        """The mean difference, in the target's units."""
+        return mean_estimate(self.losses - self.reference, dependence, rate)
+
+    def behind(self, dependence: Dependence, rate: float) -> Estimate:
+        """The ratio of the scores, less 1."""
+        if self.series is None and (score := self.reference.mean()) > 0:
+            value, low, high = (float(end / score) for end in self.excess(dependence, rate))
+            return Estimate(value, max(low, -1.0), high)
+        estimates = [mean_estimate(self.influences + self.log_ratio, dependence, rate)]
+        if (count := len(self.by_series)) >= SERIES_TO_GENERALISE:
+            error = self.by_series.std(ddof=1) / np.sqrt(count)
+            estimates.append(t_estimate(self.log_ratio, error, count - 1, rate))
+        low = min(self.log_ratio, *(estimate.low for estimate in estimates))
+        high = max(self.log_ratio, *(estimate.high for estimate in estimates))
+        ends = np.minimum([self.log_ratio, low, high], np.log(LARGEST_RATIO))
+        return Estimate(*np.expm1(ends).tolist())
+
+    @cached_property
+    def _codes(self) -> Ints:
+        assert self.series is not None
+        return compact(self.series)[1]
+
+
+def mean_estimate(values: Floats, dependence: Dependence, rate: float) -> Estimate:
+    """A t interval whose lower end a few very large values cannot drag down.
+
+    One large value widens a t interval by more than it moves it. Capping the largest values can
+    only lower the mean, so a lower bound for the capped mean holds for the true one too.
+    """
+    estimate = t_estimate(values.mean(), *dependence.mean_error(values), rate)
+    centred = values - estimate.value
+    if centred.max() ** 2 <= DOMINANT_SHARE * (centred @ centred):
+        return estimate
+    kept = len(values) - 1 - max(1, round(np.sqrt(len(values)) / 4))
+    capped = np.minimum(values, np.partition(values, kept)[kept])
+    low = t_estimate(capped.mean(), *dependence.mean_error(capped), rate).low
+    return estimate._replace(low=max(estimate.low, low))
