@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import t_estimate
-from reportgen.arrays import Mask
-from reportgen.forecasts.levels import LevelPair
+from reportgen.config.thresholds import Thresholds
 from reportgen.rows.observations import Predictions
 
 NOTABLE_GAP = 0.05
@@ -30,16 +30,10 @@ def coverage_both_ways(k_fold: Predictions, forward: Predictions) -> CoverageBot
     if interval is None or len(in_folds) < 2:
         return None
     forward = forward.take(in_steps)
-    usual, ahead = _holds(k_fold.take(in_folds), interval), _holds(forward, interval)
+    usual, ahead = (Evidence(p, Thresholds()).held for p in (k_fold.take(in_folds), forward))
     changes = ahead.astype(float) - usual
     # Misses come in runs along the order. They are what is asked about, not a want of evidence.
     rows = Dependence.of(replace(forward.observations, order=None))
     gap = t_estimate(changes.mean(), *rows.mean_error(changes), ERROR_RATE)
     differs = abs(gap.value) >= NOTABLE_GAP and gap.excludes(0)
     return CoverageBothWays(interval.coverage, len(changes), ahead.mean(), usual.mean(), differs)
-
-
-def _holds(predictions: Predictions, interval: LevelPair) -> Mask:
-    forecast, (low, high) = predictions.forecast, predictions.observations.spans()
-    lower, upper = forecast.quantile(interval.lower), forecast.quantile(interval.upper)
-    return (lower - forecast.rounding <= high) & (low <= upper + forecast.rounding)

@@ -39,4 +39,5 @@ class LinearLearner:
         matrix, levels, reach = basis(observations.features), np.array(self.config.levels), None
         if self.config.method == "noncrossing":
             reach = np.vstack([matrix, basis(self.extremes)])
-        return LinearFit(basis, levels, fit_lines(matrix, observations.observed, levels, reach))
+        lines = fit_lines(matrix, observations.observed, levels, reach, observations.features)
+        return LinearFit(basis, levels, lines)

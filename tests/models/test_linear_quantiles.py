@@ -98,3 +98,15 @@ def test_fits_that_do_not_cross_are_left_alone():
     X, y = problem("plain", 500, seed=11)
     joint, separate = (LinearQuantiles([0.1, 0.9], flag).fit(X, y) for flag in (True, False))
     assert (joint.coefficients == separate.coefficients).all()
+
+
+@pytest.mark.parametrize("numbers", [0, 2])
+def test_many_categories_reach_the_least_loss(numbers):
+    random = np.random.default_rng(0)
+    codes, X = random.integers(0, 40, 200), random.normal(size=(200, numbers))
+    X[:, :1] = codes[:, None] % 3  # A property of the category, and so collinear with it.
+    y = np.round(random.normal(size=40)[codes] + X.sum(axis=1) + random.standard_t(3, 200), 1)
+    labelled = [[f"c{code}", *row] for code, row in zip(codes, X, strict=True)]
+    one_hot = np.hstack([np.eye(40)[codes], X])
+    fast, plain = (loss(LinearQuantiles(LEVELS).fit(x, y), x, y) for x in (labelled, one_hot))
+    assert fast == pytest.approx(plain, rel=1e-8)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import blas
 
-from reportgen.arrays import Floats, Selection
+from reportgen.arrays import Floats, Ints, Selection
 from reportgen.rows.encoding import Encoder
 
 # Distances come from matrix products, whose rounding can take them below zero.
@@ -74,46 +75,59 @@ KERNELS = {
 class Points:
     """Rows, factored so that sums over their pairs need no rows x rows x inputs array.
 
-    The squared distance from row i to row j along one input is the sum of left[i] * right[j] over
-    that input's terms: a² - 2ab + b² for numbers, and 1 - (1 if equal else 0) for categories.
+    The squared distance from row i to row j along one input is norms[i] + norms[j], less twice the
+    product of their values: a² + b² - 2ab for numbers, and ½ + ½ - (1 if equal) for categories.
     """
 
-    left: Floats
-    right: Floats
-    terms: Floats
-    """Terms by inputs: 1 where the term belongs to the input."""
+    norms: Floats
+    """Rows by inputs."""
+    values: Floats
+    """One column for a number, and one for each category."""
+    sizes: Ints
+    """How many of those columns each input has."""
 
     @classmethod
     def of(cls, table: Floats, encoder: Encoder) -> Self:
-        ones = np.ones((len(table), 1))
-        left, right, sizes = [], [], []
-        for block, codes in zip(encoder.one_hot(table), encoder.codes, strict=True):
-            if codes is None:
-                left += [block**2, -2 * block, ones]
-                right += [ones, block, block**2]
-                sizes.append(3)
-            else:
-                left += [ones, -block]
-                right += [ones, block]
-                sizes.append(1 + len(codes))
-        terms = np.repeat(np.eye(len(sizes)), sizes, axis=0)
-        return cls(np.hstack(left), np.hstack(right), terms)
+        blocks = encoder.one_hot(table)
+        is_category = np.array([codes is not None for codes in encoder.codes])
+        sizes = np.array([block.shape[1] for block in blocks])
+        values = np.hstack(blocks) * np.repeat(np.where(is_category, 0.5**0.5, 1), sizes)
+        return cls(np.where(is_category, 0.5, table**2), values, sizes)
 
     @property
     def inputs(self) -> int:
-        return self.terms.shape[1]
+        return len(self.sizes)
 
     def __len__(self) -> int:
-        return len(self.left)
+        return len(self.norms)
 
     def __getitem__(self, rows: Selection) -> "Points":
-        return Points(self.left[rows], self.right[rows], self.terms)
+        return Points(self.norms[rows], self.values[rows], self.sizes)
 
     def squared_distances(self, others: "Points", relevance: Floats) -> Floats:
         """These rows by the others. An input's relevance is 1 / (its length scale)²."""
-        squared = (self.left * (self.terms @ relevance)) @ others.right.T
+        squared = (self.values * (-2 * relevance).repeat(self.sizes)) @ others.values.T
+        squared += (self.norms @ relevance)[:, None]
+        squared += others.norms @ relevance
         return np.maximum(squared, LEAST_SQUARED_DISTANCE, out=squared)
 
-    def by_input(self, weighted_right: Floats) -> Floats:
-        """From weights @ others.right, each row's weighted sum of squared distances per input."""
-        return (self.left * weighted_right) @ self.terms
+    def row_sums(self, upper: Floats, weights: Floats) -> Floats:
+        """Rows by inputs: the sum over j of S[i, j] * weights[j] * the squared distance.
+
+        S is symmetric, and `upper` is its upper triangle.
+        """
+        norms, values = (
+            blas.dsymm(1, upper, part * weights[:, None]) for part in (self.norms, self.values)
+        )
+        norms += self.norms * blas.dsymv(1, upper, weights)[:, None]
+        return norms - 2 * self._by_input(self.values * values)
+
+    def total(self, weights: Floats) -> Floats:
+        """For each input, the sum over all pairs of weights[i, j] * the squared distance."""
+        products = np.einsum("ij,ij->j", self.values, weights @ self.values)
+        return (weights.sum(0) + weights.sum(1)) @ self.norms - 2 * self._by_input(products)
+
+    def _by_input(self, columns: Floats) -> Floats:
+        if columns.shape[-1] == self.inputs:
+            return columns
+        return np.add.reduceat(columns, self.sizes.cumsum() - self.sizes, axis=-1)

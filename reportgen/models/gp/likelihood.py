@@ -82,8 +82,7 @@ class Posterior:
             [
                 data.means - self._nugget * weights,
                 fitted_share * self._nugget * weights,
-                points.by_input(blas.dsymm(1, self._slope, points.right * weights[:, None]))
-                * self.relevance,
+                points.row_sums(self._slope, weights) * self.relevance,
                 *(blas.dsymv(1, by_shape, weights) for by_shape in self._by_shape),
             ]
         )
@@ -95,7 +94,7 @@ class Posterior:
         traces = np.concatenate(
             [
                 [len(weights) - noise_trace.sum(), fitted_share @ noise_trace],
-                2 * points.by_input(inverse @ points.right).sum(axis=0) * self.relevance,
+                2 * points.total(inverse) * self.relevance,
                 shape_traces,
             ]
         )

@@ -31,11 +31,12 @@ class Shape(NamedTuple):
     features: int
     columns: int
     """With one for each category."""
+    most_categories: int
 
     @classmethod
     def of(cls, rows: Observations) -> "Shape":
-        columns = sum(len(feature.categories or "x") for feature in rows.features)
-        return cls(len(rows), len(rows.features), columns)
+        sizes = [len(feature.categories) if feature.categories else 1 for feature in rows.features]
+        return cls(len(rows), len(sizes), sum(sizes), max(sizes, default=0))
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ class ProcessKind(Kind[GaussianProcessConfig]):
         return ", ".join(parts)
 
     def cost(self, shape: Shape) -> float:
-        search = 3e6 + shape.rows**2 * (300 + shape.rows / 2 + 8 * shape.columns)
+        search = 3e6 + shape.rows**2 * (250 + shape.rows / 4 + 10 * shape.columns)
+        search += 4 * shape.features**3
         backend = BOTORCH_SLOWER if self.config.backend == "botorch" else 1
         return search * (1 + self.config.restarts) * backend
 

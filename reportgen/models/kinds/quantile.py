@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import isqrt
 
 import numpy as np
 
 from reportgen.config.fitted import QuantileConfig
+from reportgen.errors import InputError
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner
 from reportgen.models.own_learners import LinearLearner
+from reportgen.models.quantile.linear_quantiles import MANY_CATEGORIES
 from reportgen.rows.observations import Observations
 
 METHOD_NAMES = {
@@ -19,12 +22,16 @@ METHOD_NAMES = {
     "boosting": "gradient-boosted quantile regression",
 }
 ROWS_FOR_BOOSTING = 500
+MOST_COLUMNS = 1000
+# Levels times columns squared. Beyond it, one joint fit takes over ten seconds.
+MOST_JOINT_WORK = 300_000
 
 
 class QuantileKind(Kind[QuantileConfig]):
     fits_quantiles = True
 
     def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
+        self._limit_columns(Shape.of(rows).columns)
         extremes = tuple(
             replace(feature, values=np.array([feature.values.min(), feature.values.max()]))
             for feature in rows.features
@@ -41,12 +48,15 @@ class QuantileKind(Kind[QuantileConfig]):
         return METHOD_NAMES[self.config.method].capitalize()
 
     def cost(self, shape: Shape) -> float:
-        method, levels = self.config.method, len(self.config.levels)
+        method, levels, rows = self.config.method, len(self.config.levels), shape.rows
         if method == "boosting":
-            return levels * (2e7 + 1000 * shape.rows * shape.features)
+            return levels * (1e7 + 2e3 * rows**0.5 * (500 + 100 * shape.features))
         columns = shape.columns + (3 * shape.features if method == "spline" else 0)
-        separate = 3e6 + levels * shape.rows * (500 + 2 * columns**2)
-        return separate * (3 + columns / 10) if method == "noncrossing" else separate
+        dense = columns - shape.most_categories * (shape.most_categories >= MANY_CATEGORIES)
+        separate = 3e6 + rows * (columns**2 / 2 + levels * (500 + 60 * dense + dense**2 / 2))
+        if method == "noncrossing":
+            return 3 * separate + levels * (rows * (2000 + 2 * columns**2) + 150 * columns**3)
+        return separate + (1.5e6 * shape.features if method == "spline" else 0)
 
     def refits(self, faults: Faults, rows: Observations) -> Iterator[Refit]:
         if "crossing" in faults and self.config.method == "linear":
@@ -54,6 +64,18 @@ class QuantileKind(Kind[QuantileConfig]):
             yield Refit("noncrossing", text, {"method": "noncrossing"})
         if "uneven" in faults and self.config.method in ("linear", "noncrossing"):
             yield Refit("spline", "Let the quantiles bend (splines).", {"method": "spline"})
+
+    def _limit_columns(self, columns: int) -> None:
+        method, most = self.config.method, MOST_COLUMNS
+        remedy = "List fewer `features`, or use `method: boosting`"
+        if method == "noncrossing":
+            most = isqrt(MOST_JOINT_WORK // len(self.config.levels))
+            remedy = "Use fewer `levels`, or `method: linear` with `recalibrate: sort`"
+        if method != "boosting" and columns > most:
+            raise InputError(
+                f"{self.description()} is limited to {most:,} columns, with one for each "
+                f"category, and this table has {columns:,}. {remedy}."
+            )
 
 
 def quantile_model_instead(rows: Observations) -> Refit:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from reportgen.arrays import Floats, Ints
-from reportgen.models.quantile.interior_point import DenseDesign, minimise_loss
+from reportgen.models.quantile.designs import DenseDesign
+from reportgen.models.quantile.interior_point import minimise_loss
 from reportgen.models.quantile.solver import TIE, Standardised, solve, standard_errors
 
 REPLICATES = 200

@@ -1,55 +1,15 @@
 """The Frisch-Newton interior point method, for many quantile regressions at once."""
 
-from typing import Protocol
-
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.models.quantile.designs import DesignMatrix, Solver
 
 # The loss is this close to its least value, for a target of unit scale.
 EXACT_GAP = 1e-12
 MOST_ITERATIONS = 200
 # Each step stops this far along the way to the boundary.
 STEP_SHARE = 0.9995
-# Ties and collinear rows make the normal equations singular near the optimum. A ridge holds the
-# coefficients still in the directions along which the loss is flat, and does not move the optimum.
-RIDGE = 1e-14
-# Bounds the memory that the products of all pairs of columns take.
-MOST_PAIRED_COLUMNS = 48
-
-
-class DesignMatrix(Protocol):
-    """A matrix X. Each argument and result has one leading row for each problem."""
-
-    def fitted(self, coefficients: Floats) -> Floats:
-        """X b."""
-
-    def totals(self, weights: Floats) -> Floats:
-        """X'w."""
-
-    def gram(self, weights: Floats) -> Floats:
-        """X' diag(w) X."""
-
-
-class DenseDesign:
-    def __init__(self, matrix: Floats, problems: int = 1) -> None:
-        self.matrix = np.asfortranarray(matrix)
-        rows, columns = matrix.shape
-        # With enough problems, it pays to multiply the pairs of columns once for all of them.
-        self._pairs = None
-        if columns < min(problems, MOST_PAIRED_COLUMNS):
-            self._pairs = (matrix[:, :, None] * matrix[:, None, :]).reshape(rows, -1)
-
-    def fitted(self, coefficients: Floats) -> Floats:
-        return coefficients @ self.matrix.T
-
-    def totals(self, weights: Floats) -> Floats:
-        return weights @ self.matrix
-
-    def gram(self, weights: Floats) -> Floats:
-        if self._pairs is None:
-            return (self.matrix.T * weights[:, None, :]) @ self.matrix
-        return (weights @ self._pairs).reshape(len(weights), self.matrix.shape[1], -1)
 
 
 def minimise_loss(
@@ -77,7 +37,6 @@ def minimise_loss(
     balance = design.totals(np.broadcast_to(weights * (1 - levels), target.shape))
     coefficients = np.zeros(balance.shape)
     unsolved: Ints = np.arange(len(target))
-    identity = np.eye(balance.shape[1])
 
     for _ in range(MOST_ITERATIONS):
         remaining = _dot(share, below) + _dot(slack, above)
@@ -91,13 +50,12 @@ def minimise_loss(
         per_share, per_slack = 1 / share, 1 / slack
         below_rate, above_rate = below * per_share, above * per_slack
         influence = 1 / (below_rate + above_rate)
-        normal = design.gram(influence)
-        normal += identity * (RIDGE * normal + 1e-30)
+        solver = design.solver(influence)
         imbalance = design.totals(share) - balance
 
         # Predictor: head straight for the optimum, to see how far that could go.
         residual = above - below
-        move, d_share = _newton(design, normal, influence, imbalance, residual)
+        move, d_share = _newton(design, solver, influence, imbalance, residual)
         share_growth, slack_fall = d_share * per_share, d_share * per_slack
         below_fall, above_fall = 1 + share_growth, 1 - slack_fall
         primal = _step(-share_growth.min(axis=1), slack_fall.max(axis=1))
@@ -115,7 +73,7 @@ def minimise_loss(
         below_aim = barrier * per_share + share_growth * below_drop
         above_aim = barrier * per_slack - slack_fall * above_drop
         move, d_share = _newton(
-            design, normal, influence, imbalance, residual + below_aim - above_aim
+            design, solver, influence, imbalance, residual + below_aim - above_aim
         )
         d_below = below_aim - below - below_rate * d_share
         d_above = above_aim - above + above_rate * d_share
@@ -131,11 +89,10 @@ def minimise_loss(
 
 
 def _newton(
-    design: DesignMatrix, normal: Floats, influence: Floats, imbalance: Floats, residual: Floats
+    design: DesignMatrix, solver: Solver, influence: Floats, imbalance: Floats, residual: Floats
 ) -> tuple[Floats, Floats]:
     """The changes in the coefficients and in the shares."""
-    right_side = design.totals(influence * residual) + imbalance
-    move = np.linalg.solve(normal, right_side[:, :, None])[:, :, 0]
+    move = solver(design.totals(influence * residual) + imbalance)
     return move, influence * (residual - design.fitted(move))
 
 

@@ -14,7 +14,9 @@ from reportgen.forecasts.levels import tidy
 from reportgen.models.inputs import Columns, count_rows, read_target, require_variation
 from reportgen.models.parameters import Parameters
 from reportgen.models.quantile.noncrossing import Box, uncrossed
-from reportgen.models.quantile.solver import Standardised, solve
+from reportgen.models.quantile.solver import Standardised, solve, solve_by_category
+
+MANY_CATEGORIES = 25
 from reportgen.readers.arrays import check_indexes
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features
@@ -50,7 +52,7 @@ class LinearQuantiles(Parameters):
             if bounds is not None:
                 corners = columns.features([np.atleast_1d(row) for row in bounds])
                 reach = np.vstack([design, self._design(corners, 2)])
-        self.coefficients = fit_lines(design, target, self.levels, reach)
+        self.coefficients = fit_lines(design, target, self.levels, reach, features)
         return self
 
     def predict(self, X: Any) -> QuantileForecast:
@@ -66,11 +68,18 @@ class LinearQuantiles(Parameters):
         return self._encoder.matrix(features) + np.concatenate(self._encoder.shares)
 
 
-def fit_lines(matrix: Floats, target: Floats, levels: Floats, reach: Floats | None) -> Floats:
+def fit_lines(
+    matrix: Floats, target: Floats, levels: Floats, reach: Floats | None, features: Features
+) -> Floats:
     """Levels by (intercept, columns). The lines do not cross in the box that `reach` spans."""
     require_variation(target)
     data = Standardised.of(np.asfortranarray(matrix), target)
-    coefficients = data.in_units(solve(data.design, data.target, levels))
+    largest = max(features, key=lambda feature: len(feature.categories or ()), default=None)
+    if largest and len(largest.categories or ()) >= MANY_CATEGORIES:
+        solution = solve_by_category(data.design, data.target, levels, largest.values)
+    else:
+        solution = solve(data.design, data.target, levels)
+    coefficients = data.in_units(solution)
     if reach is None:
         return coefficients
     return uncrossed(data, levels, coefficients, Box(reach.min(axis=0), reach.max(axis=0)))

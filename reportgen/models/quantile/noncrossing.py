@@ -1,11 +1,14 @@
 """A joint fit of all levels that cannot cross within a box (Bondell, Reich and Wang 2010)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from scipy.linalg import lapack
 
-from reportgen.arrays import Floats
-from reportgen.models.quantile.interior_point import DenseDesign, minimise_loss
+from reportgen.arrays import Floats, Ints
+from reportgen.models.quantile.designs import DenseDesign, Solver, with_ridge
+from reportgen.models.quantile.interior_point import minimise_loss
 from reportgen.models.quantile.solver import TIE, Rows, Standardised, solve
 
 
@@ -32,33 +35,36 @@ def uncrossed(data: Standardised, levels: Floats, separate: Floats, box: Box) ->
     """The best coefficients that do not cross in the box, given the best for each level alone."""
     coefficients = separate
     if (box.overlaps(separate) > TIE * data.scale).any():
-        constraints = _constraints(data, len(levels), box)
-        fit = _JointFit(constraints, penalty=2.0 * len(levels) * len(data.target))
+        constraints = _constraints(data, box)
+        fit = _JointFit(
+            constraints, len(data.collinear), penalty=2.0 * len(levels) * len(data.target)
+        )
         coefficients = data.in_units(solve(data.design, data.target, levels, jointly=fit))
-        shape = len(levels), len(data.collinear)
-        shifts = fit.auxiliary[: np.prod(shape)].reshape(shape)
-        coefficients += data.scale * (shifts - shifts.mean(axis=0)) @ data.collinear
+        coefficients += data.scale * (fit.shifts - fit.shifts.mean(axis=0)) @ data.collinear
         # What overlap is left is rounding.
         coefficients[1:, 0] += np.cumsum(box.overlaps(coefficients))
     return coefficients
 
 
-def _constraints(data: Standardised, levels: int, box: Box) -> Floats:
-    """A matrix C such that the lines do not cross if C v >= 0.
+def _constraints(data: Standardised, box: Box) -> Floats:
+    """A matrix C such that two adjacent lines do not cross if C v >= 0.
 
-    The gap between two lines is least at a corner: its value at the low corner, less its fall
-    along every edge on which it falls. So v holds each level's coefficients; then each level's
-    moves along collinear directions, which change the fit only away from the data; then a bound
-    on each gap's fall along each edge.
+    The gap between them is least at a corner: its value at the low corner, less its fall along
+    every edge on which it falls. So v holds the lower line; a bound on the gap's fall along each
+    edge; and the upper line. A line is its coefficients, then its shifts along collinear
+    directions, which change the fit only away from the data.
     """
-    difference = np.diff(np.eye(levels), axis=0)
     edges = np.flatnonzero(np.abs(box.rises(data.to_columns)).sum(axis=0))
-    bases = data.to_columns, data.collinear
-    at_corner = np.hstack([np.kron(difference, box.at_corner(basis)) for basis in bases])
-    rises = np.hstack([np.kron(difference, box.rises(basis)[:, edges].T) for basis in bases])
-    falls = np.eye(len(rises))
-    total_fall = np.kron(np.eye(levels - 1), np.ones(len(edges)))
-    return np.block([[at_corner, -total_fall], [rises, falls], [np.zeros(rises.shape), falls]])
+    basis = np.vstack([data.to_columns, data.collinear])
+    at_corner, rises = box.at_corner(basis)[None], box.rises(basis)[:, edges].T
+    falls, nothing = np.eye(len(edges)), np.zeros(rises.shape)
+    return np.block(
+        [
+            [-at_corner, -np.ones((1, len(edges))), at_corner],
+            [-rises, falls, rises],
+            [nothing, falls, nothing],
+        ]
+    )
 
 
 class _JointFit:
@@ -67,50 +73,89 @@ class _JointFit:
     Lifting the upper lines mends a violation at a cost below `penalty`, so the optimum has none.
     """
 
-    def __init__(self, constraints: Floats, penalty: float) -> None:
-        self.constraints, self.penalty = constraints, penalty
-        self.auxiliary = np.empty(0)
-        """The variables after the coefficients, from the latest fit."""
+    def __init__(self, constraints: Floats, collinear: int, penalty: float) -> None:
+        self.constraints, self.collinear, self.penalty = constraints, collinear, penalty
+        self.shifts = np.empty(0)
+        """Levels by collinear directions, from the latest fit."""
 
     def __call__(self, parts: list[Rows], levels: Floats, guess: Floats) -> Floats:
-        violations = -self.constraints[:, : guess.size] @ guess.ravel()
-        target = np.concatenate([*(part.residuals for part in parts), violations])
-        sizes = [*(len(part.residuals) for part in parts), len(violations)]
+        width, rows = guess.shape[1], max(len(part.residuals) for part in parts)
+        # Rows of zeros, which no coefficient can change, make the levels' blocks equally tall.
+        blocks, residuals = np.zeros((len(parts), rows, width)), np.ones((len(parts), rows))
+        for block, left, part in zip(blocks, residuals, parts, strict=True):
+            block[: len(part.design)], left[: len(part.design)] = part
+        line = width + self.collinear
+        starts = np.arange(len(levels))[:, None] * (self.constraints.shape[1] - line)
+        design = _JointDesign(
+            blocks,
+            starts + np.arange(width),
+            DenseDesign(self.constraints, problems=len(levels) - 1),
+            starts[:-1] + np.arange(self.constraints.shape[1]),
+        )
+        variables = np.zeros(design.variables)
+        variables[design.of_level] = guess
+        violations = -design.constraints.fitted(variables[design.of_pair])
+        sizes = [*np.full(len(levels), rows), violations.size]
         (move,) = minimise_loss(
-            _JointDesign([part.design for part in parts], self.constraints),
-            target[None],
+            design,
+            np.append(residuals, violations)[None],
             levels=np.repeat([*levels, 1], sizes),
             weights=np.repeat([*np.ones(len(levels)), self.penalty], sizes),
         )
-        self.auxiliary = move[guess.size :]
-        return guess + move[: guess.size].reshape(guess.shape)
+        self.shifts = move[starts + np.arange(width, line)]
+        return guess + move[design.of_level]
 
 
+@dataclass(frozen=True)
 class _JointDesign:
-    """One diagonal block for each level, above constraint rows that span all the variables."""
+    """One problem: a block of rows for each level, then the constraints on each adjacent pair.
 
-    def __init__(self, blocks: list[Floats], constraints: Floats) -> None:
-        self.variables = constraints.shape[1]
-        width = blocks[0].shape[1]
-        columns = [slice(at * width, (at + 1) * width) for at in range(len(blocks))]
-        matrices = [*blocks, constraints]
-        ends = np.cumsum([len(matrix) for matrix in matrices])
-        self.blocks = [
-            (DenseDesign(matrix), slice(end - len(matrix), end), some)
-            for matrix, end, some in zip(matrices, ends, [*columns, slice(None)], strict=True)
-        ]
+    The variables go level by level, so the normal equations are banded, and the work grows only
+    in proportion to the levels.
+    """
+
+    blocks: Floats
+    """Levels by rows by columns."""
+    of_level: Ints
+    """The variables that each level's block multiplies."""
+    constraints: DenseDesign
+    of_pair: Ints
+
+    @property
+    def variables(self) -> int:
+        return int(self.of_pair[-1, -1]) + 1
 
     def fitted(self, coefficients: Floats) -> Floats:
-        return np.hstack([block.fitted(coefficients[:, some]) for block, _, some in self.blocks])
+        (variables,) = coefficients
+        lines = self.blocks @ variables[self.of_level, None]
+        return np.append(lines, self.constraints.fitted(variables[self.of_pair]))[None]
 
     def totals(self, weights: Floats) -> Floats:
-        totals = np.zeros((len(weights), self.variables))
-        for block, rows, columns in self.blocks:
-            totals[:, columns] += block.totals(weights[:, rows])
-        return totals
+        by_level, by_pair = self._split(weights)
+        totals = np.append(by_level[:, None, :] @ self.blocks, self.constraints.totals(by_pair))
+        return np.asarray(np.bincount(np.append(self.of_level, self.of_pair), totals), float)[None]
 
-    def gram(self, weights: Floats) -> Floats:
-        gram = np.zeros((len(weights), self.variables, self.variables))
-        for block, rows, columns in self.blocks:
-            gram[:, columns, columns] += block.gram(weights[:, rows])
-        return gram
+    def solver(self, weights: Floats) -> Solver:
+        by_level, by_pair = self._split(weights)
+        level_grams = with_ridge((self.blocks.mT * by_level[:, None, :]) @ self.blocks)
+        reach = self.of_pair.shape[1] - 1
+        # LAPACK's band storage, which keeps element (i, j) in row 2 * reach + i - j of column j.
+        band = np.zeros((3 * reach + 1, self.variables), order="F")
+        for grams, places in (
+            (level_grams, self.of_level),
+            (self.constraints.gram(by_pair), self.of_pair),
+        ):
+            rows = 2 * reach + np.subtract.outer(places[0], places[0])
+            for gram, columns in zip(grams, places, strict=True):
+                band[rows, columns] += gram
+        factor, pivots, _ = lapack.dgbtrf(band, reach, reach, overwrite_ab=True)
+        return partial(_solve_banded, factor, pivots, reach)
+
+    def _split(self, weights: Floats) -> tuple[Floats, Floats]:
+        levels, rows, _ = self.blocks.shape
+        by_level, by_pair = np.split(weights[0], [levels * rows])
+        return by_level.reshape(levels, rows), by_pair.reshape(levels - 1, -1)
+
+
+def _solve_banded(factor: Floats, pivots: Ints, reach: int, right_side: Floats) -> Floats:
+    return lapack.dgbtrs(factor, reach, reach, right_side.T, pivots)[0].T

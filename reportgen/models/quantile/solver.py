@@ -8,7 +8,8 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.models.inputs import Scaling
-from reportgen.models.quantile.interior_point import DenseDesign, minimise_loss
+from reportgen.models.quantile.designs import CategoryDesign, DenseDesign
+from reportgen.models.quantile.interior_point import minimise_loss
 
 # Directions with less spread than this, relative to the widest, count as collinear.
 COLLINEAR = 1e-10
@@ -115,6 +116,22 @@ def solve(design: Floats, target: Floats, levels: Floats, jointly: Fitter | None
     return np.vstack(
         [_refine(design, target, levels[some], pilot[some], uncertainty, fit) for some in together]
     )
+
+
+def solve_by_category(design: Floats, target: Floats, levels: Floats, labels: Floats) -> Floats:
+    """As `solve`, and far faster, where most columns stand for the categories in `labels`."""
+    order = np.argsort(labels, kind="stable")
+    design, target = design[order], target[order]
+    _, starts, codes, sizes = np.unique(
+        labels[order], return_index=True, return_inverse=True, return_counts=True
+    )
+    within = design - (np.add.reduceat(design, starts) / sizes[:, None])[codes]
+    # The columns are orthonormal, so a direction lies wholly within the categories or between.
+    spreads, directions = np.linalg.eigh(within.T @ within / len(design))
+    sparse = CategoryDesign(codes, starts, DenseDesign(within @ directions[:, spreads > 0.5]))
+    guess = _shifted_least_squares(design, target, levels)
+    moves = minimise_loss(sparse, target - guess @ design.T, levels[:, None])
+    return guess + np.linalg.solve(design.T @ design, (sparse.fitted(moves) @ design).T).T
 
 
 def standard_errors(design: Floats, sample: Floats) -> Floats:
