@@ -33,6 +33,8 @@ class Reading(Section):
     """The decimal mark. Needed only when numbers such as 1,234 leave it open."""
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """Needed only when dates such as 03/04/2026 leave it open."""
+    categories: list[str] = Field(default_factory=list)
+    """Columns that hold labels, even where these look like numbers."""
     missing: OneOrMore = Field(default_factory=list)
     """Values that stand for no value, such as -999 or PENDING."""
     not_missing: OneOrMore = Field(default_factory=list)
@@ -74,8 +76,6 @@ class DatasetConfig(Reading, TargetKeys):
     """The column that names each row in the report and the CSV files."""
     features: list[str] | None = None
     """Input columns. By default, all but row numbers, identifiers, constants and other roles."""
-    categories: list[str] = Field(default_factory=list)
-    """Columns that hold labels, even where these look like numbers."""
     show_settings: bool = False
     """Show the settings of the experiments to look at again in the report, not only in a CSV."""
     group: str | None = None

@@ -12,7 +12,7 @@ from reportgen.config.given import PredictionsConfig
 from reportgen.errors import InputError
 from reportgen.readers import given
 from reportgen.readers.assembly import Measured
-from reportgen.readers.columns import labels
+from reportgen.readers.columns import labels, refuse_lookalikes
 from reportgen.readers.given import GivenForecast
 from reportgen.readers.missing import refuse_codes
 from reportgen.readers.series import layout_columns, with_layout
@@ -147,6 +147,7 @@ def model_labels(column: Column, place: str) -> Feature:
     if np.isnan(models.values).any():
         rows = column.origin.place(np.flatnonzero(np.isnan(models.values)), column.name)
         raise InputError(f"{rows}: no model is named. Fill the cells in, or remove the rows.")
+    refuse_lookalikes(column, models.categories or ())
     if len(models.categories or ()) > MOST_MODELS:
         raise InputError(
             f"{place}: {column.name} has more than {MOST_MODELS} labels, the limit for models. "

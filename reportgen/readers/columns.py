@@ -1,7 +1,9 @@
 """What a column holds, and its values as a feature."""
 
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -9,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Ints
+from reportgen.errors import InputError
 from reportgen.readers.dates import DATE_LIKE, dotted_months, seconds
 from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNCALCULATED, UNIT, is_number, numbers
 from reportgen.readers.table import Column
@@ -19,6 +22,7 @@ MOST_CATEGORIES = 200
 Kind = Literal["numbers", "dates", "labels"]
 
 _CELLS_TO_JUDGE = 1000
+_SMILES_WITH_RING = re.compile(r"(?=\D*(\d).*\1)(Cl|Br|[BCNOPSFIcnosp]|\[[^]]+]|[-=#()/\\.%\d])+")
 
 
 def kind_of(column: Column) -> Kind:
@@ -74,6 +78,24 @@ def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     categories = (*known, *new.to_list())
     codes = names.cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
     return Feature(column.name, codes[positions], categories)
+
+
+def plain_label(label: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
+def refuse_lookalikes(column: Column, names: Iterable[str]) -> None:
+    """THF and thf are one solvent, but CO and Co are two things. Only the user can tell."""
+    seen: dict[str, str] = {}
+    for label in () if column.is_listed_as_labels else names:
+        first = seen.setdefault(plain_label(label), label)
+        # In SMILES, letter case tells an aromatic ring from a saturated one.
+        if first != label and not all(map(_SMILES_WITH_RING.fullmatch, (first, label))):
+            raise InputError(
+                f"{column.origin.name}, column {column.name!r}: the labels {first!r} and {label!r} "
+                "differ only in letter case, spacing or a full stop. If they are the same, spell "
+                "them alike. If not, list the column under `categories`."
+            )
 
 
 def feature(column: Column, as_labels: bool = False) -> Feature:

@@ -7,9 +7,15 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.config.names import matches, suggestion
+from reportgen.config.names import suggestion
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of, label_text, order_feature
+from reportgen.readers.columns import (
+    kind_of,
+    label_text,
+    order_feature,
+    plain_label,
+    refuse_lookalikes,
+)
 from reportgen.readers.dates import seconds
 from reportgen.readers.table import Column, Table
 from reportgen.words import listed
@@ -60,16 +66,17 @@ def _in_one_spelling(first: pl.Series, second: pl.Series) -> list[pl.Series]:
 def holds(column: Column, values: Sequence[str]) -> pl.Series:
     """Whether each cell is one of these values."""
     stated = key_text(Column(column.name, pl.Series(values, dtype=pl.String), column.origin))
-    cells, wanted = key_text(column), comparable(stated).implode()
-    labels = cells.drop_nulls().unique()
-    plain = comparable(labels)
-    chosen = labels.filter(
-        plain.is_in(wanted) | plain.str.replace(HORIZON_PREFIX, "").is_in(wanted)
-    )
-    # Co is not CO, if the user says that the column holds such labels.
-    if matches(column.name, getattr(column.origin.reading, "categories", ())):
-        chosen = stated if stated.is_in(labels.implode()).all() else chosen
-    return cells.is_in(chosen.implode()).fill_null(False)
+    cells, wanted = key_text(column), set(map(plain_label, _unpadded(stated).drop_nulls()))
+    found = cells.drop_nulls().unique().sort()
+    spellings = zip(found, _unpadded(found), found.str.replace(HORIZON_PREFIX, ""), strict=True)
+    chosen = [
+        label for label, *plain in spellings if not wanted.isdisjoint(map(plain_label, plain))
+    ]
+    if column.is_listed_as_labels and set(stated) <= set(chosen):
+        chosen = stated.to_list()
+    elif not set(chosen) <= set(stated):
+        refuse_lookalikes(column, chosen)
+    return cells.is_in(chosen).fill_null(False)
 
 
 def rows_where(

@@ -84,11 +84,11 @@ def measurements(column: Column) -> tuple[Floats, Ints | None]:
     if cells.dtype != pl.String or not cells.str.contains_any(list("<>≤≥dD")).any():
         return numbers(column), None
     if (unclear := cells.str.contains(NOT_DETECTED).fill_null(False)).any():
-        cell = cells.filter(unclear)[0].strip()
+        words = cells.filter(unclear).str.strip_chars().unique(maintain_order=True).to_list()
         raise column.refusal(
             unclear,
             "may mean not detected, or not determined. For the first, write the limit, such as "
-            f"<0.1, or else 0. For the second, {missing_hint(cell)}.",
+            f"<0.1, or else 0. For the second, {missing_hint(words)}.",
         )
     is_limit = cells.str.contains(_LIMIT + r"[-+−]?[.,]?\d").fill_null(False)
     below = cells.str.contains("[<≤]").fill_null(False).to_numpy()
@@ -125,11 +125,15 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
     bad = text.is_not_null() & (values.is_null() | wrong_mark)
     if bad.any():
         among = f" with the decimal mark {mark!r}" if (bad & wrong_mark).any() else ""
-        cell = column.cells.filter(bad)[0].strip()[:40]
-        advice = f"Correct it or, if it stands for no value, {missing_hint(cell)}.{remedy}"
-        if bad[0] and bad.sum() == 1:
+        words = (
+            column.cells.filter(bad).str.strip_chars().unique(maintain_order=True).head(5).to_list()
+        )
+        advice = f"Correct it, or leave it empty.{remedy}"
+        if not any(re.search(r"\d", word) for word in words):
+            advice = f"Correct it or, if it stands for no value, {missing_hint(words)}.{remedy}"
+        if bad[0] and bad.sum() == 1 and not re.search(r"\d", words[0]):
             advice += " If this row gives units, put them in brackets."
-        if cell == UNCALCULATED:
+        if words[0] == UNCALCULATED:
             advice = (
                 "These formulas have no stored result. Open the file in a spreadsheet and save it."
             )
@@ -137,9 +141,10 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
     return values
 
 
-def missing_hint(cell: str) -> str:
-    shown = cell if re.fullmatch(r"[-\w.]+", cell) else repr(cell)
-    return f"add `missing: [{shown}]` (--missing {shown} on the command line)"
+def missing_hint(words: Sequence[str]) -> str:
+    shown = [word if re.fullmatch(r"\w[-\w.]*", word) else repr(word[:40]) for word in words]
+    options = " ".join(f"--missing {word}" for word in shown)
+    return f"add `missing: [{', '.join(shown)}]` ({options} on the command line)"
 
 
 def shared_unit(text: pl.Series) -> str | None:

@@ -1,7 +1,5 @@
 """A dataset's table together with the config that describes it, for one target."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +13,7 @@ from reportgen.config.names import matches
 from reportgen.config.values import constant
 from reportgen.errors import InputError
 from reportgen.readers.assembly import Measured
-from reportgen.readers.columns import feature, labels
+from reportgen.readers.columns import feature, labels, refuse_lookalikes
 from reportgen.readers.layouts import ALCHEMIST
 from reportgen.readers.missing import refuse_codes
 from reportgen.readers.numbers import non_negative
@@ -26,7 +24,8 @@ from reportgen.rows.observations import Feature, Features
 from reportgen.words import count
 
 _MOST_ROWS_NAMED_BY_FILE = 100_000
-_SMILES_WITH_RING = re.compile(r"(?=\D*(\d).*\1)(Cl|Br|[BCNOPSFIcnosp]|\[[^]]+]|[-=#()/\\.%\d])+")
+_MOST_LABELS_COMPARED = 10_000
+"""More than these were not typed by hand."""
 
 
 @dataclass
@@ -120,8 +119,8 @@ class Source:
         for one in features:
             if one.categories is None and not one.is_date:
                 refuse_codes(self.table.column(one.name), one.values)
-            elif not matches(one.name, self.config.categories):
-                self._refuse_lookalikes(one)
+            elif len(one.categories or ()) <= _MOST_LABELS_COMPARED:
+                refuse_lookalikes(self.table.column(one.name), one.categories or ())
 
     @cached_property
     def noise(self) -> Column | None:
@@ -166,22 +165,8 @@ class Source:
         measured = Measured.of(origin, self.target, roles)
         refuse_codes(self.target, measured.target.values, config.bounds or ())
         measured = measured.limited(config, self.target)
-        self.check_features(filter(None, [measured.group]))
+        self.check_features(filter(None, [measured.group, measured.series]))
         if measured.id or len(origin.offsets) < 2 or len(origin.rows) > _MOST_ROWS_NAMED_BY_FILE:
             return measured
         names = [f"{file}, row {row}" for file, rows in origin.by_file(origin.rows) for row in rows]
         return replace(measured, id=labels(Column("source", pl.Series(names), origin)))
-
-    def _refuse_lookalikes(self, column: Feature) -> None:
-        """THF and thf are one solvent, but CO and Co are two things. Only the user can tell."""
-        seen: dict[str, str] = {}
-        for label in column.categories or ():
-            plain = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
-            first = seen.setdefault(plain, label)
-            # In SMILES, letter case tells an aromatic ring from a saturated one.
-            if first != label and not all(map(_SMILES_WITH_RING.fullmatch, (first, label))):
-                raise InputError(
-                    f"{self.table.origin.name}, column {column.name!r}: the labels {first!r} and "
-                    f"{label!r} differ only in letter case, spacing or a full stop. If they are "
-                    "the same, spell them alike. If not, list the column under `categories`."
-                )

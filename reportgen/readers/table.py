@@ -81,6 +81,10 @@ class Column:
     absent_from: tuple[str, ...] = ()
     """Those of the table's files that lack it."""
 
+    @property
+    def is_listed_as_labels(self) -> bool:
+        return any(matches(name, [self.name]) for name in self.origin.reading.categories)
+
     def refusal(self, bad: Mask | pl.Series, fault: str) -> InputError:
         """An error that names the cells, and shows the first of them before `fault`."""
         at = np.flatnonzero(np.asarray(bad))

@@ -119,7 +119,7 @@ def test_the_latest_version_of_an_outcome_counts(load, write):
 @pytest.mark.parametrize(
     ("where", "kept"),
     [
-        ({"site": "north"}, [1, 3]),
+        ({"site": "NORTH"}, [1, 3]),
         ({"site": ["north", "south"], "dose": 0.5}, [1, 2]),
         ({"dose": 10}, [3]),
         ({"day": "2026-01-14"}, [2, 3]),
@@ -128,13 +128,21 @@ def test_the_latest_version_of_an_outcome_counts(load, write):
 )
 def test_where(load, where, kept):
     rows = [
-        "North,0.50,1/13/2026,TRUE,1",
+        "north,0.50,1/13/2026,TRUE,1",
         "south,0.5,1/14/2026,TRUE,2",
         "north,10,1/14/2026,FALSE,3",
         "east,1,1/15/2026,FALSE,oops",
     ]
     text = "site,dose,day,test,y,m,s\n" + "".join(f"{row},0,1\n" for row in rows)
     assert observed(load(text, NORMAL, where=where)) == kept
+
+
+def test_a_choice_that_may_mean_one_label_or_two(load):
+    text = "metal,y,m,s\nCo,1,1,1\nCO,2,1,1\n"
+    with pytest.raises(InputError, match="'CO' and 'Co'"):
+        load(text, NORMAL, where={"metal": "Co"})
+    assert observed(load(text, NORMAL, where={"metal": "Co"}, categories=["metal"])) == [1]
+    assert observed(load(text, NORMAL, where={"metal": ["Co", "CO"]})) == [1, 2]
 
 
 def test_a_misspelt_choice_is_offered_the_right_one(load):
