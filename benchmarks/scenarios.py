@@ -126,6 +126,130 @@ def counts(rng, rows):
     return {"observed": rng.poisson(rate), "quantiles": quantiles, "features": features}
 
 
+def count_ensemble(rng, rows, truth=1.0, members=50):
+    rate = rng.uniform(0.2, 1.6, rows)
+    samples = rng.poisson(rate[:, None], (rows, members))
+    return {"observed": rng.poisson(truth * rate), "samples": samples}
+
+
+def count_quantiles(rng, rows, truth=1.0):
+    """Rates about a typical one, which is itself anything from 0.1 to 10."""
+    rate = 10 ** rng.uniform(-1, 1) * rng.uniform(0.5, 1.5, rows)
+    quantiles = {level: stats.poisson.ppf(level, rate) for level in LEVELS}
+    return {"observed": rng.poisson(truth * rate), "quantiles": quantiles}
+
+
+def count_distribution(rng, rows):
+    features, *_ = setting(rng, rows)
+    forecast = stats.nbinom(3, 3 / (3 + np.exp(3 * features["x"] - 1)))
+    observed = forecast.rvs(random_state=rng)
+    return {"observed": observed, "distribution": forecast, "features": features}
+
+
+def heavy_distribution(rng, rows):
+    features, mean, std = setting(rng, rows)
+    forecast = stats.t(rng.uniform(2.5, 8), mean, std)
+    return {
+        "observed": forecast.rvs(random_state=rng),
+        "distribution": forecast,
+        "features": features,
+    }
+
+
+def clipped(rng, rows):
+    """About a fifth of the rows lie on a bound."""
+    case = normal(rng, rows)
+    return case | {"observed": np.clip(case["observed"], -2.0, 4.3), "bounds": (-2.0, 4.3)}
+
+
+def rounded(rng, rows):
+    """In steps of 1 to 2.5 sigma."""
+    case, step = normal(rng, rows), rng.uniform(1, 2.5)
+    return case | {"observed": step * np.round(case["observed"] / step), "resolution": step}
+
+
+def too_wide_interval(rng, rows):
+    case = normal(rng, rows)
+    mean, reach = case.pop("mean"), 3 * stats.norm.ppf(0.995) * case.pop("std")
+    return case | {"lower": mean - reach, "upper": mean + reach, "level": 0.99}
+
+
+def narrow_middle(rng, rows):
+    """The 50% interval holds 21%, and the outer levels are right."""
+    case = as_quantiles(normal)(rng, rows)
+    quantiles = case["quantiles"]
+    middle = {t: quantiles[0.5] + 0.395 * (quantiles[t] - quantiles[0.5]) for t in (0.25, 0.75)}
+    return case | {"quantiles": quantiles | middle}
+
+
+def drawn_setting(rng, rows):
+    """Two to six features, and a mean and a sigma that are random functions of them."""
+    table = rng.uniform(size=(int(rng.integers(2, 7)), rows))
+    waves = np.sin(rng.uniform(2, 6, (len(table), 1)) * table + rng.uniform(0, 6, (len(table), 1)))
+    std = np.exp(rng.uniform(0, 0.8) * table[rng.integers(len(table))])
+    features = {f"x{at}": column for at, column in enumerate(table)}
+    return {"mean": rng.normal(3, 1, len(table)) @ waves, "std": std, "features": features}
+
+
+def with_errors(case, z):
+    return case | {"observed": case["mean"] + case["std"] * z}
+
+
+def drawn(rng, rows, stretch=1.0):
+    return with_errors(drawn_setting(rng, rows), stretch * rng.normal(size=rows))
+
+
+def top_tenth(rng, rows):
+    """The highest tenth of the predictions are one sigma too high."""
+    case = drawn_setting(rng, rows)
+    return with_errors(
+        case, rng.normal(size=rows) - (case["mean"] > np.quantile(case["mean"], 0.9))
+    )
+
+
+def interaction(rng, rows):
+    """An offset of half a sigma either way, in the corners of two features drawn at random."""
+    case = drawn_setting(rng, rows)
+    first, second = rng.permutation(list(case["features"].values()))[:2] - rng.uniform(
+        0.4, 0.6, (2, 1)
+    )
+    return with_errors(case, rng.normal(size=rows) + 0.5 * np.sign(first * second))
+
+
+def small_categories(rng, rows):
+    """Categories of six rows carry half of the errors' variance."""
+    case, codes = drawn_setting(rng, rows), rng.permutation(rows) // 6
+    case["features"]["batch"] = np.array([f"b{code}" for code in codes])
+    return with_errors(case, (rng.normal(size=rows)[codes] + rng.normal(size=rows)) / np.sqrt(2))
+
+
+def quiet_end(rng, rows):
+    """In a sixth of the rows, at an end of some feature, errors are an eighth of the others'."""
+    case = drawn_setting(rng, rows)
+    along = rng.choice([-1, 1]) * rng.permutation(list(case["features"].values()))[0]
+    size = np.where(along > np.quantile(along, 5 / 6), 1 / 8, 1.0)
+    return with_errors(case, rng.normal(size=rows) * size / np.sqrt(np.mean(size**2)))
+
+
+def anywhere(rng, rows):
+    """An offset or a wrong size of random strength, in a random window of a random feature."""
+    case, width = drawn_setting(rng, rows), rng.uniform(0.1, 0.4)
+    along = rng.permutation(list(case["features"].values()))[0] - rng.uniform(0, 1 - width)
+    inside, z = (along > 0) & (along < width), rng.normal(size=rows)
+    if rng.random() < 0.5:
+        return with_errors(case, z + inside * rng.choice([-1, 1]) * rng.uniform(0.8, 1.5))
+    return with_errors(case, z * np.where(inside, rng.uniform(1.8, 3) ** rng.choice([-1, 1]), 1))
+
+
+def sigma_reversed(rng, rows):
+    """Errors are largest where sigma is smallest. Both vary two- to threefold, and Std(z) is 1."""
+    case, way = drawn_setting(rng, rows), rng.uniform(size=rows)
+    reach = np.log(rng.uniform(2, 3))
+    size = np.exp(reach * (1 - 2 * way))
+    z = rng.normal(size=rows) * size / np.sqrt(np.mean(size**2))
+    return with_errors(case | {"std": np.exp(reach * way)}, z)
+
+
 SIZES = (10, 20, 30, 50, 100, 300, 1000, 10_000)
 PERFECT = {
     "normal": (normal, SIZES),
@@ -145,6 +269,13 @@ PERFECT = {
     "quantiles, correlated": (as_quantiles(series), SIZES[1:]),
     "8-member ensemble": (ensemble, SIZES[1:]),
     "count quantiles": (counts, SIZES[1:]),
+    "count ensemble": (count_ensemble, SIZES[1:]),
+    "negative binomial": (count_distribution, SIZES[1:]),
+    "Student t": (heavy_distribution, SIZES[1:]),
+    "clipped to its bounds": (clipped, SIZES[1:]),
+    "rounded": (rounded, SIZES[1:]),
+    "rounded, quantiles": (as_quantiles(rounded), SIZES[1:]),
+    "random features": (drawn, SIZES[1:]),
 }
 
 # Name: scenario, rows, the right verdict, and how often it must be named.
@@ -172,4 +303,26 @@ FAULTY = {
     "8-member ensemble, errors 1.45 times": (
         partial(ensemble, stretch=1.45), 200, "over-confident", 0.85,
     ),
+}  # fmt: skip
+
+# Name: scenario, rows, the statuses that are counted, and the least and most that may have them.
+PASS, ALARM = {"pass"}, {"warn", "fail"}
+EARNED = {
+    **{
+        f"{form}, errors {k} times: passes": (wrap(partial(drawn, stretch=k)), rows, PASS, 0, 0.07)
+        for form, wrap, rows in (("Normal", lambda s: s, 60), ("Quantiles", as_quantiles, 100))
+        for k in (1.3, 0.7)
+    },
+    "Perfect normal: passes": (drawn, 60, PASS, 0.75, 1),
+    "Perfect quantiles: pass": (as_quantiles(drawn), 120, PASS, 0.9, 1),
+    "Count ensemble, truth 40% higher: alarms": (partial(count_ensemble, truth=1.4), 300, ALARM, 0.9, 1),
+    "Count quantiles for half the rate: pass": (partial(count_quantiles, truth=2), 3000, PASS, 0, 0.05),
+    "99% interval three times too wide: passes": (too_wide_interval, 100, PASS, 0, 0.05),
+    "The 50% interval holds 21%: alarms": (narrow_middle, 100, ALARM, 0.9, 1),
+    "Top tenth one sigma too high: alarms": (top_tenth, 300, ALARM, 0.8, 1),
+    "Offset in an interaction: alarms": (interaction, 300, ALARM, 0.9, 1),
+    "Small categories carry half the variance: alarms": (small_categories, 300, ALARM, 0.9, 1),
+    "A quiet sixth at one end: alarms": (quiet_end, 130, ALARM, 0.9, 1),
+    "A random fault in a random window: alarms": (anywhere, 300, ALARM, 0.85, 1),
+    "Sigma runs against the error: alarms": (sigma_reversed, 50, ALARM, 0.85, 1),
 }  # fmt: skip
