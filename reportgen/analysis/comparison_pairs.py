@@ -41,6 +41,12 @@ class PairedLosses:
     series: Ints | None = None
     """With series, each counts equally, whatever its size."""
 
+    def where_known(self) -> "PairedLosses":
+        """Without the rows for which the reference is NaN."""
+        known = ~np.isnan(self.reference)
+        series = None if self.series is None else self.series[known]
+        return PairedLosses(self.losses[known], self.reference[known], series)
+
     @cached_property
     def totals(self) -> tuple[Floats, Floats]:
         """Of the losses and of the reference, in each series."""
@@ -62,7 +68,7 @@ class PairedLosses:
 
     @cached_property
     def influences(self) -> Floats:
-        """Row by row, values whose mean has the standard error of `log_ratio` (the delta method)."""
+        """Values whose mean has the standard error of `log_ratio`, by the delta method."""
         own, other = (np.where(totals > 0, totals, np.inf) for totals in self.totals)
         if self.series is None:
             return (self.losses / own - self.reference / other) * len(self.losses)

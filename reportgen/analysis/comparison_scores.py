@@ -13,6 +13,8 @@ from reportgen.forecasts import scores
 from reportgen.rows.observations import Observations, Predictions
 
 FEWEST_ROWS = 3
+# A pair that shares less than this of the largest overlap is too noisy to count in full.
+FULL_OVERLAP = 0.25
 ALL = slice(None)
 
 
@@ -97,18 +99,21 @@ class Tournament:
     """Every pair of models, on the rows that the two share."""
 
     log_ratios: dict[tuple[str, str], float]
+    overlaps: dict[tuple[str, str], int]
     contested: dict[str, Mask]
     """For each model, the rows that another forecast too."""
 
     @classmethod
     def among(cls, models: dict[str, Scored], by_series: bool) -> "Tournament":
         contested = {name: np.zeros(len(model.keys), bool) for name, model in models.items()}
-        log_ratios = {}
+        log_ratios, overlaps = {}, {}
         for first, second in combinations(models, 2):
             if match := Match.of(models[first], models[second]):
-                log_ratios[first, second] = match.paired(by_series).log_ratio
+                paired = match.paired(by_series)
+                log_ratios[first, second] = paired.log_ratio
+                overlaps[first, second] = len(paired.losses)
                 contested[first][match.in_model] = contested[second][match.in_reference] = True
-        return cls(log_ratios, contested)
+        return cls(log_ratios, overlaps, contested)
 
     def connected(self) -> list[str]:
         """The largest set of models that a chain of pairs joins."""
@@ -122,15 +127,17 @@ class Tournament:
     def log_scores(self) -> dict[str, float]:
         """The scores, up to a factor, that best explain the pairs' ratios. Lowest first.
 
-        When every pair shares rows, each is the geometric mean of a model's ratios to all models:
-        the relative skill of Cramer et al. (2022).
+        When every pair shares enough rows, each is the geometric mean of a model's ratios to all
+        models: the relative skill of Cramer et al. (2022).
         """
         names = self.connected()
         pairs = {pair: ratio for pair, ratio in self.log_ratios.items() if pair[0] in names}
         design = np.zeros((len(pairs), len(names)))
         for row, (first, second) in enumerate(pairs):
             design[row, [names.index(first), names.index(second)]] = 1, -1
-        fitted = np.linalg.lstsq(design, np.array(list(pairs.values())), rcond=None)[0]
+        overlaps = np.array([self.overlaps[pair] for pair in pairs])
+        weights = np.sqrt(np.minimum(overlaps / (FULL_OVERLAP * overlaps.max()), 1))
+        fitted = np.linalg.lstsq(design * weights[:, None], weights * list(pairs.values()))[0]
         # Rounded, so that models with equal scores keep their order.
         ranked = np.argsort(fitted.round(12), kind="stable")
         return {names[at]: float(fitted[at]) for at in ranked}

@@ -26,6 +26,8 @@ class Scatter(NamedTuple):
 
 def first_alike(columns: Sequence[Floats]) -> Ints:
     """For each row, the first one that has the same value in every column."""
+    if np.diff(np.sort(columns[0])).all():  # Far quicker, and usual for a large table.
+        return np.arange(len(columns[0]))
     table = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
     first = pl.col("index").first().over(table.columns)
     return table.with_row_index().select(first).to_series().to_numpy()

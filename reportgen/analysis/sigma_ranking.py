@@ -24,8 +24,8 @@ ROWS_IN_A_BIN, FEWEST_BINS, MOST_BINS = 20, 2, 10
 SHARES_KEPT = np.arange(10, 0, -1) / 10
 HELD = 0.9
 SMALLEST_GAIN = 0.02
-# About this many errors of a perfect model are drawn, as between 30 and 80 whole tables.
-ERRORS_DRAWN, FEWEST_TABLES, MOST_TABLES = 50_000, 30, 80
+# About this many errors of a perfect model are drawn, as between 30 and 60 whole tables.
+ERRORS_DRAWN, FEWEST_TABLES, MOST_TABLES = 50_000, 30, 60
 # The normal scores at which each forecast is tabulated for those draws.
 NODES = np.linspace(-3.6, 3.6, 13)
 

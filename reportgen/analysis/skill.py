@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.baselines import FEWEST_ROWS, baseline_of
+from reportgen.analysis.baselines import baseline_of
 from reportgen.analysis.comparison_pairs import PairedLosses, series_codes
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats
@@ -24,23 +24,18 @@ class Skill(NamedTuple):
     against: Literal["featureless", "naive"] = "featureless"
 
 
-def measure_skill(predictions: Predictions, losses: Floats, dependence: Dependence) -> Skill | str:
-    """The skill with its standard error, or the reason why it does not apply."""
+def measure_skill(predictions: Predictions, losses: Floats, dependence: Dependence) -> Skill | None:
+    """The skill with its standard error. None without a baseline, or anything to predict."""
     observations = predictions.observations
-    if np.ptp(observations.observed) == 0:
-        return "The target does not vary, so there is nothing to predict."
-    if predictions.is_constant:
-        return "Every row has the same prediction, so there is no use of features to judge."
+    if np.ptp(observations.observed) == 0 or predictions.is_constant:
+        return None
     baseline = baseline_of(observations, scores.levels_of(predictions.forecast))
     if baseline is None:
-        return f"Skill needs at least {FEWEST_ROWS} rows in 3 groups."
-    known, series = ~np.isnan(baseline.losses), series_codes(observations)
-    pair = PairedLosses(
-        losses[known], baseline.losses[known], None if series is None else series[known]
-    )
+        return None
+    pair = PairedLosses(losses, baseline.losses, series_codes(observations)).where_known()
     if not pair.reference.any():
-        return "The baseline is exactly right, so there is nothing to gain."
-    influences = np.zeros(len(losses))
+        return None
+    influences, known = np.zeros(len(losses)), ~np.isnan(baseline.losses)
     influences[known] = pair.influences / known.mean()
     error, dof = dependence.mean_error(influences)
     ratio = float(np.exp(pair.log_ratio))

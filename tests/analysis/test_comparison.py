@@ -4,7 +4,8 @@ import pytest
 
 import reportgen
 from benchmarks.rankings import equal_models, panel, ranked
-from reportgen.analysis.comparison import Entrant, Fix, compare
+from reportgen.analysis.comparison import compare
+from reportgen.analysis.comparison_field import Entrant, Fix
 from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import GIVEN, bell, config_for, forecasts, wave
 
@@ -163,3 +164,25 @@ def test_repeats_are_averaged_before_a_fitted_model_meets_given_predictions():
 
 def test_a_wis_on_other_levels_is_told_apart(table):
     assert not summary(table, normal=GIVEN, interval=interval(0.8)).comparison.own_wis
+
+
+def weekly(**sizes):
+    """Each model's size of error in each of 40 weeks, over 20 series. Sigma is right at first."""
+    rng = np.random.default_rng(0)
+    week, shop = np.divmod(np.arange(800), 20)
+    table = pl.DataFrame({"week": week, "shop": shop, "y": rng.normal(0, 30, 800)})
+    table = table.with_columns(**{n: rng.normal(table["y"], s[week]) for n, s in sizes.items()})
+    models = {name: GIVEN | {"mean": name, "std": size[0]} for name, size in sizes.items()}
+    config = config_for(table, models, order="week", series="shop")
+    return reportgen.run(config, jobs=1).results.datasets[0].comparison
+
+
+def test_a_model_that_has_broken_is_ranked_as_it_is_now():
+    comparison = weekly(broken=np.repeat([1.0, 6.0], [36, 4]), steady=np.full(40, 2.0))
+    assert (comparison.recommended, comparison.rows) == ("steady", 80)
+
+
+def test_one_bad_week_for_all_does_not_decide_the_ranking():
+    shock = np.repeat([1.0, 4.0], [39, 1])
+    comparison = weekly(worse=1.4 * shock, better=shock)
+    assert (comparison.winner, comparison.rows) == ("better", 800)

@@ -3,7 +3,8 @@
 import math
 
 from reportgen import words
-from reportgen.analysis.comparison import Entrant, Fix, Obstacle, Ranked, Unranked, compare
+from reportgen.analysis.comparison import Obstacle, Ranked, Unranked, compare
+from reportgen.analysis.comparison_field import Entrant, Fix
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.results.base import severity
 from reportgen.results.comparison import Comparison, Standing
@@ -63,13 +64,14 @@ def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDatas
 
 
 def _entrant(model: JudgedModel) -> Entrant | None:
-    """With a change along the order, only the rows since then say what the model is now."""
-    if model.evidence is None:
+    diagnosis, evaluation = model.diagnosis, model.evaluation
+    if diagnosis is None:
         return None
     fix = None
-    if actions := model.evaluation.actions:
+    if actions := evaluation.actions:
         fix = Fix(1 - actions[0].after["wis"] / actions[0].before["wis"])
-    return Entrant(model.evidence.predictions, model.evaluation.status == "pass", fix)
+    history = None if diagnosis.change is None else diagnosis.history
+    return Entrant(diagnosis.evidence.predictions, evaluation.status == "pass", fix, history)
 
 
 def _choice(
@@ -120,7 +122,7 @@ def _worded(ranked: Ranked, evaluations: dict[str, Evaluation]) -> Comparison:
     )
     sentences = {
         "message": _message(comparison),
-        "method": _method(comparison, own_wis),
+        "method": _method(ranked, own_wis),
         "caveat": _caveat(ranked),
     }
     return comparison.model_copy(update={**sentences, "own_wis": own_wis})
@@ -143,10 +145,13 @@ def _message(comparison: Comparison) -> str:
             f"Use {use}: it scores {'best' + few if few else 'clearly best'}, "
             f"{words.percent(_lead(second))} ahead of {second.model}{_series_won(comparison)}."
         )
-    reason = "does best in the checks"
-    if chosen is best:
-        margin = f"{words.percent(_lead(second))} better" if _lead(second) > SLIGHT_LEAD else "best"
-        reason = f"scores {margin} so far{_series_won(comparison)}"
+    if chosen is best and _lead(second) > SLIGHT_LEAD:
+        others = words.listed([standing.model for standing in rivals], 2)
+        return (
+            f"For now, use {use}: it scores {words.percent(_lead(second))} better so far"
+            f"{_series_won(comparison)}, but the data cannot separate it from {others}{few}."
+        )
+    reason = "scores best so far" if chosen is best else "does best in the checks"
     names = [standing.model for standing in (best, *rivals)]
     tied = words.listed(names) if len(names) <= 3 else f"{len(names)} of the models"
     return f"The data cannot separate {tied}{few}; use {use}, which {reason}."
@@ -160,10 +165,11 @@ def _series_won(comparison: Comparison) -> str:
     won, series = comparison.standings[0].series_won, comparison.series
     if not (won and series and 2 * won > series):
         return ""
-    return f", and wins in {'all' if won == series else f'{won:,} of'} {series:,} series"
+    return f" and wins in {'all' if won == series else f'{won:,} of'} {series:,} series"
 
 
-def _method(comparison: Comparison, own_wis: bool) -> str:
+def _method(ranked: Ranked, own_wis: bool) -> str:
+    comparison = ranked.comparison
     sentences = ["The score (WIS) charges for both width and misses, so lower is better."]
     if comparison.series:
         sentences.append(
@@ -172,9 +178,11 @@ def _method(comparison: Comparison, own_wis: bool) -> str:
         )
     if comparison.by_pairs:
         sentences.append("Each pair of models is compared on the rows that both were judged on.")
+    if ranked.across_change:
+        sentences.append("All models changed only lately, so the rows before that count too.")
     if not own_wis:
         sentences.append(
-            f"Here WIS uses only the rows and the {words.count(len(comparison.levels), 'level')} "
+            f"Here WIS is on the rows and the {words.count(len(comparison.levels), 'level')} "
             "that the models share, so it can differ from the one in a model’s own section."
         )
     if comparison.skill_against:
