@@ -3,7 +3,6 @@ import warnings
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sklearn_kernels
@@ -50,7 +49,7 @@ def test_without_priors_it_agrees_with_scikit_learn(kernel, inputs, peer_kernel,
     mean, std = peer.predict(new, return_std=True)
     assert model.log_likelihood == pytest.approx(peer.log_marginal_likelihood_value_, abs=1e-3)
     assert model.predict(new).mean == pytest.approx(mean, abs=2e-3)
-    assert model.predict(new).std == pytest.approx(std, rel=2e-3)
+    assert model.predict(new).std == pytest.approx(std, rel=1e-3)
 
 
 @pytest.fixture
@@ -77,8 +76,15 @@ def test_the_likelihood_is_that_of_all_the_rows(mixed_rows):
 def test_the_gradient_matches_finite_differences(mixed_rows, kernel):
     data = mixed_rows[-1]
     at = np.log([1.5, 0.2, 0.7, 2, *[1.3] * kernel.shape_parameters])
-    numerical = approx_fprime(at, lambda at: Posterior(data, kernel, at).log_likelihood, 1e-4)
-    assert Posterior(data, kernel, at).derivatives()[0] == pytest.approx(numerical, rel=2e-3)
+    numerical = [
+        (
+            Posterior(data, kernel, at + step).log_likelihood
+            - Posterior(data, kernel, at - step).log_likelihood
+        )
+        / 0.02
+        for step in 0.01 * np.eye(len(at))
+    ]
+    assert Posterior(data, kernel, at).derivatives()[0] == pytest.approx(numerical, rel=1e-3)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -15,11 +15,12 @@ from reportgen.models.inputs import Columns, count_rows, read_target, require_va
 from reportgen.models.parameters import Parameters
 from reportgen.models.quantile.noncrossing import Box, uncrossed
 from reportgen.models.quantile.solver import Standardised, solve, solve_by_category
-
-MANY_CATEGORIES = 25
 from reportgen.readers.arrays import check_indexes
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features
+
+# From this many on, it pays to solve for a feature's categories apart.
+MANY_CATEGORIES = 25
 
 
 class LinearQuantiles(Parameters):
