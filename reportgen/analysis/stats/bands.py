@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import bdtr, betaincinv, expit, gammaln, logit, xlogy
+from scipy.special import bdtr, bdtrik, betaincinv, expit, gammaln, logit, xlogy
 
 from reportgen.arrays import Floats, Ints
 
@@ -25,17 +25,31 @@ def plotted_ranks(rows: int) -> Ints:
     return np.unique(np.clip(np.round(evenly), 1, rows)).astype(int)
 
 
+def order_band(rows: int, independent_rows: int) -> tuple[Floats, Floats]:
+    """Bounds on the sorted values, at `plotted_ranks`, of this many uniform draws.
+
+    Draws that depend on each other vary like fewer draws, each made several times. But however
+    they depend, k of n lie below t with a chance of at most n t / k (Markov's inequality), which
+    keeps the ends of the band as tight as those of independent draws.
+    """
+    ranks, rate = plotted_ranks(rows), _local_rate(independent_rows)
+
+    def lowest(ranks: Ints) -> Floats:
+        among_fewer = ranks * independent_rows / rows
+        bound = betaincinv(among_fewer, independent_rows + 1 - among_fewer, rate / 2)
+        return np.maximum(bound, rate / 2 * ranks / rows)
+
+    return lowest(ranks), 1 - lowest(rows + 1 - ranks)
+
+
 @lru_cache(maxsize=64)
-def order_band(rows: int) -> tuple[Floats, Floats]:
-    """Bounds on the sorted values, at `plotted_ranks`, of this many uniform draws."""
+def _local_rate(rows: int) -> float:
+    """The chance that each sorted value may have of leaving the band."""
     ranks = plotted_ranks(rows)
 
-    def bounds(rate: float) -> tuple[Floats, Floats]:
-        low = betaincinv(ranks, rows + 1 - ranks, rate / 2)
-        return low, 1 - betaincinv(rows + 1 - ranks, ranks, rate / 2)
-
     def chance(rate: float) -> float:
-        low, high = bounds(rate)
+        low = betaincinv(ranks, rows + 1 - ranks, rate / 2)
+        high = 1 - betaincinv(rows + 1 - ranks, ranks, rate / 2)
         points = np.sort(np.concatenate([low, high]))
         # The k-th value is above `low` if under k draws are, and under `high` if k draws are.
         most = np.append(ranks - 1, rows)[np.searchsorted(low, points)]
@@ -46,7 +60,7 @@ def order_band(rows: int) -> tuple[Floats, Floats]:
     rate = 0.002
     for _ in range(3):
         rate *= (np.log(CONFIDENCE) / np.log(chance(rate))) ** (1 / 0.85 if rows > 3 else 1)
-    return bounds(rate)
+    return rate
 
 
 @lru_cache(maxsize=64)
@@ -70,13 +84,11 @@ def histogram_band(rows: int, chances: Floats) -> tuple[Floats, Floats]:
 
 def count_bounds(rows: int, chances: Floats, rate: float) -> tuple[Ints, Ints]:
     """Binomial counts with at most half of `rate` beyond each."""
-    both = np.concatenate([chances, 1 - chances])
-    low, high = np.zeros(len(both), int), np.full(len(both), rows)
-    while (low < high).any():
-        middle = (low + high) // 2
-        enough = bdtr(middle, rows, both) > rate / 2
-        low, high = np.where(enough, low, middle + 1), np.where(enough, middle, high)
-    return low[: len(chances)], rows - low[len(chances) :]
+    fewest, fewest_others = (
+        np.where(bdtr(0, rows, p) > rate / 2, 0, np.ceil(bdtrik(rate / 2, rows, p))).astype(int)
+        for p in (chances, 1 - chances)
+    )
+    return fewest, rows - fewest_others
 
 
 def _largest(holds: Callable[[float], bool], low: float, high: float) -> float:
@@ -111,6 +123,7 @@ def _poisson(counts: Ints, mean: float) -> Floats:
 
 
 def _convolve(first: Floats, second: Floats) -> Floats:
+    """As scipy.signal.convolve, whose import takes longer than all of a small run's figures."""
     if len(first) * len(second) < 200_000:
         return np.convolve(first, second)
     length = len(first) + len(second) - 1

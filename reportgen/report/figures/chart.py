@@ -67,8 +67,6 @@ class Panel:
 
 @dataclass(frozen=True)
 class Chart:
-    name: str
-    """What `evaluation.figure` calls it, and part of its file name."""
     title: str
     caption: str
     x: Axis
@@ -78,6 +76,8 @@ class Chart:
     """A line above the plot in the report. Figures for papers go without."""
     shape: Literal["usual", "square", "wide", "strip"] = "usual"
     """A square is one only in figures for papers. A strip is as low as its names allow."""
+    name: str = ""
+    """What `evaluation.figure` calls it, and part of its file name."""
     view: Literal["raw", "calibrated"] | None = None
     """Set on both of a pair: a figure, and the same after the correction."""
     on_paper: bool = True

@@ -1,48 +1,74 @@
-"""Figures that set a dataset's models side by side."""
+"""The figure that sets all of a dataset's models side by side."""
 
 from collections.abc import Iterator
 
-from reportgen import words
-from reportgen.report.figures.chart import LIGHT_BLUE, Axis, Chart, Layer, Panel
-from reportgen.results.comparison import Comparison
+import numpy as np
 
-MOST_MODELS = 12
+from reportgen import words
+from reportgen.report.figures.chart import (
+    GREEN,
+    GREY,
+    INK,
+    LIGHT_GREY,
+    PALE_BLUE,
+    Axis,
+    Chart,
+    Layer,
+    Panel,
+)
+from reportgen.report.figures.view import off_scale
+from reportgen.results.comparison import Comparison, Standing
+
+# As many as fit on a page.
+MOST_MODELS = 50
 
 
 def comparison_charts(comparison: Comparison) -> Iterator[Chart]:
-    standings = comparison.standings[:MOST_MODELS]
-    places = list(range(len(standings)))
-    low, high = zip(*(entry.excess_interval or (0, 0) for entry in standings), strict=True)
-    layers = [
-        Layer("bars", places, low, high, LIGHT_BLUE, weight=1.6),
-        Layer("points", places, [entry.excess for entry in standings], weight=1.3),
+    standings = [
+        entry
+        for place, entry in enumerate(comparison.standings)
+        if place < MOST_MODELS or entry.model == comparison.recommended
     ]
-    worse = [entry.model for entry in standings if entry.clearly_worse]
-    verdict = f"Clearly behind: {words.listed(worse, 4)}." if worse else "None is clearly behind."
-    yield Chart(
-        "scores",
-        "Scores",
-        f"How far each model trails the best, row for row; bars show what chance allows. {verdict}",
-        Axis("", names=[f"{place + 1}  {entry.model}" for place, entry in enumerate(standings)]),
-        [Panel(Axis("Behind the best, in WIS"), layers, 0)],
-    )
-    if (level := comparison.coverage_level) is None:
-        return
-    widths = [entry.mean_width or 0 for entry in standings]
-    held = [entry.coverage or 0 for entry in standings]
-    marks = [str(place + 1) for place in places]
-    narrowest = standings[widths.index(min(widths))]
-    yield Chart(
-        "coverage-width",
-        "Coverage against width",
-        f"Best is on the line and far left. The narrowest intervals, those of {narrowest.model}, "
-        f"held {words.percent(narrowest.coverage or 0)}. Numbers follow the order of scores.",
-        Axis(f"Mean width of the {words.level(level)} interval", includes=(0, 1.05 * max(widths))),
-        [
-            Panel(
-                Axis("Share held", "percent", includes=(level - 0.05, 1)),
-                [Layer("points", widths, held, weight=1.4, texts=marks)],
-                level,
-            )
-        ],
-    )
+    names = [entry.model for entry in standings]
+    at = names.index(comparison.recommended)
+    chosen = Layer("span", [at - 0.5, at + 0.5], colour=PALE_BLUE, label="Recommended")
+    behind = np.array([entry.behind for entry in standings], float)
+    within = (-np.inf, max(1.0, 5 * float(np.median(np.nan_to_num(behind)))))
+    axis = Axis("Score behind the best", "percent", includes=(0, 0.02), within=within)
+    panels = [Panel(axis, [chosen, *_scores(standings, behind)], 0)]
+    caption = "Best first. Bars show what chance allows for the gap to the best."
+    if (level := comparison.coverage_level) is not None:
+        held = Axis(
+            f"Held by the {words.level(level)} interval", "percent", includes=(level - 0.05, 1)
+        )
+        panels.append(
+            Panel(held, [chosen, _points([entry.coverage for entry in standings])], level)
+        )
+        caption += " Honest intervals hold the share at the dashed line."
+        # Widths in the target's units say little if series differ in size, or models in rows.
+        if not comparison.series and not comparison.by_pairs:
+            widths = _points([entry.mean_width for entry in standings])
+            panels.append(Panel(Axis("Its mean width", includes=(0,)), [chosen, widths]))
+    caption += off_scale(100 * behind, (-np.inf, 100 * within[1]), "%")
+    if len(names) < len(comparison.standings):
+        caption += f" {len(names)} of {len(comparison.standings):,} models are shown."
+    yield Chart("All models", caption, Axis("", names=names), panels, shape="wide", name="models")
+
+
+def _scores(standings: list[Standing], behind: np.ndarray) -> list[Layer]:
+    at, worse = np.arange(len(standings)), np.array([entry.clearly_worse for entry in standings])
+    low, high = np.array([entry.behind_interval or (0, 0) for entry in standings]).T
+    fixed = np.array([entry.behind_after_fix for entry in standings], float)
+    has_fix = np.isfinite(fixed)
+    return [
+        Layer("bars", at, low, high, LIGHT_GREY, weight=1.5),
+        Layer("flags", at[has_fix], fixed[has_fix], colour=GREEN, label="With its fix"),
+        Layer(
+            "points", at[~worse], behind[~worse], label="Best, or not clearly behind", weight=1.3
+        ),
+        Layer("points", at[worse], behind[worse], colour=GREY, label="Clearly behind", weight=1.3),
+    ]
+
+
+def _points(values: list[float | None]) -> Layer:
+    return Layer("points", np.arange(len(values)), np.array(values, float), colour=INK, weight=1.1)

@@ -1,18 +1,16 @@
-"""Figures of quantiles along a feature."""
+"""Figures of quantiles along a feature, and of their order."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from reportgen import words
-from reportgen.analysis.curves import confidence_band
 from reportgen.analysis.evidence import Evidence
 from reportgen.config.model_base import BY_PREDICTION
-from reportgen.forecasts import QuantileForecast
-from reportgen.forecasts.levels import LevelPair, central_pairs, main_pair
+from reportgen.forecasts import QuantileForecast, scores
+from reportgen.forecasts.levels import LevelPair, central_pairs
 from reportgen.models.full_fit import QuantileCurves
-from reportgen.report.figures import plotted
 from reportgen.report.figures.chart import (
     GREY,
     INK,
@@ -24,160 +22,128 @@ from reportgen.report.figures.chart import (
     Layer,
     Panel,
 )
-from reportgen.report.figures.shared import MOST_POINTS, along_axis
-from reportgen.report.judged import JudgedModel
-from reportgen.results.fits import Coefficient, Curves
+from reportgen.report.figures.places import axis_along, features_of
+from reportgen.report.figures.view import View
+from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Feature
+from reportgen.rows.regions import Regions
 
-MOST_TERMS = 4
-CONFIDENCE = "95% confidence in the fit"
-
-
-def fan_charts(outcome: JudgedModel, evidence: Evidence) -> Iterator[Chart]:
-    fan, forecast = _fitted_curves(outcome), evidence.forecast
-    assert isinstance(forecast, QuantileForecast)
-    if fan:
-        along = next(f for f in evidence.observations.features if f.name == fan.grid.name)
-        caption = "Shaded bands should hold new measurements."
-        if fan.others_held:
-            caption += (
-                f" They follow {along.name}, the most influential feature, with the others held "
-                "at typical values, so the points scatter more widely."
-            )
-    else:
-        along = _natural_axis(evidence)
-        if np.ptp(along.values) == 0:
-            return
-        x, means = plotted.quantiles_along(along, forecast)
-        fan = QuantileCurves(replace(along, values=x), means, others_held=False)
-        caption = "Shaded bands should hold the measurements."
-        if len(x) != len(forecast):
-            caption += " They are averaged over neighbouring rows."
-    pair = main_pair(forecast.levels)
-    yield _fan(outcome, evidence, fan, along, caption)
-    if pair:
-        yield _width(outcome, evidence, fan, pair)
+MOST_LEVEL_PAIRS = 12
+# Enough rows to place a summary line to within its own thickness.
+ROWS_FOR_A_LINE = 100_000
 
 
-def fit_charts(outcome: JudgedModel) -> Iterator[Chart]:
-    """How well the fit itself is known: hatched and orange, unlike any band for measurements."""
-    fan, curves = _fitted_curves(outcome), outcome.evaluation.curves
-    if fan and curves and fan.replicates is not None:
-        yield _curves(outcome, fan, curves, confidence_band(fan.replicates))
-        yield from _coefficients(curves.coefficients)
-
-
-def _natural_axis(evidence: Evidence) -> Feature:
-    """Time for a single series, the one feature if there is one, or else the prediction."""
-    order, features = evidence.observations.order, evidence.observations.features
-    if order and len(np.unique(order.values)) == len(order.values):
-        return order
-    if len(features) == 1 and features[0].categories is None:
-        return features[0]
-    return Feature(BY_PREDICTION, evidence.forecast.centre)
-
-
-def _fan(
-    outcome: JudgedModel, evidence: Evidence, fan: QuantileCurves, along: Feature, caption: str
-) -> Chart:
-    x, forecast = fan.grid.values, fan.forecast
-    outer, layers = main_pair(forecast.levels), []
+def fan(view: View) -> Chart | None:
+    if (curves := fitted_curves(view) or _given_curves(view)) is None:
+        return None
+    x, forecast, along = curves.grid.values, curves.forecast, features_of(view)[curves.grid.name]
+    outer, layers = forecast.main_interval, []
     inner = min(central_pairs(forecast.levels), key=lambda p: abs(p.coverage - 0.5), default=None)
     for pair, colour in ((outer, PALE_BLUE), (inner if inner != outer else None, LIGHT_BLUE)):
         if pair:
-            lower, upper = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
+            lower, upper = map(forecast.quantile, pair)
             layers.append(Layer("band", x, lower, upper, colour, words.level(pair.coverage)))
-    shown = plotted.thinned(MOST_POINTS, evidence.observed, along.values)
-    measured = along.values[shown], evidence.observed[shown]
-    layers.append(Layer("points", *measured, colour=INK, label="Measured", weight=0.7))
-    if 0.5 in forecast.levels or outer is None:
+    rows = view.sample
+    measured = along.values[rows], view.evidence.observed[rows]
+    layers.append(Layer("points", *measured, (), INK, "Measured", 0.7, tips=view.tips(rows)))
+    if forecast.states_centre or outer is None:
         layers.append(Layer("line", x, forecast.centre, label="Median" if outer else "Quantile"))
-    axis = along_axis(along, outcome.target)
-    return Chart("fan", "Prediction bands", caption, axis, [Panel(Axis(outcome.target), layers)])
+    caption = "Each band should hold its share of the measurements."
+    if outer is None:
+        caption = (
+            f"{words.level(forecast.levels[0])} of the measurements should lie below the line."
+        )
+    if curves.others_held:
+        caption += (
+            f" The forecasts follow {along.name}, the most influential feature, with the others held "
+            "at typical values, so the points scatter more widely."
+        )
+    elif curves is not fitted_curves(view) and len(x) != len(view.rows):
+        caption += " The forecasts are averaged over neighbouring rows."
+    axis, target = axis_along(along, view.model.target), Axis(view.model.target)
+    return Chart("Prediction bands", caption + view.sample_in_words, axis, [Panel(target, layers)])
 
 
-def _width(outcome: JudgedModel, evidence: Evidence, fan: QuantileCurves, pair: LevelPair) -> Chart:
-    x, level = fan.grid.values, words.level(pair.coverage)
-    width = fan.forecast.quantile(pair.upper) - fan.forecast.quantile(pair.lower)
-    reference = plotted.least_squares_width(evidence, pair)
+def width(view: View) -> Chart | None:
+    curves = fitted_curves(view) or _given_curves(view)
+    if curves is None or (pair := curves.forecast.main_interval) is None:
+        return None
+    x, level = curves.grid.values, words.level(pair.coverage)
+    widths = curves.forecast.quantile(pair.upper) - curves.forecast.quantile(pair.lower)
+    reference = _least_squares_width(view.evidence, pair)
     layers = [
-        Layer("line", x, width, label="This model", weight=1.3),
+        Layer("line", x, widths, label="This model", weight=1.3),
         Layer("dashes", x[[0, -1]], [reference] * 2, colour=GREY, label="Least squares"),
     ]
-    ends = dict.fromkeys(words.number(end) for end in (width.min(), width.max()))
+    ends = dict.fromkeys(words.number(end) for end in (widths.min(), widths.max()))
     return Chart(
-        "width",
         "Band width",
         f"The {level} band is {' to '.join(ends)} wide. Least squares, which assumes the same "
         f"scatter everywhere, gives {words.number(reference)}.",
-        along_axis(fan.grid, outcome.target),
+        axis_along(curves.grid, view.model.target),
         [Panel(Axis(f"Width of the {level} band", includes=(0,)), layers)],
     )
 
 
-def _curves(
-    outcome: JudgedModel, fan: QuantileCurves, curves: Curves, confidence: np.ndarray
-) -> Chart:
-    x, levels, layers = fan.grid.values, fan.forecast.levels, []
-    shown = sorted({0, len(levels) // 2, len(levels) - 1})
-    for at in shown:
-        layers.append(Layer("hatch", x, confidence[0, at], confidence[1, at], ORANGE, CONFIDENCE))
-        layers.append(Layer("line", x, fan.forecast.values[:, at], colour=INK, weight=0.8))
-    for line in curves.line_crossings[:1]:
-        if line.inside:
-            layers.append(Layer("points", [line.x], [line.y], label="Crossing", weight=1.6))
-    named = words.listed([words.level(levels[at]) for at in shown])
+def crossings(view: View) -> Chart | None:
+    forecast = view.evidence.forecast
+    if not (crossed := view.evidence.crossings[view.rows]).any():
+        return None
+    counts, levels = crossed.sum(axis=0), list(map(words.level, scores.levels_of(forecast)))
+    pairs = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVEL_PAIRS])
+    bars = Layer("bars", np.arange(len(pairs)), 0 * pairs, counts[pairs], ORANGE, weight=5)
+    caption = f"Sorting takes {words.count(int(crossed.any(axis=1).sum()), 'crossed row')} to 0."
+    if "wis_sorted" in (numbers := view.diagnosis.metrics):
+        gain = 1 - numbers["wis_sorted"] / numbers["wis"]
+        caption += (
+            f" It improves the score by {words.percent(gain) if gain >= 0.001 else 'under 0.1%'}."
+        )
     return Chart(
-        "curves",
-        "How well the curves are known",
-        f"Hatching shows where the {named} curves themselves may lie, from refits to resampled "
-        "rows. It says nothing of where measurements will fall.",
-        Axis.of(fan.grid),
-        [Panel(Axis(outcome.target), layers)],
+        "Crossings",
+        caption,
+        Axis("Adjacent levels", names=[f"{levels[at]} and {levels[at + 1]}" for at in pairs]),
+        [Panel(Axis("Held-out rows out of order", "count"), [bars])],
     )
 
 
-def _coefficients(coefficients: list[Coefficient]) -> Iterator[Chart]:
-    terms: dict[str, list[Coefficient]] = {}
-    for coefficient in coefficients:
-        terms.setdefault(coefficient.term, []).append(coefficient)
-
-    def clearness(term: str) -> float:
-        return sum(abs(c.value) / (np.ptp(c.interval or 0) or np.inf) for c in terms[term])
-
-    slopes = sorted(list(terms)[1:], key=clearness, reverse=True)[:MOST_TERMS]
-    shown = slopes + list(terms)[: len(slopes) % 2]
-    for start in range(0, len(shown), 2):
-        panels, changes = [], []
-        for term in shown[start : start + 2]:
-            levels, values = [c.level for c in terms[term]], [c.value for c in terms[term]]
-            # What is left of an exact 0 is rounding.
-            values = [0 if abs(v) < 1e-9 * max(map(abs, values)) else v for v in values]
-            low, high = np.array([c.interval for c in terms[term]]).T
-            layers = [
-                Layer(
-                    "hatch" if len(levels) > 1 else "bars", levels, low, high, ORANGE, CONFIDENCE
-                ),
-                Layer("line", levels, values, colour=INK, weight=0.8),
-                Layer("points", levels, values, colour=INK, weight=0.8),
-            ]
-            panels.append(Panel(Axis(term if term == "Intercept" else f"Slope: {term}"), layers, 0))
-            name = "the intercept" if term == "Intercept" else f"the slope of {term}"
-            changes.append(
-                f"{name} goes from {words.number(values[0])} to {words.number(values[-1])}"
-            )
-        caption = f"From the lowest level to the highest, {words.listed(changes)}."
-        if start == 0 and len(terms) - 1 > MOST_TERMS:
-            caption += f" The {MOST_TERMS} clearest of {len(terms) - 1} slopes are shown."
-        yield Chart(
-            f"coefficients-{start // 2 + 1}",
-            "Coefficients by level",
-            caption,
-            Axis("Quantile level", "percent", includes=(0, 1)),
-            panels,
-        )
+def fitted_curves(view: View) -> QuantileCurves | None:
+    full_fit = view.model.predicted.full_fit if view.model.predicted else None
+    return full_fit.curves if full_fit else None
 
 
-def _fitted_curves(outcome: JudgedModel) -> QuantileCurves | None:
-    full_fit = outcome.predicted.full_fit if outcome.predicted else None
-    return full_fit.fan if full_fit else None
+def _given_curves(view: View) -> QuantileCurves | None:
+    """Means of the quantiles over narrow ranges of the only feature, or else of the prediction."""
+    observations, forecast = view.evidence.observations, view.evidence.forecast
+    features, rows = observations.features, len(observations)
+    if observations.series:
+        return None  # Series of all sizes make no fan. They are shown over time.
+    if len(features) == 1 and features[0].categories is None:
+        along, parts = features[0], 120 if rows <= 120 else 40
+    else:
+        # Rows with nearly the same prediction can differ in everything else, and would make a saw.
+        along, parts = Feature(BY_PREDICTION, forecast.centre), int(np.clip(rows // 10, 4, 30))
+    if np.ptp(along.values) == 0:
+        return None
+    regions, levels = Regions.along(along, parts), scores.levels_of(forecast)
+    x = regions.means(along.values)
+    means = np.array([regions.means(forecast.quantile(level)) for level in levels]).T
+    if along.name == BY_PREDICTION:
+        # Out to the last rows, at the width of the outermost ranges.
+        ends = np.array([along.values.min(), along.values.max()])
+        outer = means[[0, -1]] + (ends - x[[0, -1]])[:, None]
+        x, means = np.r_[ends[0], x, ends[1]], np.vstack([outer[0], means, outer[1]])
+    curves = QuantileForecast(np.array(levels), means)
+    return QuantileCurves(replace(along, values=x), curves, others_held=False)
+
+
+def _least_squares_width(evidence: Evidence, pair: LevelPair) -> float:
+    """The interval's width under a straight-line fit with one variance for all rows."""
+    some = slice(None, None, len(evidence.observed) // ROWS_FOR_A_LINE + 1)
+    rows = evidence.observations.take(some)
+    features = rows.features or (Feature(BY_PREDICTION, evidence.forecast.centre[some]),)
+    matrix = Encoder.learn(features).matrix(features)
+    matrix = (matrix - matrix.mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-300)
+    centred = rows.observed - rows.observed.mean()
+    solution, _, rank, _ = np.linalg.lstsq(matrix, centred, rcond=1e-9)
+    variance = np.sum((centred - matrix @ solution) ** 2) / max(len(centred) - rank - 1, 1)
+    return float(np.sqrt(variance) * (ndtri(pair.upper) - ndtri(pair.lower)))

@@ -96,22 +96,19 @@ class Plot:
             case "rule":
                 return (axes.axhline if self.sideways else axes.axvline)(x[0], **line)
             case "text":
-                places = zip(*self._oriented(x, y), layer.texts, strict=True)
-                return [
-                    axes.text(*at, color=colour, ha="center", va="center_baseline") for at in places
-                ][0]
+                for at in zip(*self._oriented(x, y), layer.texts, strict=True):
+                    text = axes.text(*at, color=colour, ha="center", va="center_baseline")
+                return text
             case "bars":
                 # One broken line draws much faster than a line for each bar.
                 x, y = np.repeat(x, 3), np.column_stack([y, high, np.full(len(y), np.nan)]).ravel()
             case "dashes":
                 line["linestyle"] = "--"
-        return axes.plot(*self._oriented(x, y), **line)[0]
+        return axes.plot(*self._oriented(x, np.clip(y, *self.panel.y.within)), **line)[0]
 
     def _draw_points(self, layer: Layer, x: Floats, y: Floats) -> Artist:
-        crowd = max(
-            np.size(other.x) for other in self.panel.layers if other.kind in ("points", layer.kind)
-        )
-        crowding = np.log10(crowd if len(x) > 30 or layer.tips else 1)
+        alike = (other for other in self.panel.layers if other.kind == layer.kind)
+        crowding = np.log10(sum(np.size(other.x) for other in alike))
         style: dict[str, Any] = {
             "color": layer.colour,
             "linestyle": "",
@@ -132,7 +129,7 @@ class Plot:
         return self.axes.plot(*self._oriented(x[shown], y[shown]), marker=marker, **style)[0]
 
     def _draw_ideal(self, x_limits: Limits) -> None:
-        style: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "zorder": 1.8}
+        style: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "zorder": 2.1}
         rule = self.axes.axvline if self.sideways else self.axes.axhline
         if self.panel.ideal == "diagonal":
             self.axes.plot(x_limits, x_limits, linestyle="--", **style)

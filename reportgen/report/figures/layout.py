@@ -19,9 +19,15 @@ from reportgen.report.figures.layers import Plot, limits
 WIDTH, FULL_WIDTH = 244.0, 503.0
 HEIGHT, PAPER_HEIGHT, STACKED_HEIGHT = 108.0, 135.0, 52.0
 LINE, EDGE, RIGHT, GAP, TICK = SIZE + 2, 2.0, 11.0, 8.0, 5.0
-NAMES_SHARE = 0.42
+NAMES_WIDTH, MOST_WRAPPED_NAMES = {False: 106.0, True: 170.0}, 8
 # Room for a legend's symbol, and the space on each side of it.
 LEGEND_KEY = 2.8 * SIZE
+# For ticks that are years, months, days, hours, minutes and seconds apart.
+DATE_FORMATS = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"],
+    "zero_formats": ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
+    "offset_formats": ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"],
+}
 
 
 @dataclass(frozen=True)
@@ -91,16 +97,13 @@ class Layout:
 
     def _in_a_row(self, plots: list[Plot]) -> tuple[float, float, float]:
         axis, count, gap = self.chart.x, len(plots), 2 * RIGHT
-        rows = len(axis.names)
-        height = (
-            2.3 * LINE * rows if self.chart.shape == "strip" else max(HEIGHT, (LINE + 1) * rows)
-        )
-        height = min(height, 2.3 * LINE * max(rows, 2)) if self.chart.wide else height
-        title = self.face.fitted(axis.label, height, 2)
-        left = EDGE + (LINE * len(title.splitlines()) + 3 if title else 0)
-        lines = 2 if height / rows > 1.8 * LINE else 1
-        room = min(NAMES_SHARE * self.width, 170) - left
-        names = self.face.told_apart(axis.names, room, lines)
+        rows, title = len(axis.names), self.face.fitted(axis.label, HEIGHT)
+        left = EDGE + (LINE + 3 if title else 0)
+        lines = 2 if rows <= MOST_WRAPPED_NAMES else 1
+        names = self.face.told_apart(axis.names, NAMES_WIDTH[self.chart.wide] - left, lines)
+        height = rows * (2 * LINE if any("\n" in name for name in names) else LINE + 1)
+        least = HEIGHT if self.chart.shape == "usual" else min(HEIGHT, 2.2 * LINE * rows)
+        height = max(height, least)
         longest = max(map(self.face.width, names))
         left += longest + TICK
         width = (self.width - left - RIGHT - gap * (count - 1)) / count
@@ -138,7 +141,7 @@ class Layout:
         """As many ticks as have room for their labels. Returns the widest label's width."""
         low, high = scale.get_view_interval()
         upright = scale.axis_name == "y"  # type: ignore[attr-defined]
-        for most in range(max(3, int(room / (22 if upright else 30))), 0, -1):
+        for most in range(max(3, int(room / (17 if upright else 26))), 0, -1):
             locator, formatter = _tickers(axis, most, max(abs(low), abs(high)))
             scale.set_major_locator(locator)
             scale.set_major_formatter(formatter)
@@ -181,7 +184,7 @@ class Layout:
 def _tickers(axis: Axis, most: int, largest: float) -> tuple[ticker.Locator, ticker.Formatter]:
     if axis.style == "date":
         days = dates.AutoDateLocator(UTC, min(most // 2 + 1, 3), max(most + 1, 8))  # type: ignore[no-untyped-call]
-        return days, dates.ConciseDateFormatter(days, UTC)  # type: ignore[no-untyped-call]
+        return days, dates.ConciseDateFormatter(days, UTC, **DATE_FORMATS)  # type: ignore[no-untyped-call]
     locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.style == "count")
     if axis.style == "percent":
         return locator, ticker.FuncFormatter(lambda at, _: f"{100 * at:z,.6g}%".replace("-", "−"))

@@ -1,80 +1,149 @@
 """Figures of change: as data accumulates, and from run to run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
 from reportgen import words
-from reportgen.report.figures.chart import BLUE, SERIES, Axis, Chart, Layer, Panel
+from reportgen.arrays import Floats
+from reportgen.report.figures.chart import BLUE, LIGHT_GREY, SERIES, Axis, Chart, Layer, Panel
+from reportgen.report.figures.view import View, off_scale
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.fits import Learning
 
 History = dict[str, list[tuple[datetime, Evaluation]]]
 """Each model's evaluations, oldest first."""
+Tracks = dict[str, Floats]
+"""For each model, the times and the values of one measure."""
+
+# A measure that never moved by this share of itself would be a flat line.
+VISIBLE_CHANGE = 0.02
 
 
-def learning_charts(learning: Learning) -> Iterator[Chart]:
-    points = learning.points
-    rows = [point.rows for point in points]
-    x = Axis(f"Training rows, added {'in order' if learning.ordered else 'at random'}", "count")
-    panels = [Panel(Axis("RMSE", includes=(0,)), _series(rows, [point.rmse for point in points]))]
-    spreads = [point.std_z for point in points if point.std_z is not None]
-    if len(spreads) == len(points):
-        panels.append(Panel(Axis("Std(z)", includes=(0, 1.2)), _series(rows, spreads), 1))
-    crossed = [point.crossed_share for point in points if point.crossed_share is not None]
-    caption = learning.message
-    if crossed and not any(crossed):
-        caption += " No quantiles crossed at any size."
-    yield Chart("learning", "As data accumulates", caption, x, panels)
-    if any(crossed):
-        yield Chart(
-            "crossings-by-size",
-            "Crossings by training size",
-            f"Of the held-out rows, {words.percent(crossed[0])} crossed with "
-            f"{rows[0]:,} training rows, and {words.percent(crossed[-1])} with {rows[-1]:,}.",
-            x,
-            [Panel(Axis("Rows out of order", "percent", includes=(0,)), _series(rows, crossed))],
-        )
+def learning(view: View) -> Chart | None:
+    if (curve := view.model.evaluation.learning) is None:
+        return None
+    rows, caption = [point.rows for point in curve.points], curve.message
+    measures = [
+        (Axis("RMSE", includes=(0,)), [point.rmse for point in curve.points], None),
+        (Axis("Std(z)", includes=(0, 1.2)), [point.std_z for point in curve.points], 1),
+    ]
+    panels = []
+    for axis, found, ideal in measures:
+        if None not in found:
+            values = np.array(found, float)
+            within = _without_wild(values)
+            panels.append(Panel(replace(axis, within=within), _series(rows, values), ideal))
+            caption += off_scale(values, within)
+    return Chart("As data accumulates", caption, _training_rows(curve), panels)
+
+
+def crossings_by_size(view: View) -> Chart | None:
+    curve = view.model.evaluation.learning
+    if curve is None or not any(point.crossed_share for point in curve.points):
+        return None
+    rows, crossed = zip(*((p.rows, p.crossed_share or 0) for p in curve.points), strict=True)
+    return Chart(
+        "Crossings by training size",
+        f"Of the held-out rows, {words.percent(crossed[0])} crossed with "
+        f"{rows[0]:,} training rows, and {words.percent(crossed[-1])} with {rows[-1]:,}.",
+        _training_rows(curve),
+        [
+            Panel(
+                Axis("Rows out of order", "percent", includes=(0,)),
+                _series(rows, np.array(crossed)),
+            )
+        ],
+    )
 
 
 def history_charts(history: History) -> Iterator[Chart]:
-    history = dict(list(history.items())[: len(SERIES)])
-    moments = sorted(moment for moment, _ in max(history.values(), key=len))
+    """Only of measures that moved."""
+    moments = sorted({moment for runs in history.values() for moment, _ in runs})
     if len(moments) < 2:
         return
-    span = f"over {len(moments):,} runs since {words.day(moments[0])}"
-    latest = [runs[-1][1] for runs in history.values()]
-    level = min(
-        (interval.level for evaluation in latest for interval in evaluation.coverage),
-        key=lambda level: abs(level - 0.9),
-        default=0.9,
-    )
-    error = _panel(history, Axis("RMSE", includes=(0,)), ["rmse"], None)
-    error = error or _panel(history, Axis("WIS", includes=(0,)), ["wis"], None)
-    held = Axis(f"Held by {words.level(level)}", "percent", includes=(level,))
-    calibration = [
-        _panel(history, Axis("Std(z)", includes=(1,)), ["std_z", "equivalent_std_z"], 1),
-        _panel(history, held, [f"coverage_{round(100 * level, 1):g}"], level),
-    ]
+    levels = [interval.level for runs in history.values() for interval in runs[-1][1].coverage]
+    level = min(levels, key=lambda level: abs(level - 0.9), default=0.9)
+    error = _tracks(history, lambda e: e.metrics.get("wis"))
+    spread = _tracks(history, lambda e: e.metrics.get("std_z", e.metrics.get("equivalent_std_z")))
+    held = _tracks(history, lambda e: next((c.held for c in e.coverage if c.level == level), None))
+
+    moved = {
+        name: max(_movement(tracks.get(name)) for tracks in (error, spread, held))
+        for name in history
+    }
+    most = len(SERIES) - (len(history) > len(SERIES))
+    named = [name for name in history if name in sorted(moved, key=moved.__getitem__)[-most:]]
+    others = " The models that moved most are named." if len(named) < len(history) else ""
     x = Axis("Time of run (UTC)", "date")
-    if error:
-        yield Chart("history-error", "Error from run to run", f"Held-out error {span}.", x, [error])
-    if panels := [panel for panel in calibration if panel]:
-        caption = "Honest error bars keep both measures near their dashed lines."
-        yield Chart("history-calibration", "Calibration from run to run", caption, x, panels)
+    if _has_moved(error):
+        caption = f"Over {len(moments):,} runs since {words.day(moments[0])}. Lower is better."
+        panels = [_panel(error, named, Axis("Score (WIS)", includes=(0,)), None)]
+        yield Chart(
+            "Error from run to run",
+            caption + others + _wild_in_words(error),
+            x,
+            panels,
+            name="history-error",
+        )
+    if _has_moved(spread) or _has_moved(held):
+        held_axis = Axis(f"Held by {words.level(level)}", "percent", includes=(level,))
+        measures = ((spread, Axis("Std(z)", includes=(1,)), 1), (held, held_axis, level))
+        panels = [_panel(tracks, named, axis, ideal) for tracks, axis, ideal in measures if tracks]
+        caption = f"Honest error bars stay near the dashed line.{others}{_wild_in_words(spread)}"
+        yield Chart("Calibration from run to run", caption, x, panels, name="history-calibration")
 
 
-def _panel(history: History, axis: Axis, keys: list[str], ideal: float | None) -> Panel | None:
-    layers = []
-    for colour, (model, runs) in zip(SERIES, history.items(), strict=False):
-        found = [(at.timestamp(), e.metrics[k]) for at, e in runs for k in keys if k in e.metrics]
-        if found:
-            x, y = zip(*found, strict=True)
-            layers += _series(list(x), list(y), colour, model)
-    return Panel(axis, layers, ideal) if layers else None
+def _tracks(history: History, measure: Callable[[Evaluation], float | None]) -> Tracks:
+    found = {
+        name: [(at.timestamp(), value) for at, e in runs if (value := measure(e)) is not None]
+        for name, runs in history.items()
+    }
+    return {name: np.array(points).T for name, points in found.items() if points}
+
+
+def _movement(track: Floats | None) -> float:
+    return 0.0 if track is None else float(np.ptp(track[1]) / (abs(track[1]).max() or 1))
+
+
+def _has_moved(tracks: Tracks) -> bool:
+    return any(_movement(track) > VISIBLE_CHANGE for track in tracks.values())
+
+
+def _panel(tracks: Tracks, named: list[str], axis: Axis, ideal: float | None) -> Panel:
+    layers = [
+        Layer("line", *track, colour=LIGHT_GREY, label="Others", weight=0.6)  # type: ignore[misc]
+        for name, track in tracks.items()
+        if name not in named
+    ]
+    for name, colour in zip(named, SERIES, strict=False):
+        if name in tracks:
+            layers += _series(tracks[name][0], tracks[name][1], colour, name)
+    return Panel(
+        replace(axis, within=_without_wild(*(y for _, y in tracks.values()))), layers, ideal
+    )
+
+
+def _wild_in_words(tracks: Tracks) -> str:
+    lines = [values for _, values in tracks.values()]
+    return off_scale(np.concatenate(lines), _without_wild(*lines)) if lines else ""
+
+
+def _training_rows(curve: Learning) -> Axis:
+    return Axis(f"Training rows, added {'in order' if curve.ordered else 'at random'}", "count")
+
+
+def _without_wild(*lines: Floats) -> tuple[float, float]:
+    """The range of an axis on which the usual values of each line keep their shape."""
+    usual = max(line[line <= 4 * np.median(line)].max() for line in lines)
+    has_wild = usual > 0 and any(line.max() > usual for line in lines)
+    return 0.0, 1.25 * float(usual) if has_wild else np.inf
 
 
 def _series(
-    x: list[int] | list[float], y: list[float], colour: str = BLUE, label: str = ""
+    x: Sequence[float] | Floats, y: Floats, colour: str = BLUE, label: str = ""
 ) -> list[Layer]:
     line = Layer("line", x, y, colour=colour, label=label)
-    return [line, Layer("points", x, y, colour=colour)] if len(x) <= 40 else [line]
+    return [line, Layer("points", x, y, colour=colour)]

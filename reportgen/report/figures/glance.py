@@ -1,0 +1,181 @@
+"""The one small picture on the first page. It needs no statistics to be read."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen import words
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats import bands
+from reportgen.arrays import Floats, Mask
+from reportgen.forecasts.levels import LevelPair, central_pairs
+from reportgen.report.figures.accuracy import parity
+from reportgen.report.figures.calibration import ON_THE_EDGE
+from reportgen.report.figures.chart import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    LIGHT_GREY,
+    LIGHT_ORANGE,
+    ORANGE,
+    Axis,
+    Chart,
+    Layer,
+    Panel,
+)
+from reportgen.report.figures.places import places_of
+from reportgen.report.figures.view import View, has_ties
+from reportgen.rows.regions import value_in_words
+
+THICKNESS = 11.0
+# Where the shares of misses are written, beyond each end of a bar.
+BESIDE = 0.13
+
+
+def at_a_glance(view: View) -> Chart:
+    verdict = view.diagnosis.verdict
+    return {"uninformative": _no_skill, "crossing": _out_of_order}.get(
+        verdict, _promised_and_found
+    )(view)
+
+
+def _promised_and_found(view: View) -> Chart:
+    evidence, pair = view.evidence, _telling_interval(view)
+    bars = [("Promised", np.diff([0, *pair, 1]), GREY)]
+    if (earlier := view.diagnosis.earlier) and not earlier.evidence.why_unjudged:
+        bars.append(("Earlier", _split(earlier.evidence.judged, pair), BLUE))
+    name, rows, where = _where_it_is_wrong(view)
+    found = _split(evidence, pair, rows)
+    bars.append((name, found, BLUE))
+    if rows is not None and not rows.all():
+        bars.append(("Elsewhere", _split(evidence, pair, ~rows), BLUE))
+    if view.calibrated:
+        name = "Corrected" if rows is None else "There, corrected"
+        bars.append((name, _split(view.calibrated.evidence, pair, rows), GREEN))
+
+    stated, held = words.level(pair.coverage), words.percent(found[1])
+    caption = f"Its {stated} ranges should hold {stated} of the measurements. {where} held {held}."
+    if pair.coverage == 0:
+        caption = (
+            f"{words.level(pair.lower)} of the measurements should fall below the forecast, and "
+            f"{words.percent(found[0])} did."
+        )
+    elif not view.diagnosis.fired:
+        caption += _by_chance(view, pair, found[1])
+    elif (
+        view.diagnosis.verdict.endswith("predicting") or max(found[::2]) > 4 * min(found[::2]) + 0.1
+    ):
+        side = "higher" if found[2] - (1 - pair.upper) > found[0] - pair.lower else "lower"
+        caption += f" Too many came out {side}."
+    if has_ties(evidence, pair):
+        caption += ON_THE_EDGE
+    return Chart(
+        "Promised and found",
+        caption,
+        Axis("", names=[bar[0] for bar in bars]),
+        [_bars(bars)],
+        shape="strip",
+    )
+
+
+def _bars(bars: list[tuple[str, Floats, str]]) -> Panel:
+    at, ends = np.arange(len(bars)), np.ones(len(bars))
+    below, inside, above = np.array([shares for _, shares, _ in bars]).T
+    layers = [Layer("bars", at, 0 * ends, below, LIGHT_ORANGE, "Fell below", THICKNESS)]
+    for row, (_, _, colour) in enumerate(bars):
+        label = "Inside the range" if colour == BLUE and inside.any() else ""
+        layers.append(
+            Layer("bars", [row], [below[row]], [1 - above[row]], colour, label, THICKNESS)
+        )
+    layers.append(Layer("bars", at, 1 - above, ends, ORANGE, "Fell above", THICKNESS))
+    roomy = inside > 0.16
+    for rows, y, shares, colour in (
+        (at, -BESIDE * ends, below, INK),
+        (at[roomy], (below + inside / 2)[roomy], inside[roomy], "white"),
+        (at, ends + BESIDE, above, INK),
+    ):
+        texts = [
+            (words.percent if row else words.level)(share)
+            for row, share in zip(rows, shares, strict=True)
+        ]
+        layers.append(Layer("text", rows, y, colour=colour, texts=texts))
+    return Panel(Axis("", "hidden", includes=(-1.4 * BESIDE, 1)), layers)
+
+
+def _telling_interval(view: View) -> LevelPair:
+    """The main one. If the shape is at fault, the one that is furthest from its promise."""
+    forecast, levels = view.evidence.forecast, view.evidence.errors.levels
+    if forecast.main_interval is None:
+        return LevelPair(levels[0], levels[0])
+    if view.diagnosis.verdict != "non-normal":
+        return forecast.main_interval
+
+    def departure(pair: LevelPair) -> float:
+        promised = np.diff([0, *pair, 1])
+        return float(np.sum((_split(view.evidence, pair) - promised) ** 2 / promised))
+
+    return max([*forecast.intervals, *central_pairs(levels)[:1]], key=departure)
+
+
+def _where_it_is_wrong(view: View) -> tuple[str, Mask | None, str]:
+    """A bar's name, its rows unless they are all, and how a sentence about them starts."""
+    diagnosis, observations = view.diagnosis, view.evidence.observations
+    if diagnosis.verdict == "uneven":
+        for place in places_of(view):
+            if place.finding.check == diagnosis.fired[0].check:
+                return place.label, place.rows, f"{place.in_words}, they"
+    if diagnosis.change is not None and observations.order:
+        name = f"Since {value_in_words(observations.order, diagnosis.change)}"
+        return name, None, f"{name}, they"
+    return "Found", None, "They"
+
+
+def _split(evidence: Evidence, pair: LevelPair, rows: Mask | None = None) -> Floats:
+    """The shares of rows below, inside and above the interval."""
+    is_tied = has_ties(evidence, pair)
+    if rows is not None:
+        evidence = Evidence(evidence.predictions.take(rows), evidence.thresholds)
+    if is_tied:
+        return np.diff([0, *evidence.errors.shares_below(np.array(pair)), 1])
+    lower, upper = map(evidence.forecast.quantile, pair)
+    below = evidence.observed < lower
+    above = (evidence.observed > upper) & ~below
+    return np.array([below.mean(), np.mean(~below & ~above), above.mean()])
+
+
+def _by_chance(view: View, pair: LevelPair, held: float) -> str:
+    rows = view.band_rows
+    fewest, most = np.ravel(bands.count_bounds(rows, np.array([pair.coverage]), 0.05)) / rows
+    if fewest <= held <= most:
+        return f" Chance alone allows {words.percent_range((fewest, most))}."
+    return " That is too small a gap for a warning."
+
+
+def _no_skill(view: View) -> Chart:
+    chart = parity(view)
+    [panel] = chart.panels
+    points = [
+        replace(layer, colour=BLUE, label="") for layer in panel.layers if layer.kind == "points"
+    ]
+    caption = (
+        "Good predictions would follow the dashed line. These do no better than a blind guess."
+    )
+    return replace(chart, caption=caption, panels=[replace(panel, layers=points)])
+
+
+def _out_of_order(view: View) -> Chart:
+    share = float(view.evidence.crossings.any(axis=1).mean())
+    texts = [words.percent(share), "0%"]
+    layers = [
+        Layer("bars", [0, 1], [0, 0], [1 - share, 1], LIGHT_GREY, "In order", THICKNESS),
+        Layer("bars", [0], [1 - share], [1], ORANGE, "Out of order", THICKNESS),
+        Layer("text", [0, 1], [1 + BESIDE] * 2, colour=INK, texts=texts),
+    ]
+    return Chart(
+        "Forecasts that contradict themselves",
+        f"In {texts[0]} of the rows, a value that is meant to be lower lies above a higher one.",
+        Axis("", names=["As given", "Sorted"]),
+        [Panel(Axis("", "hidden"), layers)],
+        shape="strip",
+    )

@@ -1,0 +1,176 @@
+"""A model's rows as figures see them: as configured, or after its correction."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from reportgen import words
+from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.analysis.evidence import Evidence
+from reportgen.arrays import Floats, Ints, generator
+from reportgen.report.figures.chart import BLUE, GREEN, Axis
+from reportgen.report.judged import JudgedModel
+from reportgen.rows.observations import Observations
+from reportgen.rows.regions import value_in_words
+
+MOST_POINTS = 20_000
+MOST_TIPS = 200
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+@dataclass(frozen=True)
+class View:
+    model: JudgedModel
+    diagnosis: Diagnosis
+    evidence: Evidence
+    """The rows that were judged. They are the same in both views of a model."""
+    raw: "View | None" = None
+    """For a calibrated view, the one as configured."""
+
+    @classmethod
+    def of(cls, model: JudgedModel) -> "View | None":
+        if model.diagnosis is None or model.diagnosis.evidence.why_unjudged:
+            return None
+        return cls(model, model.diagnosis, model.diagnosis.evidence.judged)
+
+    @cached_property
+    def calibrated(self) -> "View | None":
+        advice, whole = self.model.advice, self.diagnosis.evidence
+        if (
+            not hasattr(advice, "corrected")
+            or advice.corrected is None
+            or advice.corrected_diagnosis is None
+        ):
+            return None
+        evidence = advice.corrected_diagnosis.evidence
+        if whole.zero_sigma.any() or len(evidence.observed) != len(whole.observed):
+            evidence = Evidence(advice.corrected.take(~whole.zero_sigma), whole.thresholds)
+        if evidence.zero_sigma.any():
+            return None
+        return View(self.model, advice.corrected_diagnosis, evidence, self)
+
+    @property
+    def as_configured(self) -> "View":
+        return self.raw or self
+
+    @property
+    def colour(self) -> str:
+        return GREEN if self.raw else BLUE
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Each row once. Of repeated folds, the one that gave it its middle error."""
+        z, numbers = self.evidence.errors.z, self.evidence.observations.rows
+        if self.evidence.predictions.repeats == 1:
+            return np.arange(len(z))
+        ordered = np.lexsort((z, numbers))
+        _, first, counts = np.unique(numbers[ordered], return_index=True, return_counts=True)
+        return ordered[first + counts // 2]
+
+    @cached_property
+    def sample(self) -> Ints:
+        """The rows that a scatter plot shows."""
+        columns = self.evidence.errors.z, self.evidence.observed
+        return self.rows[thinned(MOST_POINTS, *(column[self.rows] for column in columns))]
+
+    @property
+    def sample_in_words(self) -> str:
+        if len(self.sample) == len(self.rows):
+            return ""
+        return f" {len(self.sample):,} of {len(self.rows):,} rows are shown, with the extremes."
+
+    @cached_property
+    def band_rows(self) -> int:
+        """The independent rows that would vary as much as these do, for sizing a band."""
+        z = self.evidence.errors.z
+        factor = self.evidence.dependence.inflation(z).factor
+        return int(np.clip(round(len(z) / factor), min(3, len(self.rows)), len(self.rows)))
+
+    @cached_property
+    def z(self) -> Floats:
+        """Each row's z. Rows that have only a range for it are spread evenly over that range.
+
+        These are the quantile residuals of Dunn and Smyth (1996), with the golden-ratio sequence
+        in place of random numbers.
+        """
+        errors = self.evidence.errors
+        if errors.is_exact:
+            return errors.z
+        low, high = map(errors.placement.by_row, (errors.placement.low, errors.placement.high))
+        way = np.empty(len(low))
+        way[np.argsort(errors.z)] = (0.5 + GOLDEN_RATIO * np.arange(len(low))) % 1
+        side = np.where(errors.z > 0, -1, 1)  # Small probabilities are exact, those near 1 are not.
+        z = side * ndtri((1 - way) * ndtr(side * low) + way * ndtr(side * high))
+        return np.where(np.isfinite(z), z, errors.z)
+
+    @cached_property
+    def z_axis(self) -> Axis:
+        """A wild row does not flatten the others. Both views share it, if they are alike enough."""
+        low, high = np.quantile(self.z, [0.1, 0.9])
+        reach = max(3 * (high - low), 8)
+        within = float(min(low, 0) - reach), float(max(high, 0) + reach)
+        before = self.as_configured.z[self.as_configured.rows]
+        shared = np.clip([before.min(), before.max()], *within).tolist()
+        is_alike = np.ptp(shared) < 3 * np.ptp(self.z)
+        return Axis(
+            "Error in sigmas, z", includes=[-2, 2, *(shared if is_alike else ())], within=within
+        )
+
+    def tips(self, rows: Ints) -> dict[int, str]:
+        evidence = self.evidence
+        return tips(evidence.observations, evidence.forecast.centre, rows, abs(self.z[rows]))
+
+
+def tips(
+    observations: Observations, expected: Floats, rows: Ints, oddness: Floats
+) -> dict[int, str]:
+    """Names the oddest of these rows, by their place in `rows`. The very oddest comes last."""
+    places = np.argsort(oddness, kind="stable")[-MOST_TIPS:]
+    chosen, found = observations.take(rows[places]), {}
+    for at, place in enumerate(places):
+        name = f"Row {chosen.rows[at]}"
+        labels = [chosen.ids] if chosen.ids else [chosen.series, chosen.order]
+        if named := [value_in_words(label, label.values[at]) for label in labels if label]:
+            name = f"{words.shortened(', '.join(named), 60)} ({name.lower()})"
+        limit = "" if chosen.censoring is None else ("", ">", "<")[chosen.censoring[at]]
+        measured = f"{chosen.observed[at]:,.7g}".replace("-", "−")
+        found[int(place)] = (
+            f"{name}: measured {limit}{measured}, expected {words.number(expected[rows[place]], 4)}"
+        )
+    return found
+
+
+def has_ties(evidence: Evidence, levels: Iterable[float]) -> bool:
+    """Whether any measurement may lie on either side of its quantile at one of these levels."""
+    if evidence.errors.is_exact:
+        return False
+    (low, high), slack = evidence.observations.spans(), evidence.forecast.rounding
+    ends = map(evidence.forecast.quantile, levels)
+    return any(np.any((low - slack <= end) & (end <= high + slack)) for end in ends)
+
+
+def thinned(most: int, *columns: Floats) -> Ints:
+    """About `most` rows at random, and the extremes of each column."""
+    rows = len(columns[0])
+    if rows <= most:
+        return np.arange(rows)
+    kept = [generator().choice(rows, most, replace=False, shuffle=False)]
+    for column in columns:
+        low, high = column[kept[0]].min(), column[kept[0]].max()
+        for beyond, sign in ((column < low, 1), (column > high, -1)):
+            outer = np.flatnonzero(beyond)
+            kept.append(outer[np.argsort(sign * column[outer])[:5]])
+    return np.unique(np.concatenate(kept))
+
+
+def off_scale(values: Floats, within: tuple[float, float], unit: str = "") -> str:
+    beyond = values[(values < within[0]) | (values > within[1])]
+    if not len(beyond):
+        return ""
+    furthest = words.number(beyond[np.argmax(abs(beyond))]) + unit
+    if len(beyond) == 1:
+        return f" The arrowhead is off the scale, at {furthest}."
+    return f" Arrowheads are off the scale, as far as {furthest}."
