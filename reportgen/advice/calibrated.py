@@ -7,7 +7,6 @@ from reportgen import corrections, words
 from reportgen.analysis.evidence import Evidence, subject_in_words
 from reportgen.arrays import Floats
 from reportgen.config.model_base import ModelBase
-from reportgen.corrections.rescaling import Rescaling
 from reportgen.forecasts import Forecast, NormalForecast
 from reportgen.rows.observations import Features
 from reportgen.rows.splits import count_units
@@ -32,7 +31,8 @@ class Calibration:
     @cached_property
     def factor(self) -> float:
         """The one factor that makes the error bars right on average."""
-        return Rescaling.learn(self.raw.observed, self.raw.forecast, with_shift=False).factor
+        judged = self.raw.judged
+        return float(((judged.observed - judged.forecast.centre) / judged.forecast.scale).std())
 
     @cached_property
     def held_out(self) -> Evidence | None:
@@ -48,7 +48,7 @@ class Calibration:
     def apply(self, forecast: Forecast, features: Features) -> Forecast:
         """Correct predictions for new rows."""
         correction = corrections.learn(self.settings, self.raw.observations, self.raw.forecast)
-        return correction.apply(forecast, features)
+        return correction.correct(forecast, features)
 
     def columns(self, calibrated: Forecast) -> dict[str, Floats]:
         """What the correction changed in a normal forecast, as columns of a table."""

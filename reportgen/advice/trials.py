@@ -1,120 +1,166 @@
-"""Tries each remedy that a model's findings call for, as if it had been pasted into the config."""
+"""Tries each remedy on held-out rows, as if it had been pasted into the config."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
-from reportgen.advice.actions import CLEAR_GAIN, Actions, Trial, rank, score_trial
-from reportgen.advice.remedies import Remedy, corrections_for, refits_for
-from reportgen.analysis.comparison import on_shared_rows
-from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.analysis.evidence import Evidence
-from reportgen.config.fitted import FittedConfig, QuantileConfig
+import numpy as np
+
+from reportgen import words
+from reportgen.advice.gains import Gain, on_same_rows
+from reportgen.advice.remedies import Remedy, corrections_for, refits_within_budget, uncorrected
+from reportgen.analysis.diagnosis import Diagnosis, evaluate
+from reportgen.arrays import generator
+from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import ModelBase
-from reportgen.corrections import cross_correct
-from reportgen.models.fitting import Fitting
+from reportgen.config.thresholds import Thresholds
+from reportgen.corrections import Correction, learn, try_correction
+from reportgen.corrections.effects import Inputs
+from reportgen.models.catalogue import changed
+from reportgen.models.fitting import Fitting, Pending
+from reportgen.models.predicting import Predicted
 from reportgen.rows.observations import Predictions
-from reportgen.rows.splits import sample_of
 
-# More rows than this would not change a tried correction's figures.
-TRIAL_ROWS = 100_000
+# More rows than this would not change a tried correction's figures, unless series need them.
+TRIAL_ROWS, ROWS_PER_SERIES, MOST_TRIAL_ROWS = 20_000, 40, 400_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    remedy: Remedy
+    correction: Correction
+    """Learnt on all rows. After a refit, it is for the refitted model."""
+    raw: Predictions
+    """What `correction` corrects."""
+    before: Predictions
+    """What `held_out` is to be compared with."""
+    held_out: Predictions
+    thresholds: Thresholds
+
+    @cached_property
+    def gain(self) -> Gain:
+        return Gain.between(self.before, self.held_out)
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return evaluate(self.held_out, self.thresholds)
 
 
 @dataclass(frozen=True)
 class Trials:
-    config: ModelBase
-    evidence: Evidence
+    predicted: Predicted
     diagnosis: Diagnosis
-    uncorrected: Predictions | None
-    """The held-out predictions before `recalibrate`, where they are at hand."""
-    fitting: Fitting | None
-    seed: int
-    notes: list[str] = field(default_factory=list, init=False)
+    refits: list[tuple[Remedy, Pending]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    def start(self) -> Callable[[], Actions]:
-        """Queue the refits. The function returned waits for them and ranks all remedies."""
-        started = []
-        for remedy in self._remedies():
+    @property
+    def config(self) -> ModelBase:
+        return self.predicted.case.config
+
+    def queue_refits(self) -> None:
+        config, fitting = self.config, self.predicted.fitting
+        if fitting is None or not isinstance(config, FittedConfig):
+            return
+        dataset, fitting = self.predicted.case.dataset, fitting.for_trials
+        models = len(dataset.models) - len(dataset.given)
+        chosen, skipped = refits_within_budget(config, self.diagnosis, fitting, models)
+        for remedy in chosen:
             with self._noting_failure(remedy):
-                started.append((remedy, self._start(remedy)))
-        return partial(self._rank, started)
+                pending = fitting.start(uncorrected(changed(config, remedy.changes)))
+                self.refits.append((remedy, pending))
+        if self.refits:
+            fitting.start(uncorrected(config))
+        if skipped:
+            names = words.listed([f"`{refit.id}`" for refit in skipped])
+            self.notes.append(f"To save time, these changes were not tried: {names}.")
 
-    def _remedies(self) -> list[Remedy]:
-        config, remedies = self.config, list[Remedy]()
-        # Conformal intervals may be all that a model has, so nothing is put in their place.
-        if config.recalibrate != "conformal":
-            remedies += map(self._in_place_of_own, corrections_for(self.evidence, self.diagnosis))
-        if isinstance(config, FittedConfig):
-            remedies += refits_for(config, self.evidence, self.diagnosis)
-        return [remedy for remedy in remedies if self._changed(remedy) != config]
+    def run(self) -> list[Trial]:
+        trials = []
+        for remedy in corrections_for(self.config, self.diagnosis, self._raw):
+            with self._noting_failure(remedy):
+                trial = self._try(remedy, self._judged, self._raw, self.config)
+                if not trial.correction.changes_nothing:
+                    trials.append(trial)
+        for remedy, pending in self.refits:
+            with self._noting_failure(remedy):
+                trials += self._try_refit(remedy, self._since_change(pending()))
+        if trials and len(self._judged.keys) < len(self.diagnosis.evidence.observed):
+            self.notes.append(f"Changes were tried on a sample of {len(self._judged.keys):,} rows.")
+        return trials
 
-    def _in_place_of_own(self, remedy: Remedy) -> Remedy:
-        if self.config.recalibrate is None:
-            return remedy
-        cleared = {"recalibrate_by": None} if self.config.recalibrate_by else {}
-        changes = cleared | remedy.changes
-        along = f" by {name}" if (name := changes.get("recalibrate_by")) else ""
-        text = f"Change the recalibration to {changes['recalibrate']}{along}."
-        # Swapping one correction for another as good would only send the user round in circles.
-        return replace(remedy, text=text, changes=changes, handicap=CLEAR_GAIN)
+    def learnt(self, settings: ModelBase) -> Correction:
+        """The correction of the model's raw predictions that all rows teach."""
+        teaching = self._since_change(self.predicted.uncorrected)
+        if settings.recalibrate and (fitting := self._with_test_file):
+            assert isinstance(self.config, FittedConfig)
+            teaching = fitting.without_test.start(uncorrected(self.config))()
+        return learn(settings, teaching.observations, teaching.forecast)
 
-    def _changed(self, remedy: Remedy) -> ModelBase:
-        if "kind" in remedy.changes:
-            return QuantileConfig(**remedy.changes)
-        return self.config.model_copy(update=remedy.changes)
+    def _try(
+        self, remedy: Remedy, before: Predictions, raw: Predictions, config: ModelBase
+    ) -> Trial:
+        settings = config.model_copy(update=remedy.changes)
+        if self._with_test_file and remedy.refit is None:
+            correction = self.learnt(settings)
+            forecast = correction.correct(raw.forecast, *Inputs.of(raw.observations))
+            held_out = replace(raw, forecast=forecast)
+        else:
+            correction, held_out = try_correction(settings, raw, self.predicted.case.seed)
+        return Trial(remedy, correction, raw, before, held_out, self.diagnosis.evidence.thresholds)
 
-    def _start(self, remedy: Remedy) -> Callable[[], Predictions]:
-        config = self._changed(remedy)
-        if self._needs_no_fit(remedy):
-            return partial(cross_correct, config, self._uncorrected_sample, self.seed)
-        assert self.fitting is not None
-        assert isinstance(config, FittedConfig)
-        return self.fitting.for_trials.start(config)
-
-    def _needs_no_fit(self, remedy: Remedy) -> bool:
-        """Whether correcting the predictions at hand shows what a correction in each fold would."""
-        if self.uncorrected is None or not remedy.changes.keys() <= {
-            "recalibrate",
-            "recalibrate_by",
-        }:
-            return False
-        if self.fitting is None or remedy.changes["recalibrate"] == "sort":
-            return True
-        if isinstance(self.config, FittedConfig) and self.config.transform:
-            return False  # The correction is learnt on the logarithm.
-        # Conformal calibration takes rows from the fit, and on a small table that has a price.
-        takes_rows = remedy.changes["recalibrate"] == "conformal" and not self.fitting.is_large
-        return self.fitting.holdout.predicts_every_row and not takes_rows
+    def _try_refit(self, remedy: Remedy, raw: Predictions) -> Iterator[Trial]:
+        """As it is, and with the adaptive correction on top, which needs no further fit."""
+        assert isinstance(self.config, FittedConfig)
+        config, before = changed(self.config, remedy.changes), self._before_refit
+        raw = on_same_rows(raw, before)
+        yield self._try(remedy, before, raw, config)
+        if not (config.recalibrate or self._with_test_file) and raw.forecast.main_interval:
+            yield self._try(remedy.with_adaptive(), before, raw, config)
 
     @cached_property
-    def _uncorrected_sample(self) -> Predictions:
-        assert self.uncorrected is not None
-        if len(self.uncorrected.keys) <= TRIAL_ROWS:
-            return self.uncorrected
-        return self.uncorrected.take(
-            sample_of(self.uncorrected.observations, TRIAL_ROWS, self.seed)
-        )
+    def _before_refit(self) -> Predictions:
+        """The model on the folds that refits get, which may be fewer than its own."""
+        config, fitting = self.config, self.predicted.fitting
+        assert fitting is not None
+        assert isinstance(config, FittedConfig)
+        raw = self._sampled(self._since_change(fitting.for_trials.start(uncorrected(config))()))
+        return try_correction(config, raw, self.predicted.case.seed).held_out
 
-    def _score(self, remedy: Remedy, tried: Predictions) -> Trial:
-        before = self.evidence
-        if len(tried.keys) != len(before.predictions.keys):
-            shared = on_shared_rows({"before": before.predictions, "after": tried})
-            assert shared is not None
-            before, tried = Evidence(shared["before"], before.thresholds), shared["after"]
-        return score_trial(remedy, before, self.diagnosis, tried)
+    @cached_property
+    def _raw(self) -> Predictions:
+        return self._sampled(self._since_change(self.predicted.uncorrected))
 
-    def _rank(self, started: list[tuple[Remedy, Callable[[], Predictions]]]) -> Actions:
-        trials = []
-        for remedy, wait in started:
-            with self._noting_failure(remedy):
-                trials.append(self._score(remedy, wait()))
-        fewest = min((trial.rows for trial in trials), default=self.evidence.rows)
-        if fewest < self.evidence.rows:
-            self.notes.append(f"Changes were tried on random samples of at least {fewest:,} rows.")
-        actions = rank(trials)._replace(notes=self.notes)
-        # A rescaling in place of the model's own does not apply to the predictions as they are.
-        return actions._replace(rescaling=None) if self.config.recalibrate else actions
+    @cached_property
+    def _judged(self) -> Predictions:
+        raw = self.predicted.uncorrected
+        if not self.config.recalibrate and self._own_is_blank(raw):
+            return self._raw
+        return on_same_rows(self.diagnosis.evidence.predictions, self._raw)
+
+    def _own_is_blank(self, raw: Predictions) -> bool:
+        return learn(self.config, raw.observations, raw.forecast).changes_nothing
+
+    @property
+    def _with_test_file(self) -> Fitting | None:
+        fitting = self.predicted.fitting
+        return fitting if fitting and fitting.training.test is not None else None
+
+    def _since_change(self, predictions: Predictions) -> Predictions:
+        """Without the rows that the verdict leaves out as past."""
+        order, judged = predictions.observations.order, self.diagnosis.evidence.observations
+        if not (order and judged.order) or len(judged) == len(self.predicted.predictions.keys):
+            return predictions
+        return predictions.take(order.values >= judged.order.values.min())
+
+    def _sampled(self, predictions: Predictions) -> Predictions:
+        rows = predictions.observations
+        series = len(rows.series.categories or ()) if rows.series else 0
+        most = int(np.clip(ROWS_PER_SERIES * series, TRIAL_ROWS, MOST_TRIAL_ROWS))
+        if len(rows) <= 1.5 * most:
+            return predictions
+        random = generator(self.predicted.case.seed)
+        return predictions.take(np.sort(random.choice(len(rows), most, replace=False)))
 
     @contextmanager
     def _noting_failure(self, remedy: Remedy) -> Iterator[None]:

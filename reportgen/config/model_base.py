@@ -5,11 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from reportgen.config.section import Faults, Section
-from reportgen.config.values import (
-    Levels,
-)
+from reportgen.config.values import Levels
 
-Recalibration = Literal["scale", "shift-scale", "sort", "conformal"]
+Recalibration = Literal["scale", "shift-scale", "noise", "adaptive", "sort", "conformal"]
 
 
 DEFAULT_LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
@@ -24,9 +22,12 @@ class ModelBase(Section):
     recalibrate: Recalibration | None = None
     """A correction, always learnt on other rows than those it is judged on."""
     recalibrate_by: str | None = None
-    """A feature, or `prediction`, along which `scale` or `shift-scale` may vary."""
+    """A feature, the series, the horizon or `prediction`, along which the correction may vary."""
+    add_noise: bool | None = None
+    """Whether the error bars still lack the dataset's `noise`. By default, only if they are too
+    narrow to hold it."""
     levels: Levels = Field(default=list(DEFAULT_LEVELS))
-    """Quantile levels of a quantile model, a log target or a conformal correction."""
+    """Quantile levels of a quantile model, a conformal correction and `reportgen apply`."""
 
     def runs_on(self, dataset: str) -> bool:
         return self.datasets is None or dataset in self.datasets
@@ -37,7 +38,7 @@ class ModelBase(Section):
         return False
 
     def faults(self) -> Faults:
-        if self.recalibrate_by is not None and self.recalibrate not in ("scale", "shift-scale"):
-            yield "recalibrate_by", "this needs `recalibrate: scale` or `recalibrate: shift-scale`."
+        if self.recalibrate_by and self.recalibrate in (None, "sort", "noise"):
+            yield "recalibrate_by", "this needs `recalibrate: scale`, or another that can vary."
         if self.recalibrate == "sort" and not self.may_cross:
             yield "recalibrate", "`sort` repairs quantiles that cross, and this model gives none."

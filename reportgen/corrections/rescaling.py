@@ -1,106 +1,126 @@
-"""Moving and stretching a forecast, everywhere alike or region by region."""
+"""Moving and stretching a forecast, everywhere alike or along one feature."""
 
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.config.model_base import BY_PREDICTION
-from reportgen.config.names import matches, suggestion
-from reportgen.errors import InputError
-from reportgen.forecasts import Forecast, NormalForecast, SampleForecast
-from reportgen.forecasts.levels import main_pair
-from reportgen.forecasts.quantiles import QuantileForecast
-from reportgen.rows.observations import Feature, Features, Observations
-from reportgen.rows.regions import Regions
+from reportgen.corrections.effects import Amount, Effect, Inputs
+from reportgen.corrections.lesson import Lesson, shrunk, weighted_quantile
+from reportgen.corrections.regression import Fit, fit
+from reportgen.corrections.tails import NORMAL, Tails
+from reportgen.corrections.terms import Term, named_term
+from reportgen.forecasts import Forecast
 
-# A region's own correction counts fully only when it has many more rows than this.
-SHRINKAGE_ROWS = 5
+# The typical size of an effect that was asked for by name.
+NAMED_EFFECT = 0.4
+# A shift in widths is harmless to small rows, so one in the target's units must fit this much
+# better, in twice the log likelihood. With one plain amount, it is the other way round.
+CLEARLY_BETTER = 3.0
+# A quantile of normal errors varies this many times as much as their mean or spread does.
+QUANTILE_DOUBT = 1.3
 
 
 @dataclass(frozen=True)
 class Rescaling:
-    shift: float
-    factor: float
+    log_factor: Amount
+    shift: Amount = Amount()  # noqa: RUF009
+    shift_in_widths: bool = False
+    """Whether the shift is a multiple of each row's width, or else in the target's units."""
+
+    needs_rows: ClassVar[bool] = True
 
     @classmethod
-    def learn(cls, observed: Floats, forecast: Forecast, with_shift: bool) -> "Rescaling":
-        if isinstance(forecast, NormalForecast):
-            shift, factor = _match_z(observed, forecast, with_shift)
-        else:
-            shift, factor = _match_coverage(observed, forecast, with_shift)
-        return cls(shift, factor if 0 < factor < np.inf else 1.0)
-
-    def apply(self, forecast: Forecast, features: Features) -> Forecast:
-        return forecast.adjusted(self.shift, self.factor)
-
-
-@dataclass(frozen=True)
-class LocalRescaling:
-    """One rescaling for each category, or one that changes smoothly along a number."""
-
-    by: str
-    knots: Floats
-    shifts: Floats
-    log_factors: Floats
+    def learn(cls, lesson: Lesson) -> list[Self]:
+        terms = named_term(lesson, NAMED_EFFECT)
+        shifts = lesson.settings.recalibrate == "shift-scale"
+        return cls.fitted(lesson, NORMAL, terms, terms if shifts else None)[0]
 
     @classmethod
-    def learn(
-        cls, observations: Observations, forecast: Forecast, with_shift: bool, by: str
-    ) -> "LocalRescaling":
-        observed = observations.observed
-        overall = Rescaling.learn(observed, forecast, with_shift)
-        regions = Regions.along(_feature(by, forecast, observations.features))
-        table = np.tile([overall.shift, np.log(overall.factor)], (len(regions), 1))
-        for region in np.flatnonzero(regions.sizes >= SHRINKAGE_ROWS):
-            inside = regions.codes == region
-            own = Rescaling.learn(observed[inside], forecast.take(inside), with_shift)
-            weight = regions.sizes[region] / (regions.sizes[region] + SHRINKAGE_ROWS)
-            table[region] += weight * ([own.shift, np.log(own.factor)] - table[region])
-        is_category = regions.feature.categories is not None
-        knots = np.arange(len(regions)) if is_category else regions.means(regions.feature.values)
-        rough = cls(by, knots.astype(float), table[:, 0], table[:, 1])
-        # Shrinking and smoothing leave a little overall error, which a second pass removes.
-        rest = Rescaling.learn(observed, rough.apply(forecast, observations.features), with_shift)
-        return cls(by, rough.knots, table[:, 0] + rest.shift, table[:, 1] + np.log(rest.factor))
+    def fitted(
+        cls, lesson: Lesson, tails: Tails, factor_terms: list[Term], shift_terms: list[Term] | None
+    ) -> tuple[list[Self], Fit]:
+        errors = lesson.errors
+        in_widths, typical_width = np.zeros((len(lesson.weights), 1), bool), np.median(errors.width)
+        if shift_terms is not None:
+            in_widths = _suits_widths(lesson, bool(shift_terms or lesson.observations.series))
+        unit = np.where(in_widths, 1.0, typical_width / errors.width)
+        found = fit(lesson, tails, factor_terms, shift_terms, unit)
+        shift, log_factor = found.shift.latest(lesson), found.log_factor.latest(lesson)
+        doubt = 1.0
+        if not errors.are_normal:
+            more_shift, more_factor = _match_coverage(lesson, found, unit, shift_terms is not None)
+            shift, log_factor, doubt = shift + more_shift, log_factor + more_factor, QUANTILE_DOUBT
+        left = np.clip(found.standardised(errors.least), -3, 3)
+        spread = np.exp(log_factor) / np.sqrt(lesson.mean(unit * unit) + 1e-300)
+        shift = shrunk(shift, doubt * spread / np.sqrt(lesson.independent_rows(left)))
+        log_factor = shrunk(log_factor, doubt / np.sqrt(2 * lesson.independent_rows(left * left)))
+        parts = zip(
+            found.log_factor.amounts(lesson, log_factor),
+            found.shift.amounts(lesson, shift, np.where(in_widths, 1.0, typical_width)),
+            in_widths[:, 0].tolist(),
+            strict=True,
+        )
+        return [cls(*part) for part in parts], found
 
-    def apply(self, forecast: Forecast, features: Features) -> Forecast:
-        values = _feature(self.by, forecast, features).values
-        factor = np.exp(np.interp(values, self.knots, self.log_factors))
-        return forecast.adjusted(np.interp(values, self.knots, self.shifts), factor)
+    def apply(self, forecast: Forecast, inputs: Inputs) -> Forecast:
+        shift = self.shift.by_row(forecast, inputs)
+        factor = np.exp(self.log_factor.by_row(forecast, inputs))
+        return forecast.adjusted(shift * forecast.scale if self.shift_in_widths else shift, factor)
 
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return *self.log_factor.effects, *self.shift.effects
 
-def _feature(name: str, forecast: Forecast, features: Features) -> Feature:
-    by_name = {BY_PREDICTION: Feature(BY_PREDICTION, forecast.centre)}
-    by_name |= {feature.name: feature for feature in features}
-    if not (found := matches(name, by_name)):
-        raise InputError(f"recalibrate_by: {name!r} is not a feature. {suggestion(name, by_name)}")
-    return by_name[found[0]]
-
-
-def _match_z(observed: Floats, forecast: NormalForecast, with_shift: bool) -> tuple[float, float]:
-    """The shift that makes Mean(z) 0, and the factor that then makes Std(z) 1."""
-    errors, std = observed - forecast.mean, forecast.std
-    if not std.all():
-        errors, std = errors[std > 0], std[std > 0]
-    if len(std) < 2:
-        return 0.0, 1.0
-    shift = float(np.average(errors, weights=1 / std)) if with_shift else 0.0
-    return shift, float(np.std((errors - shift) / std, ddof=1))
+    @property
+    def changes_nothing(self) -> bool:
+        return not (self.shift or self.log_factor)
 
 
-def _match_coverage(observed: Floats, forecast: Forecast, with_shift: bool) -> tuple[float, float]:
-    """The shift that puts the middle quantile right, and the factor for the main interval."""
-    ranked = forecast.by_rank() if isinstance(forecast, SampleForecast) else forecast
-    assert isinstance(ranked, QuantileForecast)
-    pair = main_pair(ranked.levels)
-    middle = 0.5 if pair else float(ranked.levels[np.abs(ranked.levels - 0.5).argmin()])
-    shift = float(np.quantile(observed - ranked.quantile(middle), middle)) if with_shift else 0.0
-    if pair is None:
-        return shift, 1.0
-    errors = observed - shift - forecast.centre
-    end = np.where(errors > 0, ranked.quantile(pair.upper), ranked.quantile(pair.lower))
-    reach = (end - forecast.centre) * np.sign(errors)
-    unreachable = np.where(errors == 0, 0.0, np.inf)
-    needed = np.divide(np.abs(errors), reach, out=unreachable, where=reach > 0)
-    return shift, float(np.quantile(needed, pair.coverage, method="higher"))
+def _suits_widths(lesson: Lesson, by_default: bool) -> Floats:
+    """For each fold, whether the bias is more like a share of each row's width than one amount."""
+    errors, per_unit = lesson.errors.least, 1 / lesson.errors.width
+    per_unit = per_unit / per_unit.max()
+    if not lesson.forecast.scale.any():
+        return np.zeros((len(lesson.weights), 1), bool)
+    amount = lesson.mean(errors * per_unit) / (lesson.mean(per_unit**2) + 1e-300)
+    left = [lesson.mean((errors - bias) ** 2) for bias in (amount * per_unit, lesson.mean(errors))]
+    rows = lesson.usable_weights.sum(axis=1, keepdims=True)
+    advantage = rows * np.log((left[0] + 1e-300) / (left[1] + 1e-300))
+    return advantage > (-CLEARLY_BETTER if by_default else CLEARLY_BETTER)
+
+
+def _match_coverage(
+    lesson: Lesson, found: Fit, unit: Floats, shifts: bool
+) -> tuple[Floats, Floats]:
+    """For a forecast with a shape of its own: the further shift that puts its middle quantile
+    right, and the further log factor with which its main interval holds its share."""
+    forecast, errors, weights = (
+        lesson.forecast,
+        lesson.errors,
+        lesson.weights * lesson.errors.usable,
+    )
+
+    def reach(level: float) -> Floats:
+        return (forecast.quantile(level) - forecast.centre) / errors.width
+
+    pair, stated = forecast.main_interval, forecast.stated_levels or [0.5]
+    if pair is None or not forecast.scale.any():  # There is no width to stretch.
+        middle, factors = min(stated, key=lambda level: abs(level - 0.5)), np.ones((1, 1))
+    else:
+        middle, factors = 0.5, found.factors
+    shift = np.zeros((len(weights), 1))
+    if shifts:
+        misses = (errors.least - found.shifts - factors * reach(middle)) / unit
+        shift = weighted_quantile(misses, weights, middle)
+    if pair is None or not forecast.scale.any():
+        return shift, -found.log_factor.latest(lesson)
+    centre = found.shifts + shift * unit
+    misses = (np.clip(centre, errors.low, np.maximum(errors.low, errors.high)) - centre) / factors
+    ends = np.where(misses > 0, reach(pair.upper), -reach(pair.lower))
+    needed = np.divide(np.abs(misses), ends, out=np.where(misses == 0, 0, np.inf), where=ends > 0)
+    factor = weighted_quantile(needed, weights, pair.coverage)
+    is_usable = (factor > 0) & np.isfinite(factor)
+    unchanged = -found.log_factor.latest(lesson)
+    return shift, np.where(is_usable, np.log(np.where(is_usable, factor, 1)), unchanged)

@@ -1,161 +1,140 @@
-"""Advice that cannot be tried on the data."""
+"""What to do: the tried changes as actions, and the one next step."""
 
-import numpy as np
+import yaml
 
 from reportgen import words
-from reportgen.advice.actions import Actions
 from reportgen.advice.advising import Advice
-from reportgen.analysis.checks.overall import PLAUSIBLE_SPREAD
+from reportgen.advice.choosing import held
+from reportgen.advice.trials import Trial
+from reportgen.analysis import metrics
 from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.analysis.evidence import Evidence, subject_in_words
-from reportgen.analysis.metrics import finite
 from reportgen.config.given import PredictionsConfig
-from reportgen.forecasts import NormalForecast, SampleForecast
+from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
-from reportgen.report.wording.verdict import next_step_without_fault, pattern_in_words
-from reportgen.results.actions import Recommendation
-from reportgen.results.checks import Finding
-
-PLENTY_OF_ROWS = 2000
-MILD_KURTOSIS = 2
-FEW_CROSSINGS = 0.02
-# An offset of this many sigmas is a slip in the data more often than a fault of the model.
-IMPLAUSIBLE_BIAS = 5
-
+from reportgen.report.wording import causes
+from reportgen.report.wording.corrections import correction_as_step, correction_in_words
+from reportgen.report.wording.verdict import next_step_without_fault
+from reportgen.results.actions import Action, Recommendation
 
 RECALIBRATION_NOTES = {
     "sort": "Each row's quantiles were sorted, as the config asks.",
     "conformal": "Split conformal calibration guarantees coverage only on average over "
     "independent rows like these (marginally), not in every region. Its quantiles are sorted.",
 }
+NOISE_REMEDIES = ("add-noise", "add-stated-noise")
 
 
-def recommendation(predicted: Predicted, diagnosis: Diagnosis, tried: Advice) -> Recommendation:
-    evidence, actions, model = diagnosis.evidence, tried.actions, predicted.case.config
-    sigma_key, numbers = None, {}
+def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -> Recommendation:
+    model, correction = predicted.case.config, advice.correction
+    helped, rejected = (
+        [_action(trial, predicted, diagnosis, advice) for trial in trials]
+        for trials in (advice.helped, advice.rejected)
+    )
+    sigma_key = None
     if isinstance(model, PredictionsConfig) and not model.recalibrate:
         sigma_key = "std" if model.std else "variance" if model.variance else None
-    if calibrated := tried.calibration.held_out:
-        numbers["scale_factor"] = tried.calibration.factor
-        numbers["std_z_calibrated"] = float(calibrated.gauge.errors.std(ddof=1))
-    slips = suspected_slips(evidence, diagnosis, sigma_key)
-    in_words = list(dict.fromkeys([*slips, *advice(evidence, diagnosis)]))
-    steps = [*slips, *tried_steps(diagnosis, actions, in_words)]
-    note = RECALIBRATION_NOTES.get(model.recalibrate or "")
+    noise_fits = bool(helped) and helped[0].id in NOISE_REMEDIES
+    slips = causes.suspected_slips(diagnosis, sigma_key, noise_fits)
+    likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
+    own_note = RECALIBRATION_NOTES.get(model.recalibrate or "")
     return Recommendation(
-        next_step=steps[0] if steps else next_step_without_fault(evidence, diagnosis),
-        actions=list(actions.helped),
-        rejected_actions=list(actions.rejected),
-        advice=in_words,
-        metrics=finite(numbers),
-        notes=[*actions.notes, *filter(None, [note])],
+        next_step=slips[0] if slips else _next_step(diagnosis, helped, rejected, likely),
+        actions=helped,
+        rejected_actions=rejected,
+        advice=list(dict.fromkeys([*slips, *causes.keys_to_state(diagnosis.evidence), *likely])),
+        correction_summary="" if correction.changes_nothing else correction_in_words(correction),
+        metrics=_scale_metrics(diagnosis, advice),
+        notes=[*advice.notes, *filter(None, [own_note, _noise_note(predicted)])],
     )
 
 
-def suspected_slips(evidence: Evidence, diagnosis: Diagnosis, sigma_key: str | None) -> list[str]:
-    """Signs of a mistake in the input, which no correction should paper over.
+def _next_step(
+    diagnosis: Diagnosis, helped: list[Action], rejected: list[Action], likely: list[str]
+) -> str:
+    """With no promise of a cure that the trials did not bear out."""
+    if not diagnosis.fired:
+        step = next_step_without_fault(diagnosis.evidence, diagnosis)
+        if not helped:
+            return step
+        gain = words.percent(helped[0].gain or 0)
+        step = step.replace("Nothing needs changing.", "Nothing has to change.")
+        return f"{step} Optional, for a score about {gain} better: {_lowered(helped[0].text)}"
+    if not helped:
+        return f"No change that was tried helps. {likely[0]}" if rejected else likely[0]
+    if helped[0].verdict_after == diagnosis.verdict:
+        return f"{helped[0].text} That helps, but is no cure."
+    return helped[0].text
 
-    `sigma_key` is "std" or "variance" when sigma is a column that the user named.
-    """
-    bias, spread = diagnosis.finding("bias"), diagnosis.finding("spread")
-    crossing = diagnosis.finding("crossing")
-    slips = []
-    if spread.fired and evidence.zero_sigma.all():
-        slips.append("Sigma is 0 in every row. For intervals, use `recalibrate: conformal`.")
-    elif spread.fired and spread.outliers:
-        slips.append(f"Find out why sigma is 0 in {words.rows_named(spread.outliers, 5)}.")
-    elif spread.fired:
-        slips += _mixed_up_column(evidence, spread, sigma_key) or _few_wild_rows(
-            evidence, diagnosis
+
+def _action(trial: Trial, predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -> Action:
+    """`before` is the model's own figures, so that the report has one number for each."""
+    evidence, remedy, main = diagnosis.evidence, trial.remedy, diagnosis.main_coverage
+    before = metrics.calibration(evidence) | {"wis": float(evidence.losses.mean())}
+    credit = trial.gain.credit(advice.tried)
+    after = metrics.calibration(trial.diagnosis.evidence)
+    after["wis"] = before["wis"] * (1 - credit * trial.gain.share_of_total)
+    held_after = held(trial, evidence.forecast.main_interval)
+    if main and held_after is not None:
+        key = metrics.coverage_key(main.level)
+        before[key], after[key] = main.held, held_after
+    return Action(
+        id=remedy.id,
+        text=_text(trial, predicted),
+        config=yaml.safe_dump(remedy.changes, sort_keys=False, allow_unicode=True).strip(),
+        before=metrics.finite(before),
+        after=metrics.finite(after),
+        verdict_after=trial.diagnosis.verdict,
+        changes=remedy.changes,
+        replaces_entry="kind" in remedy.changes,
+        gain=credit * trial.gain.share,
+        level=main.level if main else None,
+        held_before=main.held if main else None,
+        held_after=held_after,
+        optional=not diagnosis.fired,
+        saved=trial is advice.saved,
+    )
+
+
+def _text(trial: Trial, predicted: Predicted) -> str:
+    if refit := trial.remedy.refit:
+        if trial.remedy.changes == refit.changes:
+            return refit.text
+        return f"{refit.text.removesuffix('.')}, and set the error bars from past errors."
+    step = correction_as_step(trial.correction, trial.raw, predicted.case.dataset.target)
+    if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
+        return f"In place of the present recalibration, {_lowered(step)}"
+    return step
+
+
+def _scale_metrics(diagnosis: Diagnosis, advice: Advice) -> dict[str, float]:
+    """The one factor that makes Std(z) 1, and Std(z) under the saved correction."""
+    evidence = diagnosis.evidence
+    if evidence.forecast.form != "normal" or evidence.why_unjudged:
+        return {}
+    corrected = (advice.corrected_diagnosis or diagnosis).evidence
+    numbers = {"scale_factor": evidence.errors.std}
+    if not corrected.why_unjudged and corrected.errors.has_width:
+        numbers["std_z_calibrated"] = corrected.errors.std
+    return metrics.finite(numbers)
+
+
+def _noise_note(predicted: Predicted) -> str | None:
+    model = predicted.case.config
+    if predicted.predictions.observations.noise_variance is None or model.add_noise is not None:
+        return None
+    if predicted.fitting or predicted.uncorrected.forecast.zero_sigma.all():
+        return None
+    raw = predicted.uncorrected
+    if noise_to_add(model, raw.observations, raw.forecast) is not None:
+        return (
+            "The stated noise was added to the error bars, which are too narrow to hold it "
+            "already. To judge them as they are, set `add_noise: false`."
         )
-    if bias.fired and abs(bias.estimate or 0) > IMPLAUSIBLE_BIAS:
-        slips.append("Check that predictions and measurements are in the same units.")
-    if crossing.fired and (crossing.estimate or 0) > 0.9:
-        slips.append("Nearly every row is out of order: check that no two columns are swapped.")
-    return slips
+    return (
+        "Do the error bars include the stated noise? They were taken to. If they do not, set "
+        "`add_noise: true` in the model's entry."
+    )
 
 
-def advice(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
-    """For each finding that fired, most urgent first."""
-    return [_for_finding(evidence, finding, diagnosis.fired[0]) for finding in diagnosis.fired]
-
-
-def tried_steps(diagnosis: Diagnosis, actions: Actions, in_words: list[str]) -> list[str]:
-    """What to do, best first, with no promise of a cure that the trials did not bear out."""
-    if not actions.helped:
-        opening = "No change that was tried helps. " * bool(actions.rejected)
-        return [opening + step for step in in_words]
-    return [
-        action.text + " That helps, but is no cure." * (action.verdict_after == diagnosis.verdict)
-        for action in actions.helped
-    ]
-
-
-def _for_finding(evidence: Evidence, finding: Finding, main: Finding) -> str:
-    order = evidence.observations.order
-    match finding.verdict:
-        case "over-confident" if isinstance(evidence.forecast, SampleForecast):
-            return "Check that the members include measurement noise, not only doubt about the fit."
-        case "over-confident" if evidence.rows >= PLENTY_OF_ROWS:
-            return "Look for a source of error that the model leaves out."
-        case "over-confident":
-            return "Collect more data, above all where the model misses most."
-        case "under-confident":
-            return "Wide error bars are safe, so this may be acceptable."
-        case "uneven" if order and finding.along == order.name:
-            return f"The errors drift along {order.name}: look for what changed."
-        # The verdict's own sentence has already said where.
-        case "uneven" if finding.pattern and finding is not main:
-            return words.sentence(pattern_in_words(finding, "the"))
-        case "uneven":
-            along = subject_in_words(finding.along or "")
-            return f"Look for a cause of error that changes with {along}."
-        case "non-normal":
-            return _for_shape(evidence, finding)
-        case "crossing" if (finding.estimate or 0) < FEW_CROSSINGS:
-            return "So few crossings are harmless once sorted."
-        case "crossing":
-            return "Crossing marks thin data or a poor model form."
-        case "uninformative" if evidence.centre_has_skill:
-            return (
-                "The predictions do follow the target. It is the error bars that spoil the score."
-            )
-        case "uninformative":
-            return "Look for features that bear on the target, or for a more flexible model."
-    return "Check units, preprocessing, transforms and data quality for a constant offset."
-
-
-def _for_shape(evidence: Evidence, finding: Finding) -> str:
-    if not isinstance(evidence.forecast, NormalForecast):
-        return "Treat the levels that the shape check names with care."
-    if not finding.outliers:
-        return "Errors form clusters: look for a category that the model is not told about."
-    mild = " Tails this mild are acceptable." * ((finding.estimate or 0) < MILD_KURTOSIS)
-    return f"Inspect {words.rows_named(finding.outliers)}, where the model missed most.{mild}"
-
-
-def _few_wild_rows(evidence: Evidence, diagnosis: Diagnosis) -> list[str]:
-    """Notice that Std(z) would be fine but for the outliers, as after a typing error."""
-    shape = diagnosis.finding("shape")
-    if not shape.outliers or diagnosis.finding("spread").verdict != "over-confident":
-        return []
-    others = ~np.isin(evidence.judged.observations.rows, shape.outliers)
-    tame = evidence.gauge.errors[others].std() < evidence.thresholds.narrow_fail
-    return [_for_shape(evidence, shape)] * bool(tame and (shape.estimate or 0) > 10)
-
-
-def _mixed_up_column(evidence: Evidence, spread: Finding, key: str | None) -> list[str]:
-    """Notice a variance given under the key `std`, or the reverse."""
-    # A slight fault says nothing: near a sigma of 1, both readings fit.
-    if key is None or spread.estimate is None or 1 / 1.5 < spread.estimate < 1.5:
-        return []
-    power, other = (0.5, "variance") if key == "std" else (2, "std")
-    forecast = evidence.judged.forecast
-    z = (evidence.judged.observed - forecast.centre) / forecast.scale**power
-    if not PLAUSIBLE_SPREAD[0] < z.std() < PLAUSIBLE_SPREAD[1]:
-        return []
-    kind = "standard deviation" if other == "std" else other
-    return [
-        f"The column given as `{key}` looks like a {kind}: read that way, it fits the errors. "
-        f"If it is one, change the key to `{other}`."
-    ]
+def _lowered(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]

@@ -1,0 +1,112 @@
+"""Which of the tried changes to recommend. The score decides, and the checks must agree."""
+
+from typing import NamedTuple
+
+from reportgen.advice.gains import on_same_rows
+from reportgen.advice.trials import Trial
+from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.analysis.evidence import Evidence
+from reportgen.corrections.rescaling import Rescaling
+from reportgen.forecasts.levels import LevelPair
+from reportgen.results.base import severity
+from reportgen.rows.observations import Predictions
+
+# Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
+# and what they are worth when ranking.
+CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.01
+# A gain is beyond chance at this many standard errors. A refit has a better record than a
+# correction of a model in which no check has found a fault.
+BEYOND_CHANCE, BEYOND_CHANCE_FOR_REFIT = 1.65, 1.0
+# Shares of rows held by the main interval.
+NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
+MOST_JUDGED = 4
+
+
+class Choice(NamedTuple):
+    helped: list[Trial]
+    """Best first."""
+    rejected: list[Trial]
+
+
+def choose(trials: list[Trial], diagnosis: Diagnosis, has_own_correction: bool) -> Choice:
+    """Without a fault, only a clear gain is offered, and the rest goes unmentioned."""
+    by_gain = sorted(trials, key=lambda trial: trial.remedy.handicap - trial.gain.share)
+    if not diagnosis.fired:
+        clear = (trial for trial in by_gain if _is_clear(trial))
+        return Choice([one for one in _few(list(clear)) if not one.diagnosis.fired], [])
+    judged = _few(by_gain)
+    helped = [one for one in judged if _helps(one, diagnosis, has_own_correction)]
+    helped.sort(key=lambda trial: _merit(trial, diagnosis), reverse=True)
+    return Choice(helped, [one for one in judged if not any(one is other for other in helped)])
+
+
+def held(trial: Trial, pair: LevelPair | None) -> float | None:
+    """The share of the trial's rows that its interval holds."""
+    return _held(trial.held_out, pair, trial) if pair else None
+
+
+def _held(predictions: Predictions, pair: LevelPair, trial: Trial) -> float:
+    return float(Evidence(predictions, trial.thresholds)._inside(pair).mean())
+
+
+def _few(best_first: list[Trial]) -> list[Trial]:
+    """The corrections, and the best few refits, each in the better of its two versions."""
+    refits = {}
+    for trial in best_first:
+        if trial.remedy.refit and trial.remedy.refit.id not in refits:
+            refits[trial.remedy.refit.id] = trial
+    kept = list(refits.values())[:MOST_JUDGED]
+    return [one for one in best_first if not one.remedy.refit or any(one is k for k in kept)]
+
+
+def _is_clear(trial: Trial) -> bool:
+    gain, remedy = trial.gain, trial.remedy
+    errors = BEYOND_CHANCE_FOR_REFIT if remedy.refit else BEYOND_CHANCE
+    is_large = gain.share >= CLEAR_GAIN and gain.share_of_total > 0
+    return is_large and gain.share - remedy.handicap > errors * gain.error
+
+
+def _helps(trial: Trial, fault: Diagnosis, has_own_correction: bool) -> bool:
+    gain, after, main = trial.gain, trial.diagnosis, fault.fired[0]
+    cured = not after.finding(main.check).fired
+    off_before, off_after = _coverage_errors(trial)
+    if _contradicts(trial, fault) or min(gain.share, gain.share_of_total) < -SMALL_LOSS:
+        return False
+    if not cured and (off_after > WIDE_OF_THE_MARK or off_after > off_before + NEARER):
+        return False
+    if _is_clear(trial):
+        return severity(after.status) <= max(severity(fault.status), severity("warn"))
+    is_honest = cured and (main.check == "crossing" or off_before - off_after >= NEARER)
+    # Swapping one correction for another as good would only send the user round in circles.
+    least = CLEAR_GAIN if has_own_correction and not trial.remedy.refit else 0.0
+    is_enough = is_honest or gain.share > least + max(trial.remedy.handicap, 0)
+    return is_enough and _burden(after) <= _burden(fault) - is_honest
+
+
+def _contradicts(trial: Trial, fault: Diagnosis) -> bool:
+    """Whether one plain amount goes against what the checks found."""
+    rescaling, verdicts = trial.correction.parameters, {one.verdict for one in fault.fired}
+    if trial.remedy.refit or not isinstance(rescaling, Rescaling) or rescaling.effects:
+        return False
+    shift, log_factor = rescaling.shift.overall, rescaling.log_factor.overall
+    if trial.correction.method == "shift-scale":
+        return not shift or ("under-predicting" if shift < 0 else "over-predicting") in verdicts
+    return ("over-confident" if log_factor < 0 else "under-confident") in verdicts
+
+
+def _merit(trial: Trial, fault: Diagnosis) -> tuple[bool, float]:
+    after = trial.diagnosis
+    cures = (not after.finding(fault.fired[0].check).fired) + (not after.fired)
+    return trial.gain.share > 0, trial.gain.share - trial.remedy.handicap + WORTH_OF_A_CURE * cures
+
+
+def _burden(diagnosis: Diagnosis) -> int:
+    return sum(2 if finding.status == "fail" else 1 for finding in diagnosis.fired)
+
+
+def _coverage_errors(trial: Trial) -> tuple[float, float]:
+    """How far the main interval is from holding its stated share, before and after."""
+    if (pair := trial.before.forecast.main_interval) is None:
+        return 0.0, 0.0
+    before = _held(on_same_rows(trial.before, trial.held_out), pair, trial)
+    return abs(before - pair.coverage), abs(_held(trial.held_out, pair, trial) - pair.coverage)

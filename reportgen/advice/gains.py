@@ -1,0 +1,56 @@
+"""How much of the score a change saves, and how much of that new rows can be expected to see."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.analysis.stats.dependence import Dependence
+from reportgen.arrays import Floats
+from reportgen.forecasts import scores
+from reportgen.rows.observations import Observations, Predictions
+
+
+class Gain(NamedTuple):
+    share: float
+    """Of the score. With series, each counts alike whatever its size."""
+    error: float
+    share_of_total: float
+    rows: int
+
+    @classmethod
+    def between(cls, before: Predictions, after: Predictions) -> "Gain":
+        """On the rows and levels that both have."""
+        before, after = on_same_rows(before, after), on_same_rows(after, before)
+        rows, levels = before.observations, scores.levels_of(before.forecast, after.forecast)
+        old, new = (scores.wis(rows.observed, one.forecast, levels) for one in (before, after))
+        shares = (old - new) / _usual(rows, (old + new) / 2)
+        total = np.mean(old / _usual(rows, (old + new) / 2)) or 1.0
+        error = Dependence.of(rows).mean_error(shares)[0] if len(rows) > 1 else np.inf
+        share_of_total = np.sum(old - new) / (old.sum() or 1.0)
+        return cls(float(shares.mean() / total), error / total, float(share_of_total), len(rows))
+
+    def credit(self, tried: int) -> float:
+        """The part of a gain to promise: t⁴ / (t⁴ + c⁴), for a gain of t standard errors.
+
+        The best of m changes that gain nothing shows about c = √(2 log (m + 1)) by luck alone.
+        """
+        if self.share <= 0:
+            return 1.0
+        luck = np.sqrt(2 * np.log(tried + 1)) * self.error
+        return float(1 / (1 + min(luck / self.share, 1e6) ** 4))
+
+
+def on_same_rows(predictions: Predictions, others: Predictions) -> Predictions:
+    if np.array_equal(predictions.keys, others.keys):
+        return predictions
+    kept = np.isin(predictions.keys, others.keys)
+    return predictions if kept.all() else predictions.take(kept)
+
+
+def _usual(rows: Observations, losses: Floats) -> Floats | float:
+    """The mean loss of each row's series."""
+    if rows.series is None:
+        return float(losses.mean()) or 1.0
+    codes = rows.series.values.astype(np.intp)
+    means = (np.bincount(codes, losses) / np.maximum(np.bincount(codes), 1))[codes]
+    return np.where(means > 0, means, 1.0)

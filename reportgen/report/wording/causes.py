@@ -1,0 +1,182 @@
+"""Advice that cannot be tried on the data: slips in the input, keys to state, causes to look for."""
+
+import numpy as np
+
+from reportgen import words
+from reportgen.analysis.checks.result import CheckResult
+from reportgen.analysis.diagnosis import Diagnosis
+from reportgen.analysis.evidence import Evidence
+from reportgen.arrays import Floats
+from reportgen.report.wording.places import subject_in_words
+from reportgen.report.wording.verdict import pattern_in_words
+from reportgen.rows.observations import Observations
+
+PLENTY_OF_ROWS = 2000
+MILD_KURTOSIS = 2
+FEW_CROSSINGS = 0.02
+# An offset of this many times the errors' own spread is more often a slip than a fault of the model.
+IMPLAUSIBLE_BIAS = 5
+# Errors this many times too large are more often a forgotten noise term than too little data.
+NOISE_LEFT_OUT = 2
+# The Std(z) at which a column, read the other way, fits the errors.
+PLAUSIBLE_SPREAD = (0.8, 1.25)
+# Of rows whose intervals pass a limit that no measurement passes, or that lie right on it.
+MANY_BEYOND, MANY_ON_LIMIT = 0.1, 0.05
+MOST_ROWS_LOOKED_AT = 20_000
+
+
+def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: bool) -> list[str]:
+    """Signs of a mistake in the input, which no correction should paper over.
+
+    `sigma_key` is "std" or "variance" when sigma is a column that the user named. `noise_fits`
+    says that adding noise is the best explanation that was tried.
+    """
+    evidence = diagnosis.evidence
+    bias, spread, crossing = map(diagnosis.finding, ("bias", "spread", "crossing"))
+    slips = []
+    if spread.fired and evidence.zero_sigma.all():
+        slips.append("Sigma is 0 in every row. For intervals, use `recalibrate: conformal`.")
+    elif spread.fired and spread.outliers:
+        slips.append(f"Find out why sigma is 0 in {words.rows_named(spread.outliers, 5)}.")
+    elif spread.fired:
+        key = None if noise_fits else sigma_key
+        slips += _mixed_up_column(evidence, spread, key) or _few_wild_rows(diagnosis)
+    if bias.fired and abs(bias.estimate or 0) > IMPLAUSIBLE_BIAS * max(1, spread.estimate or 1):
+        slips.append("Check that predictions and measurements are in the same units.")
+    if crossing.fired and (crossing.estimate or 0) > 0.9:
+        slips.append("Nearly every row is out of order: check that no two columns are swapped.")
+    return slips
+
+
+def causes(diagnosis: Diagnosis, is_given: bool) -> list[str]:
+    """For each finding that fired, most urgent first."""
+    return [_cause(diagnosis, finding, is_given) for finding in diagnosis.fired]
+
+
+def keys_to_state(evidence: Evidence) -> list[str]:
+    """Limits and rounding that the measurements show and the config does not state."""
+    if evidence.why_unjudged:
+        return []
+    some = evidence.predictions.take(slice(None, None, 1 + evidence.rows // MOST_ROWS_LOOKED_AT))
+    rows, forecast, found = some.observations, some.forecast, []
+    if pair := forecast.main_interval:
+        ends = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
+        found += _bounds(evidence.observations, *ends)
+    gaps = np.diff(np.unique(rows.observed))
+    if len(gaps) > 1 and not rows.resolution and forecast.form == "normal":
+        step = float(f"{gaps.min():.6g}")
+        is_on_grid = np.allclose(gaps / step, np.round(gaps / step), rtol=0, atol=1e-3)
+        if is_on_grid and step > np.median(forecast.scale) and len(gaps) < 0.8 * len(rows):
+            found.append(
+                f"The measurements come in steps of {step:g}, which is coarse beside the error "
+                f"bars. If they were rounded, add `resolution: {step:g}` to the dataset."
+            )
+    return found
+
+
+def _bounds(rows: Observations, lower: Floats, upper: Floats) -> list[str]:
+    observed, (low, high) = rows.observed, rows.bounds
+    least, most = float(observed.min()), float(observed.max())
+    usual_top = (1.0 if most <= 1 else 100.0 if most <= 100 else np.inf) if least >= 0 else np.inf
+    usual_top = usual_top if most > 0.9 * usual_top else np.inf
+    floor = _limit(-observed, -lower, 0.0 if least >= 0 else np.inf) if np.isinf(low) else None
+    ceiling = _limit(observed, upper, usual_top) if np.isinf(high) else None
+    if floor is None and ceiling is None:
+        return []
+    low, high = low if floor is None else 0 - floor, high if ceiling is None else ceiling
+    sides = [f"below {low:g}"] if floor is not None else []
+    sides += [f"above {high:g}"] if ceiling is not None else []
+    ends = ", ".join(f"{end:g}" if np.isfinite(end) else "null" for end in (low, high))
+    return [
+        f"Intervals reach {' and '.join(sides)}, and no measurement does. If the target cannot, "
+        f"add `bounds: [{ends}]` to the dataset."
+    ]
+
+
+def _limit(observed: Floats, ends: Floats, usual: float) -> float | None:
+    """A ceiling that many measurements lie on, or a usual one that many intervals pass."""
+    top = float(observed.max())
+    on_top = np.sum(observed == top)
+    piles_up = on_top > max(3, MANY_ON_LIMIT * len(observed))
+    if piles_up and on_top > 2 * len(observed) / len(np.unique(observed)) and (ends > top).any():
+        return top
+    return usual if np.mean(ends > usual) > MANY_BEYOND else None
+
+
+def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
+    evidence, order = diagnosis.evidence, diagnosis.evidence.observations.order
+    match finding.verdict:
+        case _ if finding.check == "series":
+            return "Look at the series that are named: what sets them apart from the rest?"
+        case "over-confident" if evidence.forecast.form == "samples":
+            return "Check that the members include measurement noise, not only doubt about the fit."
+        case "over-confident" if is_given and (finding.estimate or 0) > NOISE_LEFT_OUT:
+            return (
+                "Check that the error bars include measurement noise. The posterior of a Gaussian "
+                "process leaves it out unless asked (`observation_noise=True` in BoTorch, a "
+                "`WhiteKernel` in scikit-learn), and so does a confidence interval of the mean."
+            )
+        case "over-confident" if evidence.rows >= PLENTY_OF_ROWS:
+            return "Look for a source of error that the model leaves out."
+        case "over-confident":
+            return "Collect more data, above all where the model misses most."
+        case "under-confident":
+            return "Wide error bars are safe, so this may be acceptable."
+        case "uneven" if order and finding.along == order.name:
+            return f"The errors drift along {order.name}: look for what changed."
+        # The verdict's own sentence has already said where.
+        case "uneven" if finding.regions and finding is not diagnosis.fired[0]:
+            return words.sentence(pattern_in_words(finding, evidence, "the"))
+        case "uneven":
+            along = subject_in_words(finding.along or "")
+            return f"Look for a cause of error that changes with {along}."
+        case "non-normal":
+            return _for_shape(finding)
+        case "crossing" if (finding.estimate or 0) < FEW_CROSSINGS:
+            return "So few crossings are harmless once sorted."
+        case "crossing":
+            return "Crossing marks thin data or a poor model form."
+        case "uninformative" if evidence.centre_has_skill:
+            return (
+                "The predictions do follow the target. It is the error bars that spoil the score."
+            )
+        case "uninformative":
+            return "Look for features that bear on the target, or for a more flexible model."
+    return "Check units, preprocessing, transforms and data quality for a constant offset."
+
+
+def _for_shape(finding: CheckResult) -> str:
+    if finding.outliers:
+        is_mild = finding.shape == "heavy-tails" and (finding.estimate or 0) < MILD_KURTOSIS
+        mild = " Tails this mild are acceptable." if is_mild else ""
+        return f"Inspect {words.rows_named(finding.outliers)}, where the model missed most.{mild}"
+    if finding.shape == "clusters":
+        return "Errors form clusters: look for a category that the model is not told about."
+    return "Treat the levels that the shape check names with care."
+
+
+def _few_wild_rows(diagnosis: Diagnosis) -> list[str]:
+    """Notice that Std(z) would be fine but for the outliers, as after a typing error."""
+    shape, evidence = diagnosis.finding("shape"), diagnosis.evidence
+    if not shape.outliers or diagnosis.finding("spread").verdict != "over-confident":
+        return []
+    others = ~np.isin(evidence.judged.observations.rows, shape.outliers)
+    is_tame = evidence.errors.z[others].std() < evidence.thresholds.narrow_fail
+    return [_for_shape(shape)] if is_tame and (shape.estimate or 0) > 10 else []
+
+
+def _mixed_up_column(evidence: Evidence, spread: CheckResult, key: str | None) -> list[str]:
+    """Notice a variance given under the key `std`, or the reverse."""
+    # A slight fault says nothing: near a sigma of 1, both readings fit.
+    if key is None or spread.estimate is None or 1 / 1.5 < spread.estimate < 1.5:
+        return []
+    power, other = (0.5, "variance") if key == "std" else (2, "std")
+    forecast = evidence.judged.forecast
+    z = (evidence.judged.observed - forecast.centre) / forecast.scale**power
+    if not PLAUSIBLE_SPREAD[0] < z.std() < PLAUSIBLE_SPREAD[1]:
+        return []
+    kind = "standard deviation" if other == "std" else other
+    return [
+        f"The column given as `{key}` looks like a {kind}: read that way, it fits the errors. "
+        f"If it is one, change the key to `{other}`."
+    ]

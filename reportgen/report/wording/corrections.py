@@ -1,0 +1,136 @@
+"""What a correction does, in plain words."""
+
+import numpy as np
+
+from reportgen import words
+from reportgen.arrays import Floats
+from reportgen.config.model_base import BY_PREDICTION
+from reportgen.corrections import Correction
+from reportgen.corrections.effects import Inputs
+from reportgen.corrections.rescaling import Rescaling
+from reportgen.forecasts import Forecast
+from reportgen.rows.observations import Feature, Predictions
+from reportgen.rows.regions import Regions
+
+# Changes smaller than these are not worth a word: in the log of a width, and in widths.
+SLIGHT_FACTOR, SLIGHT_SHIFT = 0.15, 0.3
+MOST_ROWS_DESCRIBED = 20_000
+THIRDS = ("low", "middling", "high")
+
+
+def correction_in_words(correction: Correction) -> str:
+    """Such as "error bars multiplied by 1.80"."""
+    learnt, parts = correction.parameters, []
+    if correction.noise_variance is not None:
+        parts.append("the stated noise added to the error bars")
+    if correction.method == "sort":
+        parts.append("each row’s quantiles sorted")
+    elif correction.method == "noise":
+        parts.append(f"noise of {words.number(learnt.variance**0.5)} added to the error bars")
+    elif isinstance(learnt, Rescaling) and not learnt.effects:
+        if learnt.shift:
+            parts.append(f"predictions {_shift(learnt, 'raised', 'lowered')}")
+        if learnt.log_factor:
+            parts.append(
+                f"error bars multiplied by {words.number(np.exp(learnt.log_factor.overall))}"
+            )
+    elif isinstance(learnt, Rescaling):
+        name = learnt.effects[0].name
+        moved = "predictions moved and " if correction.method == "shift-scale" else ""
+        parts.append(
+            f"{moved}error bars rescaled by {'the ' if name == BY_PREDICTION else ''}{name}"
+        )
+    elif learnt is not None:
+        parts.append("error bars set from past errors")
+    return words.listed(parts) or "no change"
+
+
+def correction_as_step(correction: Correction, raw: Predictions, target: str) -> str:
+    """As an instruction, which says where the error bars were wrong if it varies."""
+    learnt = correction.parameters
+    if learnt is None:
+        return "Add the stated measurement noise to the error bars, which leave it out."
+    if correction.method == "sort":
+        return "Sort each row’s quantiles."
+    if correction.method == "noise":
+        return (
+            f"Add measurement noise of {words.number(learnt.variance**0.5)} to the error bars, "
+            "which seem to leave it out."
+        )
+    if isinstance(learnt, Rescaling) and not learnt.effects:
+        return _plain_rescaling(learnt, raw.forecast)
+    changes = _changes(correction, raw, target)
+    if isinstance(learnt, Rescaling) and changes:
+        return words.sentence(", and ".join(changes))
+    opening = "Set the error bars from past errors"
+    return (
+        f"{opening}: {'; '.join(changes)}." if changes else f"{opening}, rare large ones included."
+    )
+
+
+def _plain_rescaling(rescaling: Rescaling, forecast: Forecast) -> str:
+    parts, log_factor = [], rescaling.log_factor.overall
+    if rescaling.shift:
+        verb, _, amount = _shift(rescaling, "raise", "lower").partition(" ")
+        parts.append(f"{verb} the predictions {amount}")
+    if log_factor:
+        widths = "sigma" if forecast.form == "normal" else "their widths"
+        verb, factor = "widen" if log_factor > 0 else "narrow", words.number(np.exp(log_factor))
+        parts.append(f"{verb} the error bars: multiply {widths} by {factor}")
+    return words.sentence(", and ".join(parts) or "leave the error bars as they are")
+
+
+def _shift(rescaling: Rescaling, up: str, down: str) -> str:
+    shift = rescaling.shift.overall
+    unit = " times each row’s sigma" if rescaling.shift_in_widths else ""
+    return f"{up if shift > 0 else down} by {words.number(abs(shift))}{unit}"
+
+
+def _changes(correction: Correction, raw: Predictions, target: str) -> list[str]:
+    """Read off the rows themselves, since effects that overlap may cancel."""
+    raw = raw.take(slice(None, None, 1 + len(raw.keys) // MOST_ROWS_DESCRIBED))
+    inputs, old = Inputs.of(raw.observations), raw.forecast.unbounded
+    new = correction.correct(old, *inputs).unbounded
+    if not (usable := (old.scale > 0) & (new.scale > 0)).any():
+        return []
+    named = [inputs.column(one.role, one.name) for one in correction.needed_columns]
+    columns = [Feature(BY_PREDICTION, old.centre), *filter(None, named)]
+    if isinstance(correction.parameters, Rescaling):
+        columns = columns[-1:]
+    regions = [Regions.along(column.take(usable), 3) for column in columns]
+    shifts = (new.quantile(0.5) - old.quantile(0.5))[usable] / new.scale[usable]
+    factors = np.log(new.scale[usable] / old.scale[usable])
+    found = (
+        _pattern(factors / SLIGHT_FACTOR, regions, ("narrow", "widen"), "the error bars", target),
+        _pattern(shifts / SLIGHT_SHIFT, regions, ("lower", "raise"), "the predictions", target),
+    )
+    return [pattern for pattern in found if pattern]
+
+
+def _pattern(
+    amounts: Floats, divisions: list[Regions], verbs: tuple[str, str], noun: str, target: str
+) -> str | None:
+    """Where `amounts` are least and most, along the feature that tells most about them."""
+    regions = max(divisions, key=lambda one: one.sizes @ one.means(amounts) ** 2)
+    means = np.where(regions.sizes > 0, regions.means(amounts), np.nan)
+    least, most = int(np.nanargmin(means)), int(np.nanargmax(means))
+    down, up = means[least] < -1, means[most] > 1
+    if down and up:
+        there = _place(regions, least, target), _place(regions, most, target, again=True)
+        return f"{verbs[0]} {noun} {there[0]}, and {verbs[1]} them {there[1]}"
+    if not (down or up):
+        return None
+    verb, place = verbs[bool(up)], _place(regions, most if up else least, target)
+    if means[most] - means[least] < 1:
+        return f"{verb} {noun}"
+    is_everywhere = means[least] > 1 or means[most] < -1
+    return f"{verb} {noun}, most of all {place}" if is_everywhere else f"{verb} {noun} {place}"
+
+
+def _place(regions: Regions, at: int, target: str, again: bool = False) -> str:
+    name = regions.feature.name
+    if name != BY_PREDICTION:
+        condition = words.shortened(regions.condition(at, at), 50)
+        return f"where {'it' if again else name} is {condition}"
+    third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
+    return f"where {'it' if again else f'the predicted {target}'} is {third}"
