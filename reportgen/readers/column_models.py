@@ -53,7 +53,7 @@ class ColumnModels:
         table, models = self.source.table, self._models(name)
         stated = [one for key in self._roles(("group", "id")) if (one := table.find(key))]
         unused = [*stated, *map(table.find, [models.name, *self._own_columns])]
-        others = [column for column in table.columns if not any(column is one for one in unused)]
+        others = [column for column in table.columns if column not in unused]
         return first_rows_alike(models.values, self.source.observed.values, stated, others)
 
     @cached_property

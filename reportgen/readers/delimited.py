@@ -38,6 +38,7 @@ _MARKS = {
 Types = dict[int, type[pl.DataType]]
 
 _LONGEST_LINE = 2**20
+_PERFECT_FIT = 4.5
 _TAIL_BYTES = 1_000_000
 _BATCH_ROWS = 50_000
 
@@ -68,8 +69,7 @@ def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
         raise UnicodeError
     if any(len(line) == _LONGEST_LINE for line in lines):
         raise InputError(f"{path.name} has a line of over a million characters, so it is no table.")
-    present = [one for one in SEPARATORS if one == "\t" or any(one in line for line in lines)]
-    separator = max(present, key=lambda candidate: _fit(lines, candidate, wanted))
+    separator = _separator(lines, wanted)
     top, ends = _top(lines, separator)
     head = read_head(top, wanted)
     if _has_row_names(
@@ -147,6 +147,17 @@ def _top(lines: list[str], separator: str) -> tuple[Grid, list[int]]:
             rows.append(row[1:] if separator == " " and row[:1] == ["#"] else row)
             ends.append(reader.line_num)
     return rows, ends
+
+
+def _separator(lines: list[str], wanted: Sequence[str]) -> str:
+    """A table of one column has none, and is read as if by tabs."""
+    fits = {}
+    for separator in (one for one in SEPARATORS if any(one in line for line in lines)):
+        fits[separator] = _fit(lines, separator, wanted)
+        if fits[separator] == _PERFECT_FIT:
+            return separator
+    fits = {"\t": _fit(lines, "\t", wanted)} | fits
+    return max(fits, key=lambda separator: fits[separator])
 
 
 def _fit(lines: list[str], separator: str, wanted: Sequence[str]) -> float:

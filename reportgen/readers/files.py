@@ -9,8 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from reportgen.config.datasets import Reading
-from reportgen.config.loading import JSON, TABLES, WORKBOOKS, table_suffix
-from reportgen.config.loading import PARQUET as PARQUET
+from reportgen.config.loading import JSON, PARQUET, TABLES, WORKBOOKS, table_suffix
 from reportgen.config.names import suggestion
 from reportgen.digests import read_with_sha256
 from reportgen.errors import InputError

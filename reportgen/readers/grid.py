@@ -209,7 +209,8 @@ def _without_filler(table: Table) -> Table:
     first, *others = table.columns
     alone = np.ones(len(table), dtype=bool)
     for column in others:
-        alone &= _blank(column.cells).to_numpy()
+        if alone.any():
+            alone &= _blank(column.cells).to_numpy()
     blank = alone & _blank(first.cells).to_numpy()
     skipped = np.zeros(len(table), dtype=bool)
     if first.cells.dtype == pl.String:

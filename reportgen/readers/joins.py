@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -26,10 +27,18 @@ VERSION = "as_of"
 """The column that dates each version of an outcome that has been revised."""
 
 _POSITION = " position"
+# Every team of a hub is joined to the same columns.
+_KEY_TEXTS: WeakKeyDictionary[Column, pl.Series] = WeakKeyDictionary()
 
 
 def key_text(column: Column) -> pl.Series:
     """Cells in one spelling, so that dates and codes match however each file writes them."""
+    if column not in _KEY_TEXTS:
+        _KEY_TEXTS[column] = _key_text(column)
+    return _KEY_TEXTS[column]
+
+
+def _key_text(column: Column) -> pl.Series:
     distinct = column.cells.unique()
     text = label_text(distinct)
     compact = text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").fill_null(False)
@@ -125,9 +134,11 @@ def outcome_positions(
     if known.is_empty():
         raise InputError(f"{place}: nothing matches a row of {name} on {listed(on)}. {first}")
     known, notes = known.filter(pl.any_horizontal(pl.col(*measured).is_not_null())), []
-    if (version := outcomes.find(VERSION)) and not any(version is key for key in keys):
-        dates = pl.Series(order_feature(version).values, nan_to_null=True).fill_null(-np.inf)
-        known = known.with_columns(dates.gather(known[_POSITION]).alias(" version"))
+    if (version := outcomes.find(VERSION)) and version not in keys:
+        at = known[_POSITION].to_numpy()
+        own = replace(version, cells=version.cells.gather(at), origin=version.origin.take(at))
+        dates = pl.Series(" version", order_feature(own).values).fill_nan(-np.inf)
+        known = known.with_columns(dates)
         latest = known.filter(pl.col(" version") == pl.col(" version").max().over(on))
         if latest.height < known.height:
             notes.append(f"{name} has several versions. The latest by {version.name} was used.")

@@ -26,7 +26,7 @@ def stacked_by(table: Table, observed: Floats, ignore: Collection[str]) -> Colum
     `ignore` names the forecast's own columns, and those that may repeat an outcome by right.
     """
     ignored = [table.find(name) for name in ignore]
-    others = [one for one in table.columns if not any(one is other for other in ignored)]
+    others = [one for one in table.columns if one not in ignored]
     candidates = list(filter(_could_name_models, others))
     if not candidates or not _mostly_repeated(observed):
         return None

@@ -32,7 +32,7 @@ class NoRowsError(InputError):
         return cls(f"{name} has no rows of data under a header.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Origin:
     """What the columns of one table share."""
 
@@ -70,7 +70,7 @@ class Origin:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     cells: pl.Series
@@ -135,15 +135,13 @@ class Table:
 
     def take(self, keep: Mask) -> "Table":
         # Columns that were joined on have an origin of their own.
-        origins = {id(one.origin): one.origin for one in self.columns} | {
-            id(self.origin): self.origin
-        }
-        taken, mask = {key: origin.take(keep) for key, origin in origins.items()}, pl.Series(keep)
+        origins, mask = {self.origin, *(one.origin for one in self.columns)}, pl.Series(keep)
+        taken = {origin: origin.take(keep) for origin in origins}
         columns = (
-            replace(old, cells=old.cells.filter(mask), origin=taken[id(old.origin)])
+            replace(old, cells=old.cells.filter(mask), origin=taken[old.origin])
             for old in self.columns
         )
-        return replace(self, origin=taken[id(self.origin)], columns=tuple(columns))
+        return replace(self, origin=taken[self.origin], columns=tuple(columns))
 
     def noting(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, note))

@@ -132,7 +132,7 @@ def _with_outcomes(
     stale = [table.find(target) for target in config.targets]
     return replace(
         table,
-        columns=(*(one for one in table.columns if not any(one is old for old in stale)), *joined),
+        columns=(*(one for one in table.columns if one not in stale), *joined),
         notes=(*table.notes, *(f"{seen.origin.name}: {note}" for note in seen.notes), *notes),
         units=table.units | seen.units,
         files=(*table.files, *seen.files),

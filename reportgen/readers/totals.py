@@ -108,7 +108,7 @@ class _Rows:
             # The last group has its subtotal too, which spares searching a long clean column.
             if (
                 column.cells.dtype == pl.String
-                and _says_total(column.cells.tail(_LAST_ROWS_SEARCHED)).any()
+                and _says_total(column.cells.tail(_LAST_ROWS_SEARCHED).unique()).any()
             ):
                 leads |= _says_total(column.cells)
         return map(int, np.flatnonzero(leads))

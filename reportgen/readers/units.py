@@ -28,7 +28,9 @@ def check_same_unit(first: Column, first_table: Table, other: Column, other_tabl
 
 def _unit(column: Column, table: Table) -> tuple[str | None, bool]:
     """The unit, and whether the cells themselves carry it."""
-    if column.cells.dtype == pl.String and (unit := shared_unit(filled(column.cells.head(1000)))):
+    first = str(column.cells.first()) if column.cells.dtype == pl.String else "0"
+    is_plain = first[:1].isdigit() and first[-1].isdigit()
+    if not is_plain and (unit := shared_unit(filled(column.cells.head(100)))):
         return unit.strip(), True
     bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]$", column.name)
     return table.units.get(column.name) or (bracket[1] if bracket else None), False
