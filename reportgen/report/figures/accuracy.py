@@ -1,7 +1,5 @@
 """Figures of the errors in the target's own units."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from reportgen import words
@@ -49,15 +47,14 @@ def parity(view: View) -> Chart:
         ),
         (missed, ORANGE, LIGHT_ORANGE, "Outside"),
     )
-    tips = view.tips(rows)
     for part, colour, bar_colour, label in parts:
+        x, tips = observed[part], view.tips(rows[part])
         if pair and len(rows) <= MOST_ERROR_BARS:
-            ends = (forecast.quantile(end)[part] for end in pair)
-            layers.append(Layer("bars", observed[part], *ends, colour=bar_colour, weight=0.5))  # type: ignore[misc]
-        place = np.cumsum(part) - 1
-        own_tips = {int(place[at]): text for at, text in tips.items() if part[at]}
-        points = Layer("points", observed[part], centre[part], colour=colour, tips=own_tips)
-        layers.append(replace(points, label=label if pair else ""))
+            lower, upper = (forecast.quantile(end)[part] for end in pair)
+            layers.append(Layer("bars", x, lower, upper, bar_colour, weight=0.5))
+        layers.append(
+            Layer("points", x, centre[part], (), colour, label if pair else "", tips=tips)
+        )
     # One range for both axes, so that the ideal is the true diagonal. Long bars may run off it.
     low, high = min(observed.min(), centre.min()), max(observed.max(), centre.max())
     reach = low - 0.05 * (high - low), high + 0.05 * (high - low)

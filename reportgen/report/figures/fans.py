@@ -55,8 +55,8 @@ def fan(view: View) -> Chart | None:
         )
     if curves.others_held:
         caption += (
-            f" The forecasts follow {along.name}, the most influential feature, with the others held "
-            "at typical values, so the points scatter more widely."
+            f" The forecasts follow {along.name}, the most influential feature, with the others "
+            "held at typical values, so the points scatter more widely."
         )
     elif curves is not fitted_curves(view) and len(x) != len(view.rows):
         caption += " The forecasts are averaged over neighbouring rows."

@@ -92,7 +92,9 @@ class Plot:
                 return fill(x, y, high, facecolor="none", edgecolor=colour, linewidth=0.3, **hatch)
             case "span":
                 span = axes.axhspan if self.sideways else axes.axvspan
-                return span(*np.clip(x, *sorted(x_limits)), color=colour, linewidth=0, zorder=0.5)
+                return span(
+                    *np.clip(x, min(x_limits), max(x_limits)), color=colour, linewidth=0, zorder=0.5
+                )
             case "rule":
                 return (axes.axhline if self.sideways else axes.axvline)(x[0], **line)
             case "text":
@@ -122,9 +124,8 @@ class Plot:
         for beyond, edge, arrows in ((y < low, low, "v<"), (y > high, high, "^>")):
             if beyond.any():
                 at = self._oriented(x[beyond], np.full(beyond.sum(), edge))
-                self.axes.plot(
-                    *at, **style | {"marker": arrows[self.sideways], "ms": 5, "alpha": 1}
-                )
+                larger: dict[str, Any] = style | {"ms": 5, "alpha": 1}
+                self.axes.plot(*at, marker=arrows[self.sideways], **larger)
         shown, marker = (y >= low) & (y <= high), "D" if layer.kind == "flags" else "o"
         return self.axes.plot(*self._oriented(x[shown], y[shown]), marker=marker, **style)[0]
 

@@ -1,6 +1,7 @@
 """Figures of the errors along one feature, with the place that a local check names marked."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -28,104 +29,108 @@ MOST_PLACES = 3
 PLACE_OF_THE_FAULT = "Place of the fault"
 
 
+@dataclass(frozen=True)
+class Division:
+    """A view's rows in regions along a feature, and the places along it that checks name."""
+
+    view: View
+    along: Feature
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions.along(self.along)
+
+    @cached_property
+    def places(self) -> list[Place]:
+        distinct: dict[str, Place] = {}
+        for place in places_of(self.view):
+            if place.stretch.along == self.along.name:
+                distinct.setdefault(place.region.place, place)
+        return list(distinct.values())[:MOST_PLACES]
+
+    @cached_property
+    def shown(self) -> Ints:
+        """Of many categories, those that are named and those that stand out most as configured."""
+        regions, filled = self.regions, np.flatnonzero(self.regions.sizes)
+        if len(filled) <= MOST_CATEGORIES:
+            return filled
+        z = np.clip(self.view.as_configured.evidence.errors.z, -4, 4)
+        oddness = regions.sizes * (regions.means(z) ** 2 + (regions.means(z * z) - 1) ** 2 / 2)
+        for place in self.places:
+            oddness[regions.codes[place.rows]] = np.inf
+        return np.sort(filled[np.argsort(-oddness[filled], kind="stable")[:MOST_CATEGORIES]])
+
+    def reading(self, found: str) -> str:
+        """What the checks make of this feature, with what was `found` in the first place."""
+        reading, view = "", self.view
+        if self.places:
+            reading = f" {self.places[0].in_words}, {found}."
+            if not self.places[0].finding.fired and not view.raw:
+                reading += " That may be chance."
+        elif not any(finding.regions for finding in view.diagnosis.findings):
+            # Checks name only the clearest place, so with one of them others may go unnamed.
+            reading = " No difference is clear enough for a warning."
+        if (filled := np.count_nonzero(self.regions.sizes)) > len(self.shown):
+            reading += f" The {len(self.shown)} oddest of {filled:,} are shown."
+        return reading
+
+
 def errors_along(view: View, along: Feature) -> Chart:
-    """Each row's z, and Mean(z) give or take Std(z) in each region and in each named place."""
-    regions, places = Regions.along(along), _places_along(view, along)
-    shown, rows = _shown(view, regions, places), view.sample
+    division, rows = Division(view, along), view.sample
     x, axis = along.values, axis_along(along, view.model.target)
     if along.categories:
-        rows, x = rows[np.isin(x[rows], shown)], np.searchsorted(shown, x).astype(float)
-        axis = replace(axis, names=[along.categories[code] for code in shown])
+        rows = rows[np.isin(x[rows], division.shown)]
+        x = np.searchsorted(division.shown, x).astype(float)
+        axis = replace(axis, names=[along.categories[code] for code in division.shown])
     distinct = np.unique(x[rows])
     gap = np.diff(distinct).min() if 1 < len(distinct) <= MOST_CATEGORIES else 0
-    jitter = gap * generator().uniform(-0.25, 0.25, len(rows))
+    jittered = x[rows] + gap * generator().uniform(-0.25, 0.25, len(rows))
+    # A tint cannot show the second feature of a pair.
+    in_pair = np.zeros(len(rows), bool)
+    for place in division.places:
+        in_pair |= place.rows[rows] & (len(place.region.where) > 1)
 
-    parts, count = regions.codes.astype(np.intp), len(regions) + len(places)
-    for number, place in reversed(list(enumerate(places, len(regions)))):
-        parts[place.rows] = number
-    means, stds = view.evidence.errors.fit_parts(parts, count)
-    sizes = np.bincount(parts, minlength=count)
-    middles = np.bincount(parts, x, count) / np.maximum(sizes, 1)
-    enough = sizes >= FEWEST_FOR_A_BAR * view.evidence.predictions.repeats
-    plain, named = shown[enough[shown]], len(regions) + np.flatnonzero(sizes[len(regions) :])
-
-    z, within = view.z[rows], view.z_axis.within
-    layers = [
-        *_tints(places, axis, distinct),
-        Layer("points", x[rows] + jitter, z, colour=GREY, tips=view.tips(rows)),
-    ]
-    if len(pairs := [place.rows for place in places if len(place.region.where) > 1]):
-        inside = np.any(pairs, axis=0)[rows]
-        layers.append(Layer("points", (x[rows] + jitter)[inside], z[inside], colour=ORANGE))
-    for chosen, colour, label in (
-        (plain, view.colour, "Mean(z) ± Std(z)"),
-        (named, _mark(view), ""),
-    ):
-        at, mean, std = middles[chosen], means[chosen], stds[chosen]
-        layers.append(Layer("bars", at, mean - std, mean + std, colour, label, 1.5))
-        layers.append(Layer("flags", at, mean, colour=colour, weight=1.3))
-
-    caption = "Most points should lie between −2 and 2, with no trend."
-    if len(plain) or len(named):
-        caption = "Each bar should span the dotted lines."
-    if places:
-        first = len(regions)
-        found = f"Mean(z) is {words.fixed(means[first])} and Std(z) is {words.fixed(stds[first])}"
-        caption += _place_in_words(view, places[0], found)
-    elif len(plain) > 1:
-        least, most = map(words.fixed, (stds[plain].min(), stds[plain].max()))
-        caption += f" Std(z) runs from {least} to {most}.{_no_place(view)}"
-    return Chart(
-        f"Errors by {along.name}",
-        caption + _left_out(regions, shown) + off_scale(z, within) + view.sample_in_words,
-        axis,
-        [Panel(view.z_axis, layers, 0, guides=(-1, 1))],
-    )
+    layers = [_tint(place, axis, distinct) for place in division.places]
+    for part, colour in ((~in_pair, GREY), (in_pair, _mark(view))):
+        z, tips = view.z[rows[part]], view.tips(rows[part])
+        layers.append(Layer("points", jittered[part], z, colour=colour, tips=tips))
+    bars, caption = _means_and_spreads(division, x)
+    caption += off_scale(view.z[rows], view.z_axis.within) + view.sample_in_words
+    panel = Panel(view.z_axis, layers + bars, 0, guides=(-1, 1))
+    return Chart(f"Errors by {along.name}", caption, axis, [panel])
 
 
 def coverage_along(view: View, along: Feature) -> Chart | None:
     """The share held in each region and in each named place, for forms that give no row a z."""
-    evidence = view.evidence
+    evidence, division = view.evidence, Division(view, along)
     if (pair := evidence.forecast.main_interval) is None:
         return None
-    regions, places = Regions.along(along), _places_along(view, along)
-    shown = _shown(view, regions, places)
-    parts = {regions.label(at, at): regions.codes == at for at in shown}
-    names, masks = list(parts), list(parts.values())
+    regions, places, level = division.regions, division.places, words.level(pair.coverage)
+    names = [regions.label(at, at) for at in division.shown]
+    parts, named = [regions.codes == at for at in division.shown], []
     for place in places:
-        if not any(np.array_equal(place.rows, mask) for mask in masks):
+        same = [at for at, part in enumerate(parts) if np.array_equal(place.rows, part)]
+        named.append(same[0] if same else len(parts))
+        if not same:
             names.append(place.label)
-            masks.append(place.rows)
-    named = np.array([any(np.array_equal(p.rows, mask) for p in places) for mask in masks])
+            parts.append(place.rows)
+    marked = np.isin(np.arange(len(parts)), named)
 
     inside = evidence.held.astype(float)
     factor = evidence.dependence.inflation(inside - regions.means(inside)[regions.codes]).factor
-    factor = max(factor, evidence.predictions.repeats)
-    held = np.array([share_estimate(inside[m].mean(), m.sum() / factor, 0.05) for m in masks]).T
-    level = words.level(pair.coverage)
+    rows = np.array([part.sum() for part in parts]) / max(factor, evidence.predictions.repeats)
+    shares = zip((inside[part].mean() for part in parts), rows, strict=True)
+    held, low, high = np.array([share_estimate(share, n, 0.05) for share, n in shares]).T
     axis = Axis(f"Held by the {level} interval", "percent", includes=(pair.coverage,))
-    panels = [Panel(axis, estimates(view, *held, marked=named), pair.coverage)]
-    caption = f"The {level} intervals held {words.percent_range((held[0].min(), held[0].max()))}; bars show 95% confidence."
-    if places:
-        found = f"they held {words.percent(inside[places[0].rows].mean())}"
-        if any(place.finding.check == "local-bias" for place in places):
-            offsets = np.array([_mean_z(view, mask) for mask in masks])
-            errors = 1.96 * np.sqrt(factor / np.array([mask.sum() for mask in masks]))
-            layers = estimates(view, offsets, offsets - errors, offsets + errors, marked=named)
-            panels = [
-                replace(panels[0], y=replace(axis, label="Held")),
-                Panel(Axis("Mean(z)", includes=(0,)), layers, 0),
-            ]
-            found += f" and Mean(z) is {words.fixed(_mean_z(view, places[0].rows))}"
-        caption += _place_in_words(view, places[0], found)
-    else:
-        caption += _no_place(view)
-    return Chart(
-        f"Coverage by {along.name}",
-        caption + _left_out(regions, shown),
-        Axis(axis_along(along, view.model.target).label, names=names),
-        panels,
-    )
+    panels = [Panel(axis, estimates(view, held, low, high, marked), pair.coverage)]
+    found = f"they held {words.percent(held[named[0]])}" if named else ""
+    if any(place.finding.check == "local-bias" for place in places):
+        means = np.array([evidence.errors.fit_parts(1 * part, 2)[0][1] for part in parts])
+        panels = with_offsets(panels[0], estimates(view, means, means, means, marked))
+        found += f" and Mean(z) is {words.fixed(means[named[0]])}"
+    x = Axis(axis_along(along, view.model.target).label, names=names)
+    caption = held_in_words(level, held) + division.reading(found)
+    return Chart(f"Coverage by {along.name}", caption, x, panels)
 
 
 def estimates(
@@ -136,8 +141,49 @@ def estimates(
     return [
         Layer("bars", x, low, high, LIGHT_GREY, weight=min(1.5, 60 / len(x))),
         Layer("points", x[~marked], value[~marked], colour=view.colour, weight=1.2),
-        Layer("flags", x[marked], value[marked], colour=_mark(view), weight=1.3),
+        Layer("flags", x[marked], value[marked], (), _mark(view), PLACE_OF_THE_FAULT, 1.3),
     ]
+
+
+def with_offsets(held: Panel, means: list[Layer]) -> list[Panel]:
+    """Coverage alone does not show to which side predictions are off."""
+    narrow = replace(held, y=replace(held.y, label="Held"))
+    return [narrow, Panel(Axis("Mean(z)", includes=(0,)), means, 0)]
+
+
+def held_in_words(level: str, held: Floats) -> str:
+    span = words.percent_range((held.min(), held.max()))
+    return f"The {level} intervals held {span}; bars show 95% confidence."
+
+
+def _means_and_spreads(division: Division, x: Floats) -> tuple[list[Layer], str]:
+    """A bar for each named place, and one for what is left of each region; and their caption."""
+    view, first_place = division.view, len(division.regions)
+    parts, count = division.regions.codes.astype(np.intp), first_place + len(division.places)
+    for number, place in reversed(list(enumerate(division.places, first_place))):
+        parts[place.rows] = number
+    means, stds = view.evidence.errors.fit_parts(parts, count)
+    sizes = np.bincount(parts, minlength=count)
+    middles = np.bincount(parts, x, count) / np.maximum(sizes, 1)
+    fewest = FEWEST_FOR_A_BAR * view.evidence.predictions.repeats
+    plain = division.shown[sizes[division.shown] >= fewest]
+    named = first_place + np.flatnonzero(sizes[first_place:])
+
+    layers = []
+    for chosen, colour in ((named, _mark(view)), (plain, view.colour)):
+        at, mean, std = middles[chosen], means[chosen], stds[chosen]
+        layers.append(Layer("bars", at, mean - std, mean + std, colour, "Mean(z) ± Std(z)", 1.5))
+        layers.append(Layer("flags", at, mean, colour=colour, weight=1.3))
+    caption, found = "Each bar should span the dotted lines.", ""
+    if len(named):
+        mean_z, std_z = words.fixed(means[first_place]), words.fixed(stds[first_place])
+        found = f"Mean(z) is {mean_z} and Std(z) is {std_z}"
+    elif len(plain) > 1:
+        least, most = map(words.fixed, (stds[plain].min(), stds[plain].max()))
+        caption += f" Std(z) runs from {least} to {most}."
+    elif not len(plain):
+        caption = "Most points should lie between −2 and 2, with no trend."
+    return layers, caption + division.reading(found)
 
 
 def _mark(view: View) -> str:
@@ -145,60 +191,14 @@ def _mark(view: View) -> str:
     return view.colour if view.raw else ORANGE
 
 
-def _mean_z(view: View, rows: Mask) -> float:
-    return float(view.evidence.errors.fit_parts(rows.astype(np.intp), 2)[0][1])
-
-
-def _places_along(view: View, along: Feature) -> list[Place]:
-    places = [place for place in places_of(view) if place.stretch.along == along.name]
-    distinct = {place.region.place: place for place in reversed(places)}
-    return [place for place in places if distinct[place.region.place] is place][:MOST_PLACES]
-
-
-def _shown(view: View, regions: Regions, places: list[Place]) -> Ints:
-    """Of many categories, those that are named and those that stand out most as configured."""
-    filled = np.flatnonzero(regions.sizes)
-    if len(filled) <= MOST_CATEGORIES:
-        return filled
-    z = np.clip(view.as_configured.evidence.errors.z, -4, 4)
-    oddness = regions.sizes * (regions.means(z) ** 2 + (regions.means(z * z) - 1) ** 2 / 2)
-    for place in places:
-        oddness[regions.codes[place.rows]] = np.inf
-    return np.sort(filled[np.argsort(-oddness[filled], kind="stable")[:MOST_CATEGORIES]])
-
-
-def _tints(places: list[Place], axis: Axis, distinct: Floats) -> list[Layer]:
-    """Each reaches halfway to the next value that is drawn."""
-    borders = np.r_[-np.inf, (distinct[1:] + distinct[:-1]) / 2, np.inf]
-    layers = []
-    for place in places:
-        stretch = place.stretch
-        if stretch.category is not None:
-            at = list(axis.names).index(stretch.category)
-            ends = [at - 0.5, at + 0.5]
-        else:
-            low, high = ends_of(stretch)
-            ends = [
-                borders[distinct.searchsorted(low)],
-                borders[distinct.searchsorted(high, "right")],
-            ]
-        label = PLACE_OF_THE_FAULT if places[0].finding.fired else "Worth watching"
-        layers.append(Layer("span", ends, colour=PALE_ORANGE, label=label))
-    return layers
-
-
-def _place_in_words(view: View, place: Place, found: str) -> str:
-    where = f"{place.in_words}, {found}."
-    return f" {where}" if place.finding.fired or view.raw else f" {where} That may be chance."
-
-
-def _no_place(view: View) -> str:
-    """The checks name only the clearest place, so another may hide behind it."""
-    if view.diagnosis.verdict == "uneven" or any(f.regions for f in view.diagnosis.fired):
-        return ""
-    return " No difference is clear enough for a warning."
-
-
-def _left_out(regions: Regions, shown: Ints) -> str:
-    filled = np.count_nonzero(regions.sizes)
-    return f" The {len(shown)} oddest of {filled:,} are shown." if filled > len(shown) else ""
+def _tint(place: Place, axis: Axis, distinct: Floats) -> Layer:
+    """It reaches halfway to the next of the `distinct` values that are drawn."""
+    low, high = ends_of(place.stretch)
+    if place.stretch.category is not None:
+        at = list(axis.names).index(place.stretch.category)
+        ends = [at - 0.5, at + 0.5]
+    else:
+        borders = np.r_[-np.inf, (distinct[1:] + distinct[:-1]) / 2, np.inf]
+        ends = [borders[distinct.searchsorted(low)], borders[distinct.searchsorted(high, "right")]]
+    label = PLACE_OF_THE_FAULT if place.finding.fired else "Worth watching"
+    return Layer("span", ends, colour=PALE_ORANGE, label=label)

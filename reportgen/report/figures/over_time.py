@@ -10,7 +10,7 @@ from reportgen.analysis.breakdowns import BreakdownTable
 from reportgen.analysis.evidence import Evidence
 from reportgen.arrays import Floats, Ints, Selection
 from reportgen.report.figures.chart import INK, ORANGE, PALE_BLUE, Axis, Chart, Layer, Panel
-from reportgen.report.figures.local import PLACE_OF_THE_FAULT, estimates
+from reportgen.report.figures.local import estimates, held_in_words, with_offsets
 from reportgen.report.figures.view import View, tips
 from reportgen.rows.observations import Predictions
 from reportgen.rows.regions import value_in_words
@@ -111,23 +111,14 @@ def _coverage(
 ) -> Chart:
     """With Mean(z) beside it, if a part that was found wrong is off to one side."""
     stated, flagged = table.level or 0.0, table.flagged[shown]
-    level, held = words.level(stated), table.held[shown]
-    *layers, flags = estimates(
-        view, held, table.held_low[shown], table.held_high[shown], flagged, at
-    )
-    layers.append(replace(flags, colour=ORANGE, label=PLACE_OF_THE_FAULT))
+    level, held, means = words.level(stated), table.held[shown], table.mean_z[shown]
+    layers = estimates(view, held, table.held_low[shown], table.held_high[shown], flagged, at)
     axis = Axis(f"Held by the {level} interval", "percent", includes=(stated, 1))
     panels = [Panel(axis, layers, stated)]
     before = _breakdown(view.as_configured, table.by) or table
     if np.any(abs(before.mean_z[before.flagged]) > NOTABLE_OFFSET):
-        means = table.mean_z[shown]
-        offsets = Panel(
-            Axis("Mean(z)", includes=(0,)), estimates(view, means, means, means, flagged, at), 0
-        )
-        panels = [Panel(replace(axis, label="Held"), layers, stated), offsets]
-    span = words.percent_range((held.min(), held.max()))
-    caption = f"The {level} intervals held {span}; bars show 95% confidence."
-    return Chart(f"Coverage by {table.by}", caption, x, panels)
+        panels = with_offsets(panels[0], estimates(view, means, means, means, flagged, at))
+    return Chart(f"Coverage by {table.by}", held_in_words(level, held), x, panels)
 
 
 def _change_mark(view: View, steps: Floats) -> list[Layer]:
@@ -141,10 +132,10 @@ def _change_mark(view: View, steps: Floats) -> list[Layer]:
 
 def _series_that_matter(view: View) -> tuple[dict[str, float], str]:
     """Their codes by name: first those found wrong, then those that add most to the score."""
-    if (series := view.diagnosis.history.observations.series) is None:
+    if (series := view.evidence.observations.series) is None:
         return {"": 0}, ""
     if (table := _breakdown(view, "series")) is None:
-        code = view.evidence.observations.series.values[0]  # type: ignore[union-attr]
+        code = series.values[0]
         return {value_in_words(series, code): code}, ""
     wrong = table.worst_first[table.flagged[table.worst_first]][:MOST_SERIES_OVER_TIME]
     largest = np.argsort(-table.wis * table.rows)[:MOST_SERIES_OVER_TIME]

@@ -85,7 +85,7 @@ def model_charts(model: JudgedModel) -> Iterator[Chart]:
 
 def first_page_chart(model: JudgedModel) -> Chart | None:
     view = View.of(model)
-    return view and replace(at_a_glance(view), name=GLANCE)
+    return replace(at_a_glance(view), name=GLANCE) if view else None
 
 
 def chart_named(model: JudgedModel, name: str) -> Chart:

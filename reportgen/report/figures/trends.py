@@ -26,7 +26,7 @@ def learning(view: View) -> Chart | None:
     if (curve := view.model.evaluation.learning) is None:
         return None
     rows, caption = [point.rows for point in curve.points], curve.message
-    measures = [
+    measures: list[tuple[Axis, Sequence[float | None], float | None]] = [
         (Axis("RMSE", includes=(0,)), [point.rmse for point in curve.points], None),
         (Axis("Std(z)", includes=(0, 1.2)), [point.std_z for point in curve.points], 1),
     ]
@@ -114,7 +114,7 @@ def _has_moved(tracks: Tracks) -> bool:
 
 def _panel(tracks: Tracks, named: list[str], axis: Axis, ideal: float | None) -> Panel:
     layers = [
-        Layer("line", *track, colour=LIGHT_GREY, label="Others", weight=0.6)  # type: ignore[misc]
+        Layer("line", track[0], track[1], colour=LIGHT_GREY, label="Others", weight=0.6)
         for name, track in tracks.items()
         if name not in named
     ]

@@ -17,7 +17,7 @@ from reportgen.rows.observations import Observations
 from reportgen.rows.regions import value_in_words
 
 MOST_POINTS = 20_000
-MOST_TIPS = 200
+MOST_TIPS = 150
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
