@@ -50,9 +50,10 @@ def _promised_and_found(view: View) -> Chart:
     bars.append((name, found, BLUE))
     if rows is not None and not rows.all():
         bars.append(("Elsewhere", _split(evidence, pair, ~rows), BLUE))
-    if view.calibrated:
-        name = "Corrected" if rows is None else "There, corrected"
-        bars.append((name, _split(view.calibrated.evidence, pair, rows), GREEN))
+    if (after := view.calibrated) and rows is None:
+        bars.append(("Corrected", _split(after.evidence, pair), GREEN))
+    elif after and rows is not None and rows[after.before].any():
+        bars.append(("There, corrected", _split(after.evidence, pair, rows[after.before]), GREEN))
 
     stated, held = words.level(pair.coverage), words.percent(found[1])
     caption = f"Its {stated} ranges should hold {stated} of the measurements. {where} held {held}."

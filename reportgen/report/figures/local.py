@@ -18,7 +18,7 @@ from reportgen.report.figures.chart import (
     Layer,
     Panel,
 )
-from reportgen.report.figures.places import Place, axis_along, ends_of, places_of
+from reportgen.report.figures.places import Place, axis_along, ends_of, features_of, places_of
 from reportgen.report.figures.view import View, off_scale
 from reportgen.rows.observations import Feature
 from reportgen.rows.regions import Regions
@@ -54,7 +54,7 @@ class Division:
         regions, filled = self.regions, np.flatnonzero(self.regions.sizes)
         if len(filled) <= MOST_CATEGORIES:
             return filled
-        z = np.clip(self.view.as_configured.evidence.errors.z, -4, 4)
+        z = np.clip(self.view.as_configured.evidence.errors.z[self.view.before], -4, 4)
         oddness = regions.sizes * (regions.means(z) ** 2 + (regions.means(z * z) - 1) ** 2 / 2)
         for place in self.places:
             oddness[regions.codes[place.rows]] = np.inf
@@ -75,7 +75,8 @@ class Division:
         return reading
 
 
-def errors_along(view: View, along: Feature) -> Chart:
+def errors_along(name: str, view: View) -> Chart:
+    along = features_of(view)[name]
     division, rows = Division(view, along), view.sample
     x, axis = along.values, axis_along(along, view.model.target)
     if along.categories:
@@ -100,9 +101,10 @@ def errors_along(view: View, along: Feature) -> Chart:
     return Chart(f"Errors by {along.name}", caption, axis, [panel])
 
 
-def coverage_along(view: View, along: Feature) -> Chart | None:
+def coverage_along(name: str, view: View) -> Chart | None:
     """The share held in each region and in each named place, for forms that give no row a z."""
-    evidence, division = view.evidence, Division(view, along)
+    evidence, along = view.evidence, features_of(view)[name]
+    division = Division(view, along)
     if (pair := evidence.forecast.main_interval) is None:
         return None
     regions, places, level = division.regions, division.places, words.level(pair.coverage)

@@ -41,17 +41,11 @@ class Place(NamedTuple):
 
 def features_of(view: View) -> dict[str, Feature]:
     """All that a check may name. Both views use the predictions as configured."""
-    evidence = view.as_configured.evidence
-    observations = evidence.observations
-    centre, scale = evidence.forecast.centre_and_scale_beside(evidence.observed)
-    labels = filter(None, (observations.order, observations.series, observations.horizon))
-    features = [
-        Feature(BY_PREDICTION, centre),
-        Feature(WIDTH, scale),
-        *labels,
-        *observations.features,
-    ]
-    return {feature.name: feature for feature in features}
+    raw, rows = view.as_configured.evidence, view.evidence.observations
+    centre, scale = raw.forecast.centre_and_scale_beside(raw.observed)
+    derived = Feature(BY_PREDICTION, centre[view.before]), Feature(WIDTH, scale[view.before])
+    labels = filter(None, (rows.order, rows.series, rows.horizon))
+    return {feature.name: feature for feature in (*labels, *rows.features, *derived)}
 
 
 def places_of(view: View) -> list[Place]:
@@ -68,22 +62,20 @@ def places_of(view: View) -> list[Place]:
     return [place for place in places if place.rows.any()]
 
 
-def features_to_show(view: View) -> dict[str, Feature]:
-    """By the name of the figure that shows each."""
-    view = view.as_configured
+def features_to_show(view: View) -> dict[str, str]:
+    """The name of a figure for each feature that is worth one."""
     features, order = features_of(view), view.evidence.observations.order
     named = list(dict.fromkeys(place.stretch.along for place in places_of(view)))
-    special = {BY_PREDICTION: "prediction", WIDTH: "sigma"} | (
-        {order.name: "order"} if order else {}
-    )
-    others = {*special, *(table.feature.name for table in view.diagnosis.breakdowns if table.level)}
+    roles = {BY_PREDICTION: "prediction", WIDTH: "sigma"}
+    if order:
+        roles[order.name] = "order"
+    others = {*roles, *(table.feature.name for table in view.diagnosis.breakdowns if table.level)}
     inputs = [name for name in named if name not in others] or _most_uneven(view, others)
-    chosen = {role: name for name, role in special.items() if role != "sigma" or name in named}
-    chosen |= dict(zip(("feature", "feature-2"), inputs, strict=False))
+    roles |= dict(zip(inputs, ("feature", "feature-2"), strict=False))
     return {
-        f"errors-by-{role}": features[name]
-        for role, name in chosen.items()
-        if name in named or not _is_flat(view, features[name])
+        name: f"errors-by-{role}"
+        for name, role in roles.items()
+        if name in named or (name != WIDTH and not _is_flat(view, features[name]))
     }
 
 

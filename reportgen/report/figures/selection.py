@@ -13,7 +13,6 @@ from reportgen.report.figures.places import features_to_show, places_of
 from reportgen.report.figures.view import View
 from reportgen.report.judged import JudgedModel
 from reportgen.results.base import Form
-from reportgen.rows.observations import Feature
 
 Maker = Callable[[View], Chart | None]
 """Gives None where there is nothing to show."""
@@ -34,7 +33,7 @@ QUANTILES: dict[str, Maker] = {
     "crossings": fans.crossings,
 }
 # A form's own figures, and its way to show errors along a feature.
-BY_FORM: dict[Form, tuple[dict[str, Maker], Callable[[View, Feature], Chart | None]]] = {
+BY_FORM: dict[Form, tuple[dict[str, Maker], Callable[[str, View], Chart | None]]] = {
     "normal": (WHOLE_DISTRIBUTION, local.errors_along),
     "distribution": (WHOLE_DISTRIBUTION, local.errors_along),
     "quantiles": (STATED_LEVELS | QUANTILES, local.coverage_along),
@@ -62,6 +61,7 @@ BY_IMPORTANCE = (
     *("errors-by-order", "errors-by-sigma", "errors-by-feature-2", "coefficients-2"),
     "crossings-by-size",
 )
+ALWAYS_TWINNED = ("qq", "ranks", "coverage")
 SHOWS_CHECK = {"crossing": "crossings", "skill": "parity"}
 # These show results that stand for the model as configured, or show both states by themselves.
 WITHOUT_TWIN = {"crossings", "coverage-by-period"}
@@ -71,13 +71,13 @@ def model_charts(model: JudgedModel) -> Iterator[Chart]:
     """The most important first, and a calibrated one straight after the one as configured."""
     if (view := View.of(model)) is None:
         return
-    makers, faults = _makers(view), _showing_faults(view)
+    features = features_to_show(view)
+    makers, faults = _makers(view, features), _showing_faults(view, features)
     mended = [name for name in faults if name not in WITHOUT_TWIN]
-    twinned = {"qq", "ranks", "coverage", *mended}
     for name in dict.fromkeys([*faults, *BY_IMPORTANCE]):
         if name not in makers or (chart := makers[name](view)) is None:
             continue
-        twin = _calibrated(view, name, makers[name]) if name in twinned else None
+        twin = _calibrated(view, name, features) if name in (*ALWAYS_TWINNED, *mended) else None
         yield replace(chart, name=name, view="raw" if twin else None)
         if twin:
             yield replace(twin, on_paper=name in mended[:1])
@@ -91,7 +91,7 @@ def first_page_chart(model: JudgedModel) -> Chart | None:
 def chart_named(model: JudgedModel, name: str) -> Chart:
     if (view := View.of(model)) is None:
         raise InputError(f"There are no figures of this model. {model.evaluation.summary}")
-    make = (_makers(view) | {GLANCE: at_a_glance}).get(name)
+    make = (_makers(view, features_to_show(view)) | {GLANCE: at_a_glance}).get(name)
     if make and (chart := make(view)):
         return replace(chart, name=name)
     charts = {chart.name: chart for chart in model_charts(model)}
@@ -101,18 +101,16 @@ def chart_named(model: JudgedModel, name: str) -> Chart:
     return charts[name]
 
 
-def _makers(view: View) -> dict[str, Maker]:
+def _makers(view: View, features: dict[str, str]) -> dict[str, Maker]:
     own, along = BY_FORM[view.evidence.forecast.form]
-    features = features_to_show(view)
-    return FOR_ALL_FORMS | own | {name: partial(along, along=f) for name, f in features.items()}  # type: ignore[call-arg]
+    return FOR_ALL_FORMS | own | {name: partial(along, by) for by, name in features.items()}
 
 
-def _showing_faults(view: View) -> list[str]:
+def _showing_faults(view: View, features: dict[str, str]) -> list[str]:
     """The figures that show what the checks found, the verdict's first."""
     diagnosis = view.diagnosis
     names = [] if diagnosis.change is None else ["coverage-by-period"]
-    figure_of = {table.feature.name: f"coverage-by-{table.by}" for table in diagnosis.breakdowns}
-    figure_of |= {feature.name: name for name, feature in features_to_show(view).items()}
+    figure_of = {t.feature.name: f"coverage-by-{t.by}" for t in diagnosis.breakdowns} | features
     for finding in diagnosis.fired:
         along = [
             place.stretch.along for place in places_of(view) if place.finding.check == finding.check
@@ -126,16 +124,19 @@ def _showing_faults(view: View) -> list[str]:
     return names
 
 
-def _calibrated(view: View, name: str, make: Maker) -> Chart | None:
-    if view.calibrated is None:
+def _calibrated(view: View, name: str, features: dict[str, str]) -> Chart | None:
+    if (after := view.calibrated) is None:
         return None
-    # A correction may change the form, and with it the way in which a figure is made.
-    if (chart := _makers(view.calibrated).get(name, make)(view.calibrated)) is None:
+    make = _makers(after, features).get(name)
+    if make is None or (chart := make(after)) is None:
         return None
+    rows = "Each row is"
+    if len(after.rows) < len(view.rows):
+        rows = f"{len(after.rows):,} of the rows, each"
     return replace(
         chart,
         name=name + CALIBRATED,
         title=f"{chart.title}, calibrated",
-        caption=f"Each row is corrected by what other rows teach. {chart.caption}",
+        caption=f"{rows} corrected by what other rows teach. {chart.caption}",
         view="calibrated",
     )

@@ -1,7 +1,7 @@
 """A model's rows as figures see them: as configured, or after its correction."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 from reportgen import words
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
-from reportgen.arrays import Floats, Ints, generator
+from reportgen.arrays import Floats, Ints, Selection, generator
 from reportgen.report.figures.chart import BLUE, GREEN, Axis
 from reportgen.report.judged import JudgedModel
 from reportgen.rows.observations import Observations
@@ -26,7 +26,7 @@ class View:
     model: JudgedModel
     diagnosis: Diagnosis
     evidence: Evidence
-    """The rows that were judged. They are the same in both views of a model."""
+    """The rows that have a z."""
     raw: "View | None" = None
     """For a calibrated view, the one as configured."""
 
@@ -38,23 +38,27 @@ class View:
 
     @cached_property
     def calibrated(self) -> "View | None":
-        advice, whole = self.model.advice, self.diagnosis.evidence
-        if (
-            not hasattr(advice, "corrected")
-            or advice.corrected is None
-            or advice.corrected_diagnosis is None
-        ):
+        """With an order it lacks the first rows, which only teach. Large tables are sampled."""
+        diagnosis = self.model.advice.corrected_diagnosis if self.model.advice else None
+        if diagnosis is None or diagnosis.evidence.why_unjudged:
             return None
-        evidence = advice.corrected_diagnosis.evidence
-        if whole.zero_sigma.any() or len(evidence.observed) != len(whole.observed):
-            evidence = Evidence(advice.corrected.take(~whole.zero_sigma), whole.thresholds)
-        if evidence.zero_sigma.any():
-            return None
-        return View(self.model, advice.corrected_diagnosis, evidence, self)
+        evidence = diagnosis.evidence.judged
+        if not (shared := np.isin(evidence.predictions.keys, self.evidence.predictions.keys)).all():
+            evidence = replace(evidence, predictions=evidence.predictions.take(shared))
+        return View(self.model, diagnosis, evidence, self)
 
     @property
     def as_configured(self) -> "View":
         return self.raw or self
+
+    @cached_property
+    def before(self) -> Selection:
+        """Where this view's rows are in the view as configured."""
+        if self.raw is None:
+            return slice(None)
+        keys = self.raw.evidence.predictions.keys
+        ordered = np.argsort(keys, kind="stable")
+        return ordered[np.searchsorted(keys, self.evidence.predictions.keys, sorter=ordered)]
 
     @property
     def colour(self) -> str:
