@@ -97,23 +97,27 @@ def table_files(folder: Path, source: str) -> list[Path]:
     literal = str(_portable(source)).replace("[", "[[]")
     found = [folder / name for name in glob.glob(literal, root_dir=folder, recursive=True)]  # noqa: PTH207
     files = {file for file in found if file.is_file() and not file.name.startswith(_NOT_DATA)}
-    if not files:
-        files = {file for inner in found for file in _tables_in(inner)}
-        # Beside other tables, these are more likely to be notes and metadata.
-        files = {file for file in files if table_suffix(file) not in (".txt", ".json")} or files
-    return sorted(files)
+    if files:
+        return sorted(files)
+    files = {file for inner in found for file in files_in(inner)}
+    tables = {file for file in files if table_suffix(file) in TABLES}
+    # Beside other tables, these are more likely to be notes and metadata.
+    sure = {file for file in tables if table_suffix(file) not in (".txt", ".json")}
+    return sorted(sure or tables or files)
 
 
 def table_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _tables_in(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
+    """At any depth, but for hidden ones and those of a report."""
     for parent, folders, names in os.walk(folder):
-        is_report = ".reportgen" in folders
-        folders[:] = [name for name in folders if not is_report and not name.startswith(_NOT_DATA)]
-        files = (Path(parent, name) for name in names if not name.startswith(_NOT_DATA))
-        yield from (file for file in files if not is_report and table_suffix(file) in TABLES)
+        if ".reportgen" in folders:
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not name.startswith(_NOT_DATA)]
+        yield from (Path(parent, name) for name in names if not name.startswith(_NOT_DATA))
 
 
 def _portable(path: str) -> Path:

@@ -81,8 +81,8 @@ def forecast_from_keywords(keywords: Mapping[str, Any], rows: int | None = None)
     origin = _origin(_length(keywords) if rows is None else rows)
     given = _given(keywords, origin)
     for column in given.columns:
-        if len(gaps := np.flatnonzero(~np.isfinite(column.values))):
-            raise InputError(f"{origin.place(gaps)}: {column.name} is missing or infinite.")
+        if len(gaps := np.flatnonzero(np.isnan(column.values))):
+            raise InputError(f"{origin.place(gaps)}: {column.name} is missing.")
     return given.forecast
 
 

@@ -109,9 +109,8 @@ class ColumnModels:
             return source.in_target_unit(find(named, place))
 
         forecast = forecast_of_entry(entry, column, observed)
-        first = forecast.columns[0]
-        if first.name in source.table.names and not forecast.notes:
-            refuse_codes(source.table.column(first.name), first.values, repeats_too=False)
+        for stated in (one for one in forecast.columns if one.name in source.table.names):
+            refuse_codes(source.table.column(stated.name), stated.values, repeats_too=False)
         return forecast
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats, Ints
-from reportgen.config.families import parameterisation
+from reportgen.config.families import parameterisation, shape_names
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
 from reportgen.forecasts.levels import LevelPair
@@ -105,11 +105,15 @@ def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenFo
     """`family` is one of scipy's."""
     from reportgen.forecasts.parametric import ParametricForecast
 
-    columns = list(map(number_feature, parameters.values()))
+    # A shape may be infinite, as the upper end of a truncated normal is.
+    columns = [
+        Feature(column.name, numbers(column, allow_infinite=key in shape_names(family)))
+        for key, column in parameters.items()
+    ]
     stated = {key: column.values for key, column in zip(parameters, columns, strict=True)}
     with np.errstate(all="ignore"):
         values = parameterisation(family, stated)(**stated)
-        valid = ~np.isnan(family.support(**values)[0]) & np.isfinite([*values.values()]).all(axis=0)
+        valid = ~np.isnan(family.support(**values)[0]) & np.isfinite(values.get("scale", 1))
     if (bad := ~valid & ~np.isnan([*stated.values()]).any(axis=0)).any():
         at, origin = np.flatnonzero(bad), next(iter(parameters.values())).origin
         shown = listed([f"{key} = {column[at[0]]:g}" for key, column in stated.items()])

@@ -52,9 +52,9 @@ def refuse_codes(
     column: Column, values: Floats, real: tuple[float | None, ...] = (), repeats_too: bool = True
 ) -> None:
     """Ask about a value far outside the rest that repeats, or looks like a code."""
-    if np.isnan(values).all():
+    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not np.isfinite(ends).all():
         return
-    ends = float(np.nanmin(values)), float(np.nanmax(values))
     for end in set(ends) - {0, *_numbers_in(column.origin.reading.not_missing)}:
         if (
             end not in real

@@ -133,6 +133,8 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
             advice = f"Correct it or, if it stands for no value, {missing_hint(words)}.{remedy}"
         if bad[0] and bad.sum() == 1 and not re.search(r"\d", words[0]):
             advice += " If this row gives units, put them in brackets."
+        if re.match(_LIMIT + r"[^\W\d]", words[0]):
+            advice = "Write the limit as a number, such as <0.1."
         if words[0] == UNCALCULATED:
             advice = (
                 "These formulas have no stored result. Open the file in a spreadsheet and save it."

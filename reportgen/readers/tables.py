@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from reportgen.config.datasets import DatasetConfig, Outcomes, Reading
-from reportgen.config.loading import resolved, root_of, table_files
+from reportgen.config.loading import files_in, resolved, root_of, table_files
 from reportgen.errors import InputError
 from reportgen.readers.collection import read_files
 from reportgen.readers.files import read_table
@@ -82,6 +82,8 @@ def open_table(
         table = read_files(shown, root, paths, reading, wanted, as_text)
         for name in (name for name in wanted if name in config.targets):
             _check_every_file_has(table.find(name))
+        if unread := sorted(file.name for file in set(files_in(path)) - {*paths, *others}):
+            table = table.noting(f"Did not read {listed(unread, 3)}.")
         return table.noting(f"Read {count(len(table.files), 'file')} of {shown} as one table.")
     if root_of(path) != path or path.is_dir():
         shown = Path(*path.parts[-2:]).as_posix()

@@ -55,6 +55,11 @@ def test_a_word_in_the_target_needs_declaring(load, word, words):
     assert len(load(table, missing=word.lower()).training.observations) == 28
 
 
+def test_a_code_among_the_predictions(load):
+    with pytest.raises(InputError, match="column 's', row 31"):
+        load(text(Y, X, [*X[1:], 9999], header="y,m,s"), NORMAL)
+
+
 def test_limits_are_censored_values(load):
     rows = load("y;m;s\n<0,1;1;1\n2,5;1;1\n> 100;1;1\n≤3;;1\n", NORMAL).given["m"].observations
     assert (rows.observed.tolist(), rows.censoring.tolist()) == ([0.1, 2.5, 100], [-1, 0, 1])

@@ -86,6 +86,11 @@ def test_arrays_carry_their_labels_and_masks():
     assert np.isnan(float_matrix("X", features)).sum() == 1
 
 
+def test_a_shape_may_be_infinite():
+    forecast = forecast_from_keywords({"distribution": stats.truncnorm(0, np.inf)})
+    assert forecast.quantile(0.5) == pytest.approx(stats.norm.ppf(0.75))
+
+
 def test_forecast_keywords():
     assert forecast_from_keywords({"lower": [1, 2], "upper": 3, "level": 0.5}).levels.tolist() == [
         0.25,

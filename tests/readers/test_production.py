@@ -34,6 +34,7 @@ def test_files_of_any_form_are_one_table(load, write, tmp_path):
     assert observed(dataset) == [1.5, 2.5, 3]
     assert given.forecast.mean.tolist() == [1, 2, 3]
     assert [(one.file, one.rows) for one in given.dropped] == [("2.csv.gz", [3])]
+    assert "Did not read README.txt." in dataset.notes
     ids = given.observations.ids
     assert ids.categories[int(ids.values[2])] == "3.parquet, row 2"
     assert observed(load(tmp_path / "days/*.csv*", NORMAL)) == [1.5, 2.5]
