@@ -16,6 +16,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{decimals}f}".replace("-", "−")
 
 
+def exact(value: float) -> str:
+    """Write a measurement with the digits that tell it from others, up to six."""
+    return f"{value:,.{6 if abs(value) < 1e6 else 15}g}".replace("-", "−")
+
+
 def fixed(value: float) -> str:
     """Write a unitless value such as Std(z) with two decimals."""
     if abs(value) >= 100:
@@ -75,8 +80,13 @@ def moment(when: datetime) -> str:
 
 
 def printable(text: str) -> str:
-    """Blank out control characters, which break PDF metadata and can steer a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+    """Make text safe to show beside other text.
+
+    Control characters break PDF metadata and can steer a terminal. Those that set the direction
+    of writing would reverse whatever follows them.
+    """
+    text = re.sub(r"[\u202a-\u202e\u2066-\u2069]", "", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
 def left_out(reasons: dict[str, str]) -> list[str]:

@@ -9,7 +9,7 @@ from reportgen.results.run import Results
 
 
 def run_changes(results: Results, last: Results) -> str:
-    changed = ["the config"] * (results.record.config_sha256 != last.record.config_sha256)
+    changed = ["the config"] if results.record.config_sha256 != last.record.config_sha256 else []
     old_files = {dataset.name: dataset.files for dataset in last.datasets}
     changed += [
         f"the data of {dataset.name}"
@@ -27,9 +27,13 @@ def run_changes(results: Results, last: Results) -> str:
     return f"{sentence} No longer run: {words.listed(gone)}." if gone else sentence
 
 
-def model_change(evaluation: Evaluation, last: Results) -> str:
+def earlier_evaluation(evaluation: Evaluation, last: Results) -> Evaluation | None:
     key = evaluation.dataset, evaluation.model
-    old = next((e for e in last.evaluations if (e.dataset, e.model) == key), None)
+    return next((e for e in last.evaluations if (e.dataset, e.model) == key), None)
+
+
+def model_change(evaluation: Evaluation, last: Results) -> str:
+    old = earlier_evaluation(evaluation, last)
     if old is None:
         return "new"
     parts = []

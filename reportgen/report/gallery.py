@@ -1,65 +1,77 @@
 """The figures of one run, drawn by the workers while other work goes on."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from reportgen.report.figures import render
-from reportgen.report.figures.chart import Chart
-from reportgen.report.figures.selection import model_charts
-from reportgen.report.judged import JudgedModel
+from reportgen.report.figures import render_chart
+from reportgen.report.figures.chart import Chart, Drawing, Target
 from reportgen.report.theme import data_url
 from reportgen.workers import Task, Workers
 
 
-@dataclass(frozen=True)
+@dataclass
 class Picture:
     chart: Chart
-    queue: Callable[[], Task[dict[str, bytes]]]
-    """Queues the drawing, the first time that it is called."""
+    on_paper: bool
+    workers: Workers
+
+    @cached_property
+    def drawing(self) -> Task[Drawing]:
+        """Queued when it is first asked for."""
+        return self.workers.submit(render_chart, self.chart, True, False, needs="matplotlib")
 
     @property
     def url(self) -> str:
-        return data_url(self.queue().result()["report"])
+        return data_url(self.drawing.result().png)
+
+    @property
+    def points(self) -> Sequence[Target]:
+        return self.drawing.result().targets
 
 
+@dataclass(frozen=True)
 class Gallery:
-    """Pictures by dataset and model. A dataset's own pictures have the model None."""
+    workers: Workers
+    pictures: list[Picture] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
-    def __init__(self, workers: Workers, for_report: bool, for_export: bool) -> None:
-        self.workers, self._uses = workers, (for_report, for_export)
-        self.pictures: dict[tuple[str, str | None], list[Picture]] = {}
-        self.problems: list[str] = []
+    def add(self, owner: str, charts: Iterable[Chart], room: int) -> list[Picture]:
+        """Of `charts`, most important first, paper has `room` for some. A screen shows all."""
+        added = []
+        for chart in self._unless_they_fail(owner, charts):
+            added.append(Picture(chart, chart.on_paper and room > 0, self.workers))
+            if chart.on_paper:
+                room -= 2 if chart.wide else 1
+        self.pictures.extend(added)
+        return added
 
-    def add_model(self, outcome: JudgedModel) -> None:
-        self.add(outcome.evaluation.dataset, outcome.evaluation.model, model_charts(outcome))
-
-    def add(self, dataset: str, model: str | None, charts: Iterator[Chart]) -> None:
-        """Charts are worked out only if they are wanted, and no verdict is lost if one fails."""
-        pictures = self.pictures.setdefault((dataset, model), [])
-        try:
-            for chart in charts if any(self._uses) else ():
-                draw = partial(self.workers.submit, render, chart, *self._uses, needs="matplotlib")
-                pictures.append(Picture(chart, cache(draw)))
-                if chart.on_paper:
-                    pictures[-1].queue()
-        except Exception as error:
-            self.problems.append(f"Figures of {model or dataset} are missing: {error!r}")
-
-    def queue_the_rest(self) -> None:
+    def start_drawing(self) -> list[Task[Drawing]]:
         """Pictures for the screen alone come last, to be drawn while the PDF is laid out."""
-        for pictures in self.pictures.values():
-            for picture in pictures:
-                picture.queue()
+        return [picture.drawing for picture in sorted(self.pictures, key=lambda p: not p.on_paper)]
 
-    def export(self, folder: Path, stems: dict[tuple[str, str | None], str]) -> None:
-        drawn = {
-            f"{stems[owner]}--{picture.chart.name}.{kind}": picture.queue().result()[kind]
-            for owner, pictures in self.pictures.items()
-            for picture in pictures
-            for kind in ("svg", "png")
+    def missing_fonts(self) -> set[str]:
+        """What the pictures that have been drawn say about characters that they could not show."""
+        drawn = [task.result() for task in self.start_drawing() if task.future.done()]
+        return {drawing.problem for drawing in drawn if drawing.problem}
+
+    def export(self, folder: Path, charts_by_stem: Mapping[str, Iterable[Chart]]) -> None:
+        drawings = {
+            f"{stem}--{chart.name}": self.workers.submit(
+                render_chart, chart, False, True, needs="matplotlib"
+            )
+            for stem, charts in charts_by_stem.items()
+            for chart in self._unless_they_fail(stem, charts)
         }
         folder.mkdir()
-        for name, content in drawn.items():
-            (folder / name).write_bytes(content)
+        for name, drawing in drawings.items():
+            for kind, content in drawing.result().exports.items():
+                (folder / f"{name}.{kind}").write_bytes(content)
+
+    def _unless_they_fail(self, owner: str, charts: Iterable[Chart]) -> Iterator[Chart]:
+        """No verdict is lost to a figure."""
+        try:
+            yield from charts
+        except Exception as error:
+            self.problems.append(f"Figures of {owner} are missing: {error!r}")

@@ -1,156 +1,174 @@
-"""The report as HTML: gathers what the templates show."""
+"""The report as HTML: gathers what the templates show, and has its figures drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
 
-import numpy as np
-
-from reportgen.advice.candidates import Ranking
-from reportgen.config.schema import Config
-from reportgen.forecasts.levels import LevelPair
+from reportgen.analysis.suspects import settings_of
+from reportgen.config.loading import ConfigFile
 from reportgen.report import changes
+from reportgen.report.figures.chart import Chart
 from reportgen.report.figures.comparison import comparison_charts
+from reportgen.report.figures.selection import first_page_chart, model_charts
 from reportgen.report.figures.trends import history_charts
-from reportgen.report.gallery import Gallery, Picture
+from reportgen.report.file_names import FileNames
+from reportgen.report.gallery import Gallery
+from reportgen.report.instructions import Paste, apply_command, paste_for
 from reportgen.report.judged import JudgedDataset, JudgedModel
-from reportgen.report.tables import MOST_TABLE_ROWS
+from reportgen.report.sections import (
+    MOST_IN_FULL,
+    DatasetSection,
+    ModelSection,
+    models_in_full,
+    ranks_in,
+)
+from reportgen.report.tables import MOST_TABLE_ROWS, tables_of
 from reportgen.report.theme import Theme
-from reportgen.results.checks import Coverage
-from reportgen.results.evaluation import Evaluation
-from reportgen.results.inputs import DroppedRows
 from reportgen.results.run import DatasetSummary, Results
-from reportgen.rows.regions import value_in_words
-from reportgen.workers import Workers
 
-CANDIDATES_SHOWN = 5
-INPUTS_SHOWN = 6
-
-
-@dataclass(frozen=True)
-class ModelSection:
-    anchor: str
-    evaluation: Evaluation
-    main_interval: Coverage | None
-    pictures: list[Picture]
-    candidates: list[dict[str, Any]]
-    change: str | None
-
-
-@dataclass(frozen=True)
-class DatasetSection:
-    anchor: str
-    summary: DatasetSummary
-    models: list[ModelSection]
-    pictures: list[Picture]
-
-    @property
-    def judged(self) -> list[ModelSection]:
-        """The models that have a verdict, with the recommended one first."""
-        recommended = self.summary.comparison and self.summary.comparison.recommended
-        judged = [model for model in self.models if model.evaluation.verdict]
-        return sorted(judged, key=lambda model: model.evaluation.model != recommended)
-
-    @property
-    def behind(self) -> list[str]:
-        """The models that clearly trail the best, and also the recommended one."""
-        if (comparison := self.summary.comparison) is None:
-            return []
-        place = [entry.model for entry in comparison.standings].index(comparison.recommended)
-        return [entry.model for entry in comparison.standings[place:] if entry.clearly_worse]
-
-    @property
-    def dropped(self) -> list[tuple[DroppedRows, list[str]]]:
-        """Each set of dropped rows, with the models that it concerns unless that is all."""
-        judged = [model.evaluation for model in self.judged]
-        distinct = {d.model_dump_json(): d for evaluation in judged for d in evaluation.dropped}
-        concerned = [(d, [e.model for e in judged if d in e.dropped]) for d in distinct.values()]
-        return [(d, names if len(names) < len(judged) else []) for d, names in concerned]
+ACTIONS_SHOWN = 2
+# Half-width figures on paper.
+ROOM_IF_RECOMMENDED, ROOM_OTHERWISE = 8, 4
 
 
 @dataclass(frozen=True)
 class Page:
-    config: Config
-    theme: Theme
-    outcomes: list[JudgedDataset]
-    earlier: Sequence[Results]
+    datasets: list[JudgedDataset]
+    results: Results
     gallery: Gallery
-
-    def queue_dataset_figures(self, results: Results) -> None:
-        for dataset in results.datasets:
-            if dataset.comparison:
-                self.gallery.add(dataset.name, None, comparison_charts(dataset.comparison))
-            history = changes.history_of(dataset.name, [*self.earlier, results])
-            self.gallery.add(dataset.name, None, history_charts(history))
-        self.gallery.queue_the_rest()
+    theme: Theme
+    config_file: ConfigFile | None = None
+    """None for predictions that were given to `assess`."""
+    earlier: Sequence[Results] = ()
+    file_names: FileNames | None = None
+    """None if the run has no folder."""
 
     def html(
-        self, results: Results, template: Literal["report.html", "entry.html"], pdf: bool = False
+        self,
+        problems: Sequence[str] = (),
+        on_paper: bool = False,
+        beside: Mapping[str, str | None] | None = None,
     ) -> str:
-        last = self.earlier[-1] if self.earlier else None
-        sections = [
-            DatasetSection(
-                f"d{place}",
-                outcome.summary,
-                [
-                    _section(f"d{place}-m{number}", model, self.gallery, last, pdf)
-                    for number, model in enumerate(outcome.models, 1)
-                ],
-                self.gallery.pictures.get((outcome.summary.name, None), []),
-            )
-            for place, outcome in enumerate(self.outcomes, 1)
-        ]
+        """`beside` has the addresses of the PDF and the list of runs, for a page that has them."""
+        config, sections = (
+            self.config_file.config if self.config_file else None,
+            self.start_drawing(),
+        )
+        problems = list(dict.fromkeys([*self.gallery.problems, *problems]))
         return self.theme.render(
-            template,
-            results=results,
+            "report.html",
+            results=self.results.model_copy(update={"problems": problems}),
             datasets=sections,
-            notes=self.config.notes,
-            paper=self.config.paper,
-            changes=changes.run_changes(results, last) if last else None,
+            notes=config.notes if config else None,
+            paper=config.paper if config else "A4",
+            changes=changes.run_changes(self.results, self._last) if self._last else None,
             most_rows=MOST_TABLE_ROWS,
+            on_paper=on_paper,
+            beside=beside,
         )
 
+    def start_drawing(self) -> list[DatasetSection]:
+        """The sections, with their pictures queued for the workers."""
+        sections = self._sections
+        self.gallery.start_drawing()
+        return sections
 
-def evaluation_html(outcome: JudgedModel) -> str:
-    """One model's part of the report, as a page of its own."""
-    gallery = Gallery(Workers(), for_report=True, for_export=False)
-    gallery.add_model(outcome)
-    if gallery.problems:
-        raise RuntimeError(*gallery.problems)
-    section = _section("model", outcome, gallery, None, pdf=False)
-    return Theme().render("evaluation.html", model=section, most_rows=MOST_TABLE_ROWS)
+    def charts_by_stem(self, names: FileNames) -> dict[str, Iterable[Chart]]:
+        """Every figure, also those of the models that the page only names."""
+        charts: dict[str, Iterable[Chart]] = {}
+        for dataset in self.datasets:
+            charts[names.datasets[dataset.summary.name]] = self._dataset_charts(dataset.summary)
+            for model in dataset.models:
+                charts[names.stem(model.evaluation)] = _all_charts(model)
+        return charts
+
+    @property
+    def _last(self) -> Results | None:
+        return self.earlier[-1] if self.earlier else None
+
+    @cached_property
+    def _sections(self) -> list[DatasetSection]:
+        places = enumerate(self.datasets, 1)
+        return [self._dataset_section(f"d{place}", dataset) for place, dataset in places]
+
+    def _dataset_section(self, anchor: str, dataset: JudgedDataset) -> DatasetSection:
+        summary, in_full = dataset.summary, models_in_full(dataset, self._last)
+        first_picture = [
+            picture
+            for model in dataset.models
+            if model.evaluation.model == summary.recommended
+            for picture in self.gallery.add(model.evaluation.model, _first_chart(model), room=1)
+        ]
+        pictures = self.gallery.add(summary.name, self._dataset_charts(summary), room=6)
+        overview = pictures[:1] if len(ranks_in(summary)) > MOST_IN_FULL else []
+        entries = (m.predicted.case.dataset.entry for m in dataset.models if m.predicted)
+        return DatasetSection(
+            anchor=anchor,
+            entry=next(entries, "") or summary.name,
+            summary=summary,
+            models=[
+                self._model_section(f"{anchor}-m{number}", model, summary, in_full)
+                for number, model in enumerate(dataset.models, 1)
+            ],
+            first_picture=first_picture,
+            overview=overview,
+            pictures=pictures[len(overview) :],
+        )
+
+    def _dataset_charts(self, summary: DatasetSummary) -> Iterator[Chart]:
+        if summary.comparison:
+            yield from comparison_charts(summary.comparison)
+        yield from history_charts(changes.history_of(summary.name, [*self.earlier, self.results]))
+
+    def _model_section(
+        self, anchor: str, model: JudgedModel, summary: DatasetSummary, in_full: list[str]
+    ) -> ModelSection:
+        evaluation, name, names = model.evaluation, model.evaluation.model, self.file_names
+        rank = ranks_in(summary).get(name)
+        room = ROOM_IF_RECOMMENDED if name == summary.recommended else ROOM_OTHERWISE
+        corrects = model.advice is not None and not model.advice.correction.changes_nothing
+        return ModelSection(
+            anchor=anchor,
+            evaluation=evaluation,
+            in_full=name in in_full,
+            rank=rank,
+            standing=summary.comparison.standings[rank - 1]
+            if summary.comparison and rank
+            else None,
+            main_interval=model.diagnosis.main_coverage if model.diagnosis else None,
+            change=changes.model_change(evaluation, self._last) if self._last else None,
+            pictures=self.gallery.add(name, model_charts(model), room) if name in in_full else [],
+            pastes=self._pastes(model),
+            apply_command=apply_command(names.correction(evaluation))
+            if names and corrects
+            else None,
+            files={t: names.table(evaluation, t) for t in tables_of(model)} if names else {},
+            settings=_settings_to_show(model),
+        )
+
+    def _pastes(self, model: JudgedModel) -> list[Paste]:
+        if self.config_file is None or model.predicted is None:
+            return []
+        actions = model.evaluation.actions[:ACTIONS_SHOWN]
+        return [paste_for(action, model.predicted.case, self.config_file) for action in actions]
 
 
-def _section(
-    anchor: str, outcome: JudgedModel, gallery: Gallery, last: Results | None, pdf: bool
-) -> ModelSection:
-    evaluation = outcome.evaluation
-    pair = outcome.evidence.forecast.main_interval if outcome.evidence else None
-    pictures = gallery.pictures.get((evaluation.dataset, evaluation.model), [])
-    return ModelSection(
-        anchor,
-        evaluation,
-        next(
-            (entry for entry in evaluation.coverage if pair and entry.level == pair.coverage), None
-        ),
-        [picture for picture in pictures if picture.chart.on_paper or not pdf],
-        _best_candidates(outcome.ranking) if outcome.ranking else [],
-        changes.model_change(evaluation, last) if last else None,
-    )
+def _first_chart(model: JudgedModel) -> Iterator[Chart]:
+    if chart := first_page_chart(model):
+        yield chart
 
 
-def _best_candidates(ranking: Ranking) -> list[dict[str, Any]]:
-    columns, features = ranking.columns, ranking.candidates.features[:INPUTS_SHOWN]
-    interval = [ranking.calibrated.quantile(level) for level in LevelPair.central(0.9)]
-    return [
-        {
-            "row": int(ranking.candidates.rows[at]),
-            "inputs": {f.name: value_in_words(f, f.values[at]) for f in features},
-            "predicted": float(ranking.calibrated.centre[at]),
-            "interval": [float(ends[at]) for ends in interval],
-            "gain": float(columns["ei_calibrated"][at]),
-            "chance": float(columns["pi_calibrated"][at]),
-            "raw_rank": int(columns["ei_rank"][at]),
-        }
-        for at in np.argsort(columns["ei_calibrated_rank"])[:CANDIDATES_SHOWN]
-    ]
+def _all_charts(model: JudgedModel) -> Iterator[Chart]:
+    yield from _first_chart(model)
+    yield from model_charts(model)
+
+
+def _settings_to_show(model: JudgedModel) -> dict[int, dict[str, str]]:
+    again, evidence = model.evaluation.look_again, model.evidence
+    if not (again and evidence and model.predicted):
+        return {}
+    if not model.predicted.case.dataset.config.show_settings:
+        return {}
+    rows = {miss.row: miss.expected for miss in again.misses[:MOST_TABLE_ROWS]}
+    rows |= {each.rows[0]: each.expected for each in again.disagreements[:MOST_TABLE_ROWS]}
+    return {row: settings_of(row, expected, evidence) for row, expected in rows.items()}

@@ -1,11 +1,16 @@
 """HTML to PDF/A-3b, with results.json embedded."""
 
+import logging
 import warnings
 from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
+
+from reportgen import words
+from reportgen.process_settings import SWAPPING
 
 INSTALL_PANGO = """\
 A PDF needs the Pango library, which could not be loaded. Install it, or leave pdf out of --format.
@@ -19,16 +24,32 @@ class PdfError(RuntimeError):
     """The PDF cannot be made. The message gives the remedy."""
 
 
+class Pdf(NamedTuple):
+    content: bytes
+    missing_characters: list[str]
+    """Those that no installed font has, and that therefore show as boxes."""
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(self.content)
+        if self.missing_characters:
+            named = [f"{mark} (U+{ord(mark):04X})" for mark in self.missing_characters]
+            logging.getLogger("reportgen").warning(
+                "No installed font has %s, so the PDF shows boxes there. Install a font for "
+                "that script, such as Noto, and run again.",
+                words.printable(words.listed(named, 3)),
+            )
+
+
 def load_renderer() -> ModuleType:
     """Import WeasyPrint, which is slow, and which prints a banner if Pango is missing."""
     try:
-        with redirect_stdout(None):
+        with SWAPPING, redirect_stdout(None):
             return import_module("weasyprint")
     except OSError as error:
         raise PdfError(INSTALL_PANGO) from error
 
 
-def render_pdf(html: str, results_json: bytes, created: datetime) -> bytes:
+def render_pdf(html: str, results_json: bytes, created: datetime) -> Pdf:
     weasyprint = load_renderer()
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     results = weasyprint.Attachment(
@@ -41,12 +62,12 @@ def render_pdf(html: str, results_json: bytes, created: datetime) -> bytes:
         relationship="Data",
     )
     try:
-        # Without a base, an image with a relative address would be dropped in silence.
-        document = weasyprint.HTML(string=html, base_url="about:", url_fetcher=fetcher).render()
-        _drop_attachments(document)
         # WeasyPrint leaves closing its colour profile to the garbage collector.
-        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
-            return document.write_pdf(
+        with SWAPPING, warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            # Without a base, an image with a relative address would be dropped in silence.
+            document = weasyprint.HTML(string=html, base_url="about:", url_fetcher=fetcher).render()
+            _drop_attachments(document)
+            content = document.write_pdf(
                 pdf_variant="pdf/a-3b",
                 pdf_version="1.4",  # Notebooks can only merge a classic cross-reference table.
                 attachments=[results],
@@ -57,6 +78,8 @@ def render_pdf(html: str, results_json: bytes, created: datetime) -> bytes:
             f"{str(error)[:200]}. A PDF loads no files and no web addresses: "
             "put images, fonts and styles into the template as valid data: URLs."
         ) from error
+    missing = {chr(code) for font in document.fonts.values() for code in font.missing}
+    return Pdf(content, sorted(missing))
 
 
 def _drop_attachments(document: Any) -> None:

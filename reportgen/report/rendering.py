@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.config.loading import ConfigFile
-from reportgen.report.gallery import Gallery
+from reportgen.report.file_names import FileNames
 from reportgen.report.judged import JudgedDataset, JudgedModel
-from reportgen.report.page import Page, evaluation_html
 from reportgen.report.shown import Report, ShownEvaluation
+from reportgen.report.standalone import Run, Standalone
 from reportgen.report.theme import Theme
-from reportgen.report.writing import RunWriter
 from reportgen.results.run import Results
-from reportgen.store.stored import StoredRun
+from reportgen.store.stored import INDEX, StoredRun
 from reportgen.workers import Workers
+
+if TYPE_CHECKING:
+    from reportgen.report.page import Page
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,16 @@ class Renderer:
         workers: Workers,
     ) -> Results:
         """Returns the results, with any figure or format that failed among their problems."""
-        gallery = Gallery(workers, bool(formats & {"html", "pdf", "eln"}), "figures" in formats)
-        page = self._page(results, earlier, gallery)
-        results = results.model_copy(update={"problems": gallery.problems})
-        return RunWriter(folder, page, results, self.config_file).write(formats)
+        from reportgen.report.writing import RunWriter
+
+        names = FileNames.of(results.evaluations)
+        page = self._page(results, earlier, workers, names)
+        return RunWriter(folder, page, names, self.config_file).write(formats)
 
     def index(self, runs: list[StoredRun]) -> str:
         entries = [_index_entry(run) for run in reversed(runs)]
-        return Theme().render("index.html", title=self.config_file.config.title, runs=entries)
+        title = self.config_file.config.title
+        return Theme().render("index.html", title=title, runs=entries, on_paper=False)
 
     def report(
         self,
@@ -49,39 +54,50 @@ class Renderer:
         files: Sequence[str] = (),
         set_aside: Sequence[str] = (),
     ) -> Report:
-        pages = {
-            (model.evaluation.dataset, model.evaluation.model): partial(evaluation_html, model)
+        sources = {
+            (model.evaluation.dataset, model.evaluation.model): Standalone(
+                model, Run(self.config_file, results.record, dataset.summary)
+            )
             for dataset in self.datasets
             for model in dataset.models
         }
-        html = partial(self._html, results, earlier)
-        return Report(results, html, folder, list(files), list(set_aside), pages)
+        names = FileNames.of(results.evaluations) if folder else None
+        html = partial(self._html, results, earlier, names)
+        files = [name for name in files if name != INDEX]
+        return Report(results, html, folder, files, list(set_aside), sources)
 
-    def _html(self, results: Results, earlier: Sequence[Results]) -> str:
+    def _html(self, results: Results, earlier: Sequence[Results], names: FileNames | None) -> str:
         """For display, when the workers are gone and may never have drawn."""
-        page = self._page(results, earlier, Gallery(Workers(), True, False))
-        return page.html(results, "report.html")
+        return self._page(results, earlier, Workers(), names).html(results.problems)
 
-    def _page(self, results: Results, earlier: Sequence[Results], gallery: Gallery) -> Page:
-        page = Page(self.config_file.config, self.theme, self.datasets, earlier, gallery)
-        for dataset in self.datasets:
-            for model in dataset.models:
-                gallery.add_model(model)
-        page.queue_dataset_figures(results)
-        return page
+    def _page(
+        self,
+        results: Results,
+        earlier: Sequence[Results],
+        workers: Workers,
+        names: FileNames | None,
+    ) -> "Page":
+        # Imported only now, since `assess` and a run without a folder may never show a page.
+        from reportgen.report.gallery import Gallery
+        from reportgen.report.page import Page
+
+        gallery = Gallery(workers)
+        return Page(self.datasets, results, gallery, self.theme, self.config_file, earlier, names)
 
 
 def shown_evaluation(model: JudgedModel) -> ShownEvaluation:
-    return ShownEvaluation.of(model.evaluation, partial(evaluation_html, model))
+    return ShownEvaluation.of(model.evaluation, Standalone(model))
 
 
 def _index_entry(run: StoredRun) -> dict[str, object]:
-    pages = (name for name in ("report.html", "report.pdf") if (run.path / name).exists())
+    pages = [name for name in ("report.html", "report.pdf") if (run.path / name).exists()]
     faults = [e for e in run.results.evaluations if e.status != "pass"]
     return {
         "name": run.name,
-        "page": next(pages, "results.json"),
+        "page": pages[0] if pages else "results.json",
+        "pdf": pages[1] if len(pages) > 1 else None,
         "created": run.results.record.created,
         "status": run.results.status,
+        "rows": sum(dataset.table_rows for dataset in run.results.datasets),
         "faults": [f"{e.model} on {e.dataset} ({e.verdict or e.status})" for e in faults],
     }

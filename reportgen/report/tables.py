@@ -1,77 +1,129 @@
 """CSV files: predictions, ranked candidates, and the whole of any table that the report cuts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from reportgen.advice.calibrated import Calibration
-from reportgen.advice.candidates import Ranking
+from reportgen.advice.advising import Advice
+from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.suspects import look_again_table
 from reportgen.report.judged import JudgedModel
-from reportgen.rows.observations import Feature
+from reportgen.results.evaluation import Evaluation
+from reportgen.rows.observations import Feature, Predictions
 
 MOST_TABLE_ROWS = 9
 # A spreadsheet runs a cell that starts like this. A leading apostrophe makes it text.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+NUMBER = r"^[+\-]?(\d+[.,]?\d*|[.,]\d+)([eE][+\-]?\d+)?$"
+
+# Bounds the memory that the quantiles of a large table take.
+ROWS_AT_A_TIME = 500_000
+
+Table = Callable[[], pl.DataFrame | Iterable[pl.DataFrame]]
+"""Makes a table, whole or some rows at a time."""
 
 
-def write_tables(folder: Path, stem: str, outcome: JudgedModel) -> None:
-    for kind, table in _tables(outcome):
-        subfolder, _, suffix = kind.partition("/")
-        path = folder / subfolder / f"{stem}{'--' * bool(suffix)}{suffix}.csv"
-        path.parent.mkdir(exist_ok=True)
-        names = pl.Series(table.columns).str.replace(FORMULA_START, "'$1")
-        table = table.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$1"))
-        with path.open("wb") as file:
-            table.rename(dict(zip(table.columns, names, strict=True))).write_csv(file)
-
-
-def _tables(outcome: JudgedModel) -> Iterator[tuple[str, pl.DataFrame]]:
-    evaluation = outcome.evaluation
-    if outcome.advice:
-        yield "predictions", _predictions(outcome.advice.calibration)
-    if outcome.ranking:
-        yield "candidates", candidate_table(outcome.ranking)
+def tables_of(model: JudgedModel) -> dict[str, Table]:
+    evaluation, diagnosis = model.evaluation, model.diagnosis
+    if model.predicted is None or diagnosis is None or model.advice is None:
+        return {}
+    tables: dict[str, Table] = {
+        "predictions": partial(
+            _predictions, model.predicted.predictions, diagnosis.evidence, model.advice
+        )
+    }
+    if model.ranking:
+        tables["candidates"] = model.ranking.table
+    if evaluation.look_again:
+        tables["look-again"] = partial(look_again_table, evaluation.look_again, diagnosis.evidence)
+    for breakdown in diagnosis.breakdowns:
+        tables[f"by-{breakdown.by}"] = partial(_frame, breakdown.columns)
     if len(evaluation.levels) > MOST_TABLE_ROWS:
-        yield "tables/levels", pl.DataFrame([level.model_dump() for level in evaluation.levels])
+        tables["levels"] = partial(pl.DataFrame, [dict(level) for level in evaluation.levels])
     if len(evaluation.coverage) > MOST_TABLE_ROWS:
-        rows = [
-            entry.model_dump(exclude={"interval"})
-            | dict(zip(("held_low", "held_high"), entry.interval, strict=True))
-            for entry in evaluation.coverage
-        ]
-        yield "tables/intervals", pl.DataFrame(rows)
+        tables["intervals"] = partial(_intervals, evaluation)
     if any(dropped.count > MOST_TABLE_ROWS for dropped in evaluation.dropped):
-        dropped_rows = [(row, entry.reason) for entry in evaluation.dropped for row in entry.rows]
-        yield "tables/dropped", pl.DataFrame(dropped_rows, ["row", "reason"], orient="row")
+        tables["dropped"] = partial(_dropped, evaluation)
+    return tables
 
 
-def candidate_table(ranking: Ranking) -> pl.DataFrame:
-    """Best first, by expected improvement after calibration."""
-    results = {**ranking.forecast.columns(), **ranking.columns}
-    inputs = _inputs(ranking.candidates.features, taken={"row": None, **results})
-    table = pl.DataFrame({"row": ranking.candidates.rows, **inputs, **results})
-    return table.sort("ei_calibrated_rank")
+def write_csv(path: Path, table: Table) -> None:
+    made = table()
+    with path.open("wb") as file:
+        for number, part in enumerate([made] if isinstance(made, pl.DataFrame) else made):
+            names = pl.select(_as_text(pl.lit(pl.Series(part.columns)))).to_series()
+            cells = part.select(
+                (_as_text(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(name)
+                for at, (name, kind) in enumerate(zip(names, part.dtypes, strict=True))
+            )
+            cells.write_csv(file, include_header=number == 0)
 
 
-def _predictions(calibration: Calibration) -> pl.DataFrame:
-    evidence, observations = calibration.raw, calibration.raw.observations
-    columns: dict[str, Any] = {"row": observations.rows, "observed": observations.observed}
-    columns |= evidence.forecast.columns()
-    if calibrated := calibration.held_out:
-        columns |= calibration.columns(calibrated.forecast)
-    if evidence.predictions.repeats > 1:
-        columns["repeat"] = np.arange(len(observations)) // evidence.rows + 1
-    elif observations.order and (np.diff(observations.rows) <= 0).any():
-        # Hub forecasts: several can share one row of the truth, so say which each is.
-        columns |= _inputs((observations.order, *observations.features), taken=columns)
-    return pl.DataFrame(columns)
+def _as_text(cells: pl.Expr) -> pl.Expr:
+    is_formula = cells.str.contains(FORMULA_START) & ~cells.str.contains(NUMBER)
+    return pl.when(is_formula).then("'" + cells).otherwise(cells)
 
 
-def _inputs(features: tuple[Feature, ...], taken: Mapping[str, Any]) -> dict[str, pl.Series]:
-    return {f"{f.name} (input)" if f.name in taken else f.name: _column(f) for f in features}
+def _frame(columns: Callable[[], Mapping[str, NDArray[Any]]]) -> pl.DataFrame:
+    return pl.DataFrame(columns(), nan_to_null=True)
+
+
+def _intervals(evaluation: Evaluation) -> pl.DataFrame:
+    return pl.DataFrame(
+        entry.model_dump(exclude={"interval"})
+        | dict(zip(("held_low", "held_high"), entry.interval, strict=True))
+        for entry in evaluation.coverage
+    )
+
+
+def _dropped(evaluation: Evaluation) -> pl.DataFrame:
+    rows = [(row, entry.reason) for entry in evaluation.dropped for row in entry.rows]
+    return pl.DataFrame(rows, ["row", "reason"], orient="row")
+
+
+def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterator[pl.DataFrame]:
+    """Rows from before the window or the latest change were not judged, nor are they calibrated."""
+    is_judged = np.ones(len(every.keys), bool)
+    z = judged.row_z
+    if len(every.keys) > len(judged.predictions.keys):
+        is_judged = np.isin(every.keys, judged.predictions.keys)
+        z = Evidence(every, judged.thresholds).row_z
+    observations, done = every.observations, 0
+    ids = {"id": _column(observations.ids)} if observations.ids else {}
+    measured = pl.DataFrame({"row": observations.rows, **ids, "observed": observations.observed})
+    labels = _labels(every)
+    for start in range(0, len(measured), ROWS_AT_A_TIME):
+        rows = slice(start, start + ROWS_AT_A_TIME)
+        chosen = is_judged[rows]
+        columns = every.forecast.take(rows).columns()
+        for name, values in advice.columns(slice(done, done := done + chosen.sum())).items():
+            columns[name] = np.full(len(chosen), np.nan)
+            columns[name][chosen] = values
+        part = measured[rows].hstack(pl.DataFrame(columns | {"z": z[rows]}, nan_to_null=True))
+        yield part.hstack(
+            [c[rows].alias(f"{n} (input)" if n in part.columns else n) for n, c in labels.items()]
+        )
+
+
+def _labels(predictions: Predictions) -> dict[str, pl.Series]:
+    """What says which forecast a line is, where its row number does not, or is of little use."""
+    observations = predictions.observations
+    order, labels = observations.order, []
+    if observations.series:
+        labels = [observations.series, order, observations.horizon]
+    if order and predictions.repeats == 1 and (np.diff(observations.rows) <= 0).any():
+        # Hub forecasts: several can share one row of the truth.
+        labels += [order, observations.horizon, *observations.features]
+    columns = {feature.name: _column(feature) for feature in labels if feature}
+    if predictions.repeats > 1:
+        each = len(observations) // predictions.repeats
+        return {"repeat": pl.Series(np.arange(len(observations)) // each + 1), **columns}
+    return columns
 
 
 def _column(feature: Feature) -> pl.Series:
@@ -80,4 +132,5 @@ def _column(feature: Feature) -> pl.Series:
     if feature.is_date:
         moments = pl.Series((feature.values * 1000).astype("datetime64[ms]"))
         return moments if (feature.values % 86_400).any() else moments.dt.date()
-    return pl.Series(feature.values)
+    is_whole = (feature.values % 1 == 0).all() and np.abs(feature.values).max() < 2**53
+    return pl.Series(feature.values.astype(int) if is_whole else feature.values)

@@ -26,6 +26,7 @@ LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 LARGEST_LOGO = 2_000_000
 FILTERS = (
     words.number,
+    words.exact,
     words.fixed,
     words.percent,
     words.percent_range,
@@ -123,6 +124,8 @@ class Theme:
         )
         environment.filters |= {function.__name__: function for function in FILTERS}
         environment.filters["with_code"] = _with_code
+        environment.filters["visible_text"] = _visible_text
+        environment.tests["mentioning"] = _mentions
         return environment
 
 
@@ -133,6 +136,15 @@ def data_url(picture: bytes, kind: str = "png") -> str:
 def _with_code(text: str) -> Markup:
     """Set the config keys that a message quotes in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.printable(text)))))
+
+
+def _visible_text(html: str) -> str:
+    """Without tags, code and links. Jinja's `striptags` takes quadratic time."""
+    return re.sub(r"<(code|pre|a)\b.*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL)
+
+
+def _mentions(text: str, pattern: str) -> bool:
+    return bool(re.search(rf"\b(?:{pattern})\b", text, re.IGNORECASE))
 
 
 def _without_control_characters(value: Any) -> Any:

@@ -1,50 +1,49 @@
 """Writes a run's files. A format that fails is reported, and the others are still written."""
 
 import json
+import logging
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 import yaml
 
 from reportgen.config.loading import ConfigFile
 from reportgen.report.eln import write_eln
-from reportgen.report.file_names import safe_names
+from reportgen.report.file_names import FileNames
 from reportgen.report.page import Page
 from reportgen.report.pdf import PdfError, load_renderer, render_pdf
-from reportgen.report.tables import write_tables
+from reportgen.report.tables import tables_of, write_csv
 from reportgen.results.run import Results
+from reportgen.store.files import files_in
+from reportgen.store.stored import INDEX, RESULTS
+
+HTML, PDF = "report.html", "report.pdf"
 
 
+@dataclass(frozen=True)
 class RunWriter:
-    def __init__(self, folder: Path, page: Page, results: Results, config_file: ConfigFile) -> None:
-        self.folder, self.page, self.results, self.config_file = folder, page, results, config_file
-        datasets, models = (
-            safe_names(list(part)) for part in (page.config.datasets, page.config.models)
-        )
-        self.stems: dict[tuple[str, str | None], str] = {
-            (name, None): datasets[name] for name in datasets
-        }
-        self.stems |= {(d, m): f"{datasets[d]}--{models[m]}" for d in datasets for m in models}
+    folder: Path
+    page: Page
+    names: FileNames
+    config_file: ConfigFile
+    failures: list[str] = field(default_factory=list)
 
     def write(self, formats: Collection[str]) -> Results:
         """Returns the results, with any format that failed among their problems."""
-        self._attempt("figures", self._figures, formats)
         with ThreadPoolExecutor(1) as background:
-            tables = background.submit(self._tables)
+            model_files = background.submit(self._model_files)
+            self._attempt("figures", self._figures, formats)
             self._attempt("pdf", self._pdf, formats)
-            tables.result()
-        # After the PDF, so that the page can say why there is none, even if it was not asked for.
-        self._attempt("html", self._page, ["html"] if self.results.problems else formats)
+            # After the PDF, so that the page can say why there is none, even if not asked for.
+            self._attempt("html", self._html, ["html"] if self._results().problems else formats)
+            model_files.result()
         self._attempt("eln", self._eln, formats)
-        (self.folder / "results.json").write_bytes(self._json())
-        return self.results
-
-    def _tables(self) -> None:
-        for dataset in self.page.outcomes:
-            for outcome in dataset.models:
-                stem = self.stems[outcome.evaluation.dataset, outcome.evaluation.model]
-                write_tables(self.folder, stem, outcome)
+        (self.folder / RESULTS).write_bytes(self._json())
+        for message in sorted(self.page.gallery.missing_fonts()):
+            logging.getLogger("reportgen").warning(message)
+        return self._results()
 
     def _attempt(self, name: str, step: Callable[[], None], formats: Collection[str]) -> None:
         if name not in formats:
@@ -55,46 +54,62 @@ class RunWriter:
             if isinstance(error, OSError) and error.errno:
                 raise  # The disk is at fault, not the format, so no part of this run can be kept.
             reason = error if isinstance(error, PdfError) else f"{type(error).__name__}: {error}"
-            problems = [*self.results.problems, f"The {name} format was not written. {reason}"]
-            self.results = self.results.model_copy(update={"problems": problems})
+            self.failures.append(f"The {name} format was not written. {reason}")
+
+    def _results(self) -> Results:
+        problems = [*self.page.gallery.problems, *self.failures]
+        return self.page.results.model_copy(update={"problems": problems})
 
     def _json(self) -> bytes:
-        return self.results.model_dump_json(indent=1).encode() + b"\n"
+        return self._results().model_dump_json(indent=1).encode() + b"\n"
 
-    def _report(self) -> str:
-        return self.page.html(self.results, "report.html")
+    def _place(self, name: str) -> Path:
+        (path := self.folder / name).parent.mkdir(exist_ok=True)
+        return path
+
+    def _model_files(self) -> None:
+        for model in (model for dataset in self.page.datasets for model in dataset.models):
+            if model.advice:
+                model.advice.correction.save(self._place(self.names.correction(model.evaluation)))
+            for name, parts in tables_of(model).items():
+                write_csv(self._place(self.names.table(model.evaluation, name)), parts)
 
     def _figures(self) -> None:
-        self.page.gallery.export(self.folder / "figures", self.stems)
+        self.page.gallery.export(self.folder / "figures", self.page.charts_by_stem(self.names))
 
     def _pdf(self) -> None:
         workers = self.page.gallery.workers
+        self.page.start_drawing()
         if not (in_helper := workers.helpers_load("weasyprint")):
-            load_renderer()  # Now, while the helpers are still drawing.
-        html = self.page.html(self.results, "report.html", pdf=True)
-        inputs = html, self._json(), self.results.record.created
+            load_renderer()  # Now, while the helpers are drawing.
+        html = self.page.html(self.failures, on_paper=True)
+        inputs = html, self._json(), self.page.results.record.created
         pdf = workers.submit(render_pdf, *inputs).result() if in_helper else render_pdf(*inputs)
-        (self.folder / "report.pdf").write_bytes(pdf)
+        pdf.save(self.folder / PDF)
 
-    def _page(self) -> None:
-        (self.folder / "report.html").write_bytes(self._report().encode())
+    def _html(self) -> None:
+        beside = {"pdf": PDF if (self.folder / PDF).exists() else None, "runs": INDEX}
+        (self.folder / HTML).write_bytes(self.page.html(self.failures, beside=beside).encode())
+        # The page also stands in runs/TIME/, where this sends its link on to the real list.
+        self._place(INDEX).write_bytes(self.page.theme.render("onward.html").encode())
 
     def _eln(self) -> None:
         files: dict[str, Path | bytes] = {
-            path.relative_to(self.folder).as_posix(): path
-            for path in self.folder.rglob("*")
-            if path.is_file()
+            name: self.folder / name for name in files_in(self.folder) if name != INDEX
         }
-        files |= {"report.html": self._report().encode(), "results.json": self._json()}
+        files |= {HTML: self.page.html(self.failures).encode(), RESULTS: self._json()}
         files["config.yaml"] = _shareable(self.config_file).encode()
-        entry = self.page.html(self.results, "entry.html")
-        write_eln(self.folder / "report.eln", files, self.results, entry)
+        results, notes = self._results(), self.config_file.config.notes
+        entry = self.page.theme.render("entry.html", results=results, notes=notes)
+        write_eln(self.folder / "report.eln", files, results, entry)
 
 
 def _shareable(config_file: ConfigFile) -> str:
     """The config's settings, with no folder of this computer and no table held in memory."""
     settings = config_file.config.model_dump(by_alias=True, exclude_unset=True)
-    for section in (settings, *settings["datasets"].values(), *settings["models"].values()):
+    datasets, models = settings["datasets"].values(), settings["models"].values()
+    outcomes = [dataset["outcomes"] for dataset in datasets if dataset.get("outcomes")]
+    for section in (settings, *datasets, *outcomes, *models):
         for key in section.keys() & {"path", "test", "candidates", "logo", "templates"}:
             if isinstance(section[key], str):
                 section[key] = _without_folders(section[key])

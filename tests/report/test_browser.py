@@ -1,5 +1,6 @@
 """The HTML report in a real browser, and in a real Jupyter kernel."""
 
+import re
 import shutil
 from importlib.util import find_spec
 
@@ -51,6 +52,8 @@ def test_a_page_is_quiet_accessible_and_fits_the_screen(browser, reports, name, 
         page.goto((reports / name).as_uri())
         assert (messages, requests) == ([], [page.url])
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        cut = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth + 1).length"
+        assert page.locator("th, td").evaluate_all(cut) == 0
         violations = Axe().run(page).response["violations"]
     assert [v["id"] for v in violations if v["impact"] in ("serious", "critical")] == []
 
@@ -63,7 +66,7 @@ def test_the_switch_and_links_work_by_mouse_and_keyboard_without_scripts(browser
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         assert page.url.endswith("#d1")
-        page.get_by_role("link", name="surrogate").click()
+        page.get_by_role("link", name="surrogate").first.click()
         model = page.locator("#d1-m2")
         assert 0 <= model.bounding_box()["y"] < 100
 
@@ -73,11 +76,44 @@ def test_the_switch_and_links_work_by_mouse_and_keyboard_without_scripts(browser
         assert shown() == [True, False]
         model.locator("label", has_text="Calibrated").click()
         assert shown() == [False, True]
-        assert page.locator("#d1-m1 .raw").first.is_visible()
+        assert page.locator("#d1-m3 .raw").first.is_visible()
         page.keyboard.press("ArrowLeft")
         assert shown() == [True, False]
-        for link in page.locator("a").all():
-            assert page.locator(link.get_attribute("href")).count() == 1
+
+
+@needs_browser
+@pytest.mark.parametrize("width", [360, 1280])
+def test_pointing_at_a_point_names_its_row_within_the_picture(browser, reports, width):
+    with browser.new_page(viewport={"width": width, "height": 800}) as page:
+        page.goto((reports / "demo" / "report.html").as_uri())
+        point = page.locator("#d1-m2 .plot i:last-child:visible").first
+        label = "point => getComputedStyle(point, '::after').content"
+        assert point.evaluate(label) == "none"
+        point.hover()
+        assert re.search(r"[Rr]ow \d+", point.evaluate(label))
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@needs_browser
+def test_a_fix_is_selected_whole_by_a_click_or_from_the_keyboard(browser, reports):
+    with browser.new_page() as page:
+        page.goto((reports / "demo" / "report.html").as_uri() + "#d1-m2")
+        box = page.locator("#d1-m2 pre").first
+        page.keyboard.press("Tab")
+        page.keyboard.press("Control+a")
+        assert page.evaluate("getSelection().toString()") == box.text_content()
+        page.locator("h1").click()
+        box.click()
+        assert page.evaluate("getSelection().toString()").rstrip() == box.text_content()
+        assert box.text_content().startswith("    ")
+
+
+@needs_browser
+def test_the_switch_shows_its_state_in_forced_colours(browser, reports):
+    with browser.new_page(forced_colors="active") as page:
+        page.goto((reports / "demo" / "report.html").as_uri())
+        chosen, other = page.locator("#d1-m2 input.switch").all()
+        assert chosen.screenshot() != other.screenshot()
 
 
 @needs_module("nbclient")

@@ -34,7 +34,7 @@ HTML = f"""<!doctype html><html lang="en"><title>Ausbeute µ</title>
 
 @pytest.fixture(scope="module")
 def pdf():
-    return render_pdf(HTML, RESULTS, NOON)
+    return render_pdf(HTML, RESULTS, NOON).content
 
 
 def test_text_metadata_and_results_can_be_read_back(pdf):
@@ -85,16 +85,22 @@ def test_a_template_cannot_attach_anything(tmp_path):
         f'<link rel="attachment" href="{url}"><a rel="attachment" href="{url}">Data</a>'
         for url in (raw.as_uri(), "data:text/csv,private")
     )
-    pdf = render_pdf(html, RESULTS, NOON)
+    pdf = render_pdf(html, RESULTS, NOON).content
     assert pdf.count(b"/Filespec") == 1 and b"raw.csv" not in pdf
     assert list(PdfReader(io.BytesIO(pdf)).attachments) == ["results.json"]
+
+
+def test_a_character_that_no_font_has_is_named(tmp_path, caplog):
+    render_pdf("<p>Yield µ \U0010fffd</p>", RESULTS, NOON).save(tmp_path / "report.pdf")
+    [message] = [record.getMessage() for record in caplog.records if record.name == "reportgen"]
+    assert "U+10FFFD" in message and "µ" not in message
 
 
 def test_a_bare_environment_gives_the_same_bytes_quietly(pdf, tmp_path):
     code = f"""
 import datetime, sys
 from reportgen.report.pdf import render_pdf
-sys.stdout.buffer.write(render_pdf({HTML!a}, {RESULTS!r}, {NOON!r}))"""
+sys.stdout.buffer.write(render_pdf({HTML!a}, {RESULTS!r}, {NOON!r}).content)"""
     environment = {"HOME": os.devnull, "TZ": "Asia/Tokyo", "SOURCE_DATE_EPOCH": "0"}
     done = subprocess.run(
         [sys.executable, "-c", code], env=environment, cwd=tmp_path, capture_output=True

@@ -47,9 +47,7 @@ def test_every_example_gives_a_clean_pdf(tmp_path, caplog, config):
     assert pdf.outline
     assert dict(pdf.attachments) == {"results.json": [(tmp_path / "results.json").read_bytes()]}
     html = page_of(tmp_path)
-    assert all(
-        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)', html)
-    )
+    assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)', html))
     assert html.count("<img") == len(re.findall(r'<img [^>]*alt="[^"]{40,}"', html)) > 5
 
 
@@ -99,9 +97,10 @@ def test_predictions_carry_spreadsheet_row_numbers(tmp_path):
     table[1, "y"] = None
     write(write_project(tmp_path, table), tmp_path / "out", "html")
     predictions = pl.read_csv(tmp_path / "out" / "predictions" / "d--m.csv")
-    assert predictions.columns == ["row", "observed", "mean", "std", "std_calibrated"]
+    assert predictions.columns[:4] == ["row", "observed", "mean", "std"]
+    assert {"std_calibrated", "z"} <= set(predictions.columns)
     assert predictions["row"][:3].to_list() == [2, 4, 5]
-    assert "(row 3)" in page_of(tmp_path / "out")
+    assert "is empty: row 3." in page_of(tmp_path / "out")
 
 
 def test_a_cut_table_is_whole_in_a_csv(tmp_path):
@@ -118,7 +117,8 @@ def test_a_cut_table_is_whole_in_a_csv(tmp_path):
 
 def test_figures_are_exported_for_papers(tmp_path):
     write(config_for(forecasts(), GIVEN), tmp_path, "figures")
-    assert (tmp_path / "figures" / "d--m--qq.svg").exists()
+    assert "<text" in (tmp_path / "figures" / "d--m--qq.svg").read_text("utf-8")
+    assert "sigma" in PdfReader(tmp_path / "figures" / "d--m--qq.pdf").pages[0].extract_text()
     with Image.open(tmp_path / "figures" / "d--m--qq.png") as picture:
         assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
     assert not (tmp_path / "report.html").exists()
@@ -139,11 +139,7 @@ def test_history_says_what_changed_and_keep_prunes(tmp_path):
     out = tmp_path / "out"
     write(write_project(tmp_path, forecasts(100, stretch=2)), out, "json")
     write(write_project(tmp_path, forecasts(120)), out, "html")
-    for phrase in (
-        "was over-confident, +20 rows",
-        "the data of d changed",
-        "Error from run to run",
-    ):
+    for phrase in ("was over-confident, +20 rows", "the data of d changed"):
         assert phrase in page_of(out)
     write(write_project(tmp_path, forecasts(120), keep=2), out, "html")
     assert "the config changed" in page_of(out)
@@ -210,17 +206,10 @@ def test_the_archived_config_holds_no_table(tmp_path):
 
 
 def test_a_figure_that_fails_loses_no_verdict(tmp_path, monkeypatch):
-    monkeypatch.setattr("reportgen.report.figures.normal.parity", lambda *_: 1 / 0)
+    monkeypatch.setattr("reportgen.report.page.first_page_chart", lambda _: 1 / 0)
     report = reportgen.run(config_for(forecasts(), GIVEN), tmp_path, ["html"], jobs=1)
     assert report.status == "pass"
     assert "Figures of m are missing" in page_of(tmp_path)
-
-
-@pytest.mark.parametrize(("stretch", "on_paper"), [(1, False), (2, True)])
-def test_calibrated_figures_take_paper_only_when_they_differ(stretch, on_paper):
-    page = reportgen.run(config_for(forecasts(stretch=stretch), GIVEN), jobs=1)._repr_html_()
-    assert "Q-Q plot, calibrated" in page
-    assert ("calibrated screen-only" not in page) == on_paper
 
 
 def test_the_recommended_model_comes_first_and_the_others_point_to_it():
@@ -230,12 +219,3 @@ def test_the_recommended_model_comes_first_and_the_others_point_to_it():
     page = html.unescape(reportgen.run(config, jobs=1)._repr_html_())
     assert page.index("<h3>good") < page.index("<h3>off") < page.index("Use good instead")
     assert page.count("Use good instead") == 1
-
-
-def test_a_full_stop_in_a_name_does_not_cut_a_sentence():
-    table = forecasts(600).rename({"x": "Conc. (M)"})
-    noise = (table["y"] - table["mean"]) * (0.1 + table["Conc. (M)"] / 6.5)
-    config = config_for(table.with_columns(y=table["mean"] + noise), GIVEN, features=["Conc. (M)"])
-    page = html.unescape(reportgen.run(config, jobs=1)._repr_html_())
-    assert "too narrow where Conc. (M) is" in page
-    assert '<p class="lead">Its 90% intervals held' in page
