@@ -15,7 +15,8 @@ from reportgen.arrays import Floats
 FEWEST_ROWS = 8
 # Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of
 # changing. Steps with many rows give fewer places for a change, and so fewer chances.
-CRITICAL, CRITICAL_FOR_A_PANEL, PANEL_ROWS = 3.95, 3.7, 5
+CRITICAL, CRITICAL_FOR_A_PANEL, PANEL_ROWS = 3.95, 3.6, 5
+STEPS_TO_TELL = 20
 # A change from wrong to better raises no alarm, so it needs less evidence.
 CRITICAL_FOR_MENDING, CLEARLY_WRONG = 3.1, 2.4
 # A second change is allowed for when judging the first, if it is this clear.
@@ -86,7 +87,15 @@ class _History:
 
     @cached_property
     def _is_panel(self) -> bool:
-        return self.steps.companions + 1 >= PANEL_ROWS * self.evidence.predictions.repeats
+        """Whether each step has rows of several series or groups."""
+        rows = self.evidence.observations
+        labels = rows.series.values if rows.series else rows.groups
+        if (
+            labels is None
+            or self.steps.companions + 1 < PANEL_ROWS * self.evidence.predictions.repeats
+        ):
+            return False
+        return len(np.unique(labels[:: len(labels) // 10_007 + 1])) >= PANEL_ROWS
 
     @cached_property
     def _offsets(self) -> _Sums:
@@ -137,30 +146,32 @@ class _History:
 
     def _inflations(self, edges: list[int]) -> tuple[Inflation, Inflation]:
         """Of offsets and of squares, once each stretch has its own mean and size."""
-        errors, codes, count = self.evidence.errors, self.steps.codes, len(self.steps.sizes)
+        errors, codes = self.evidence.errors, self.steps.codes
         size = np.maximum(self._squares.levels(edges), 1e-12)
-        offsets = (errors.offsets.values - self._offsets.levels(edges)[codes]) / np.sqrt(size)[
-            codes
-        ]
-        of_offsets = self.evidence.dependence.inflation(offsets)
+        offsets = errors.offsets.values - self._offsets.levels(edges)[codes]
+        offsets /= np.sqrt(size)[codes]
+        sums, repeats = self.steps.sums(offsets), self.evidence.predictions.repeats
+        of_offsets = self.evidence.dependence.inflation(offsets, detrended=offsets)
 
-        by_row = (errors.squares.values / size[codes]).var() / 2
-        least = self.evidence.predictions.repeats * (1.0 if errors.is_exact else max(by_row, 0.1))
+        by_row = 1.0 if errors.is_exact else (errors.squares.values / size[codes]).var() / 2
+        least, dof = repeats * max(by_row, 0.1), max(len(sums) - len(edges) + 1, 1)
         gaps = self._squares.values / size - self._squares.rows
-        dof = max(count - len(edges) + 1, 1)
-        scatter = gaps @ gaps / 2 / max(self._squares.rows.sum(), 1) * count / dof
-        slowness = autocorrelations(self.steps.sums(offsets))
-        lag = gaps[1:] @ gaps[:-1] / max(gaps @ gaps, 1e-300)
-        # Independence is assumed unless the steps clearly say otherwise, since a margin for luck
-        # would hide a break in the last of them.
-        looks_free = scatter < least * (1 + 2 * np.sqrt(2 / dof)) and lag < 2 / np.sqrt(count)
-        if self._is_panel and looks_free and count >= 12:
-            return of_offsets, Inflation(least)
-        memory = 1 + 2 * float(slowness @ slowness)
-        if self._is_panel or not looks_free:
+        scatter = gaps @ gaps / 2 / max(self._squares.rows.sum(), 1) * len(gaps) / dof
+        slowness = autocorrelations(sums)
+        memory, is_free = 1 + 2 * float(slowness @ slowness), _looks_free(gaps, scatter / least)
+        of_squares = Inflation(max(scatter, least) * memory)
+        if not is_free or self.steps.companions >= repeats:
             memory = max(memory, 1 + 2 * float(autocorrelations(gaps).sum()))
-            return of_offsets, Inflation(max(scatter, least) * memory, max(2 * dof / memory, 2))
-        return of_offsets, Inflation(max(scatter, least) * memory)
+            dof_of_squares = min(2 * dof / memory, 3 * of_offsets.dof)
+            of_squares = Inflation(max(scatter, least) * memory, dof_of_squares)
+        # A panel is taken as independent unless its steps clearly say otherwise, since a margin
+        # for luck would hide a break in the last of them.
+        if self._is_panel and not self.evidence.dependence.overlap and len(sums) >= STEPS_TO_TELL:
+            if _looks_free(sums, sums @ sums / max(offsets @ offsets, 1e-300) / repeats):
+                of_offsets = Inflation(repeats, dof * self.steps.companions)
+            if is_free:
+                of_squares = Inflation(least)
+        return of_offsets, of_squares
 
     def _is_real(
         self, first: int, at: int, last: int, inflations: tuple[Inflation, Inflation]
@@ -186,3 +197,9 @@ class _History:
             if abs(score) > critical_t(inflation.dof, rate) and np.ptp(faults) > tolerance:
                 return True
         return False
+
+
+def _looks_free(sums: Floats, scatter: float) -> bool:
+    """Whether steps vary, and follow each other, as sums of independent rows would."""
+    lag, chance = sums[1:] @ sums[:-1] / max(sums @ sums, 1e-300), 2.6 / np.sqrt(len(sums))
+    return bool(scatter < 1 + np.sqrt(2) * chance and lag < chance)

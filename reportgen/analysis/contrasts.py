@@ -23,7 +23,7 @@ Aspect = Literal["offset", "size"]
 
 # Shares of the budget. The first goes to the commonest fault of each aspect: an offset in the
 # highest or lowest predictions, which an optimiser picks, and a sigma that runs against the error.
-FOR_THE_COMMONEST, FOR_PAIRS = 0.35, 0.15
+FOR_THE_COMMONEST, FOR_PAIRS = 0.4, 0.15
 # Of a feature's share, for a steady trend along it, or for many categories that differ a little.
 FOR_THE_WHOLE = 0.35
 END_OF_PREDICTIONS = (0.07, 0.22)
@@ -96,6 +96,7 @@ class Contrasts:
         weights, centred = contrast.weights(), values - values.mean()
         detrended = centred - weights * (weights @ centred) / (weights @ weights)
         factor, dof = dependence.inflation(weights * centred, weights * detrended)
+        dof = min(dof, dependence.inflation(centred, detrended).dof)
         return contrast.score / float(np.sqrt(factor)), dof
 
     @cached_property
@@ -154,8 +155,11 @@ class Contrasts:
         tests = max(int(usable.sum() - twins), 1)
         yield from self._clearest(places, usable, share * (1 - FOR_THE_WHOLE * has_whole) / tests)
         if has_whole and axis.is_ordered:
-            extra = FOR_THE_COMMONEST * (name == WIDTH and self.aspect == "size")
             weights = axis.ranks[axis.codes]
+            runs_against = (
+                name == WIDTH and self.aspect == "size" and weights @ self._steady.values < 0
+            )
+            extra = 2 * FOR_THE_COMMONEST * runs_against  # Twice, since only one side is tested.
             at_an_end = usable & (windows[:, 0] + windows[:, -1] > 0)
             yield from self._weighted(places, at_an_end, weights, share * FOR_THE_WHOLE + extra)
         elif has_whole:

@@ -14,7 +14,7 @@ from reportgen.forecasts.placement import Placement, compact
 # Beyond this many, distinct ranges are merged on a grid with this step, in standard deviations.
 MOST_CASES, GRID_STEP = 2000, 0.04
 # One wild row counts for no more than this, so it cannot pass for a region or a period.
-LARGEST_SCORE = 4.0
+LARGEST_SCORE = 5.0
 NEWTON_WORK = 400_000
 
 

@@ -15,6 +15,7 @@ from reportgen.results.base import Form
 
 # Finer ranks than these add time to the checks but no power.
 MOST_RANKS = 19
+BEYOND_CHANCE = 6
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,20 @@ class SampleForecast(Forecast):
         return Placement.among(np.arange(1, self.members + 1) / (self.members + 1), lowest, highest)
 
     def centre_and_scale_beside(self, observed: Floats) -> tuple[Floats, Floats]:
-        """With the measurement as one more member, since the two then tell nothing of its rank."""
+        """With the measurement as one more member, since the two then tell nothing of its rank.
+
+        That holds only for a right ensemble, so each is flat unless it varies far beyond chance.
+        """
         members, errors = self.members, observed - self.centre
-        variance = self.scale**2 * (members - 1) / members + errors**2 / (members + 1)
-        return self.centre + errors / (members + 1), np.sqrt(variance)
+        centre = self.centre + errors / (members + 1)
+        scale = np.sqrt(self.scale**2 * (members - 1) / members + errors**2 / (members + 1))
+        noise = max(errors.var(), np.mean(self.scale**2)) / members
+        varies = (
+            self.centre.var() > BEYOND_CHANCE * noise,
+            self.scale.var() > BEYOND_CHANCE * noise / 2,
+        )
+        flat = np.ones(len(self))
+        return centre if varies[0] else flat, scale if varies[1] else flat
 
     def crps(self, observed: Floats) -> Floats:
         """E|X - y| - E|X - X'| / 2 over the members, by one sort instead of all pairs."""

@@ -14,7 +14,9 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
         return CheckResult.skipped("skill", "no-baseline")
     estimate = t_estimate(skill.value, skill.error, skill.dof, rate)
     estimate = estimate._replace(high=min(estimate.high, 1.0))
-    if estimate.value <= evidence.thresholds.skill and estimate.high < USEFUL_SKILL:
+    # Repeating the last value is the best forecast of a random walk, so equalling it is no fault.
+    ruled_out = -USEFUL_SKILL if skill.against == "naive" else USEFUL_SKILL
+    if estimate.value <= evidence.thresholds.skill and estimate.high < ruled_out:
         # No cost, since wrong error bars can be the very reason for a poor score.
         return CheckResult("skill", "warn", estimate, "uninformative")
     return CheckResult("skill", "inconclusive" if estimate.low <= 0 else "pass", estimate)

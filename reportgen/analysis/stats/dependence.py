@@ -114,7 +114,9 @@ class Dependence:
             return Inflation()
         centred = values - values.mean()
         total = float(centred @ centred)
-        by_order = self._along_order(centred if detrended is None else detrended)
+        by_order = (
+            self._along_order(centred) if detrended is None else self._along_order(detrended, 2)
+        )
         if (clusters := self.groups or self.short_series) is None:
             return by_order._replace(factor=min(by_order.factor, self.rows))
         by_cluster = clusters.inflation(clusters.sums(centred), total)
@@ -159,7 +161,8 @@ class Dependence:
             used += count - 1
         if used < self.rows:
             within = float(rest @ rest) / (self.rows if parts else self.rows - 1)
-            factor = self.inflation(np.abs(rest)).factor if self.steps else 1.0
+            has_steps = self.steps is not None and len(self.steps.sizes) > 1
+            factor = self.inflation(np.abs(rest)).factor if has_steps else 1.0
             parts.append(VariancePart(within, max((self.rows - used) / factor, 1)))
         return parts
 
@@ -176,20 +179,20 @@ class Dependence:
         both = clusters.codes.astype(np.int64) * len(self.steps.sizes) + self.steps.codes
         return Clusters(compact(both)[1])
 
-    def _along_order(self, centred: Floats) -> Inflation:
+    def _along_order(self, centred: Floats, fitted: int = 1) -> Inflation:
         if self.steps is None:
             return Inflation()
         sums = self.steps.sums(centred)
         within = self.steps.inflation(sums, float(centred @ centred))
-        memory = self._memory(sums, within)
+        memory = self._memory(sums, within, fitted)
         dof = min(within.dof, len(sums) - 1) / (2 * memory - 1)
         dof = min(dof, len(sums) / (self.overlap + 1))
         return Inflation(within.factor * memory, max(dof, min(1.5, len(sums) - 1), 1))
 
-    def _memory(self, sums: Floats, within: Inflation) -> float:
+    def _memory(self, sums: Floats, within: Inflation, fitted: int = 1) -> float:
         """The inflation that comes from correlation between steps."""
         assert self.steps is not None
-        memory = 1 + 2 * float(autocorrelations(sums).sum())
+        memory = 1 + 2 * float(autocorrelations(sums, fitted).sum())
         if self.steps.companions >= BATCH_COMPANIONS and not self.is_panel:
             # A few batches correlate by chance. Only what their rows share can carry over.
             return 1 + (memory - 1) * (1 - 1 / within.factor)
@@ -205,11 +208,12 @@ class Dependence:
         return 1 + 2 * float(correlations @ correlations)
 
 
-def autocorrelations(series: Floats) -> Floats:
+def autocorrelations(series: Floats, fitted: int = 1) -> Floats:
     """Correlations from lag 1 on, for as long as they are positive (Geyer 1992).
 
     Short series understate them, so a first-order decay is used instead when it sums to more.
-    Its first lag is raised by the known bias, (1 + 3r) / n, and by 2.5 / n for luck.
+    Its first lag is raised by the known bias, (1 + 3r) / n, and by 2.5 / n for luck, once for
+    each term that was `fitted` to the series and taken out: its mean, and a step or a trend.
     """
     if (steps := len(series)) < 4:
         return np.empty(0)
@@ -220,7 +224,9 @@ def autocorrelations(series: Floats) -> Floats:
     positive_pairs = np.cumprod(correlations.reshape(-1, 2).sum(axis=1) > 0).sum()
     measured = correlations[1 : 2 * positive_pairs]
     # A memory longer than a third of the series cannot be told from a fault of the forecast.
-    first = np.clip(correlations[1] + (3.5 + 3 * correlations[1]) / steps, 0, 1 - 3 / steps)
+    first = np.clip(
+        correlations[1] + fitted * (3.5 + 3 * correlations[1]) / steps, 0, 1 - 3 / steps
+    )
     lags = np.arange(1, min(steps, 2000))
     decaying = first**lags * (1 - lags / steps)
     return measured if measured.sum() > decaying.sum() else decaying

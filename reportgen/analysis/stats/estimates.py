@@ -88,6 +88,9 @@ def ratio_score(
     inside, outside = np.maximum(inside, 1e-12), np.maximum(outside, 1e-12)
     pooled = (rows * inside + others * outside) / (rows + others)
     deviance = rows * np.log(pooled / inside) + others * np.log(pooled / outside)
+    # Coarse scores pile up at their least value, which a dispersion under 1 would call too rare.
+    is_quiet = (inside < outside) == (rows < others)
+    dispersion = np.where(is_quiet, np.maximum(dispersion, 1), dispersion)
     root = np.sign(inside - outside) * np.sqrt(np.maximum(deviance, 0) / dispersion)
     return root + np.sqrt(2 * dispersion) * (rows**-0.5 - others**-0.5) / 3
 

@@ -39,7 +39,7 @@ SHAPES: dict[Shape, str] = {
     "clusters": "Errors fall into separate clusters",
     "level": "One level is out of line with the others",
 }
-BASELINES = {"featureless": "ignoring the features", "naive": "repeating the last value"}
+BASELINES = {"featureless": "ignoring the features", "naive": "repeating the last known value"}
 # An estimate this far off, though not proven, is said to look wrong.
 LOOKS_BIASED, LOOKS_WIDE, LOOKS_NARROW = 0.3, 0.8, 1.2
 # Quantiles cannot show how large an offset beyond this is.
@@ -210,12 +210,7 @@ def _skill(result: CheckResult, evidence: Evidence) -> str:
 
 
 def baseline_in_words(evidence: Evidence) -> str:
-    against = (
-        getattr(evidence.skill, "against", "featureless")
-        if isinstance(evidence.skill, Skill)
-        else "featureless"
-    )
-    return BASELINES[against]
+    return BASELINES[evidence.skill.against if isinstance(evidence.skill, Skill) else "featureless"]
 
 
 def _series(result: CheckResult, evidence: Evidence) -> str:
