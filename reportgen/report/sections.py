@@ -69,7 +69,7 @@ class DatasetSection:
 
     @property
     def dropped(self) -> list[tuple[str, list[str]]]:
-        """Each set of dropped rows in words, with the models that it concerns unless that is all."""
+        """Each set of dropped rows in words, with its models unless that is all of them."""
         judged = [model.evaluation for model in self.judged]
         concerned: dict[str, list[str]] = {}
         for evaluation in judged:

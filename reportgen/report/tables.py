@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
@@ -19,7 +18,7 @@ from reportgen.rows.observations import Feature, Predictions
 MOST_TABLE_ROWS = 9
 # A spreadsheet runs a cell that starts like this. A leading apostrophe makes it text.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
-NUMBER = r"^[+\-]?(\d+[.,]?\d*|[.,]\d+)([eE][+\-]?\d+)?$"
+NUMBER = r"(?i)^\s*[-+]?([\d.,]*(e[-+]?\d+)?%?|inf)\s*$"
 
 # Bounds the memory that the quantiles of a large table take.
 ROWS_AT_A_TIME = 500_000
@@ -56,21 +55,24 @@ def write_csv(path: Path, table: Table) -> None:
     made = table()
     with path.open("wb") as file:
         for number, part in enumerate([made] if isinstance(made, pl.DataFrame) else made):
-            names = pl.select(_as_text(pl.lit(pl.Series(part.columns)))).to_series()
+            names = pl.select(as_text(pl.lit(pl.Series(part.columns)))).to_series()
             cells = part.select(
-                (_as_text(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(name)
+                (as_text(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(name)
                 for at, (name, kind) in enumerate(zip(names, part.dtypes, strict=True))
             )
             cells.write_csv(file, include_header=number == 0)
 
 
-def _as_text(cells: pl.Expr) -> pl.Expr:
+def as_text(cells: pl.Expr) -> pl.Expr:
+    """Cells as a spreadsheet will show them, and not run them."""
     is_formula = cells.str.contains(FORMULA_START) & ~cells.str.contains(NUMBER)
     return pl.when(is_formula).then("'" + cells).otherwise(cells)
 
 
-def _frame(columns: Callable[[], Mapping[str, NDArray[Any]]]) -> pl.DataFrame:
-    return pl.DataFrame(columns(), nan_to_null=True)
+def _frame(columns: Callable[[], Mapping[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame(columns(), nan_to_null=True).with_columns(
+        pl.col(pl.String).replace("", None)
+    )
 
 
 def _intervals(evaluation: Evaluation) -> pl.DataFrame:
@@ -87,7 +89,7 @@ def _dropped(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterator[pl.DataFrame]:
-    """Rows from before the window or the latest change were not judged, nor are they calibrated."""
+    """Rows before the window or the latest change were not judged, and are not calibrated."""
     is_judged = np.ones(len(every.keys), bool)
     z = judged.row_z
     if len(every.keys) > len(judged.predictions.keys):
@@ -96,7 +98,7 @@ def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterat
     observations, done = every.observations, 0
     ids = {"id": _column(observations.ids)} if observations.ids else {}
     measured = pl.DataFrame({"row": observations.rows, **ids, "observed": observations.observed})
-    labels = _labels(every)
+    labels = _labels(every, {effect.name for effect in advice.correction.needed_columns})
     for start in range(0, len(measured), ROWS_AT_A_TIME):
         rows = slice(start, start + ROWS_AT_A_TIME)
         chosen = is_judged[rows]
@@ -110,12 +112,13 @@ def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterat
         )
 
 
-def _labels(predictions: Predictions) -> dict[str, pl.Series]:
-    """What says which forecast a line is, where its row number does not, or is of little use."""
+def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
+    """What tells the forecasts of a series apart, and the features that the correction reads."""
     observations = predictions.observations
-    order, labels = observations.order, []
-    if observations.series:
-        labels = [observations.series, order, observations.horizon]
+    order = observations.order
+    labels: list[Feature | None] = [f for f in observations.features if f.name in needed]
+    if observations.series or observations.horizon:
+        labels += [observations.series, order, observations.horizon]
     if order and predictions.repeats == 1 and (np.diff(observations.rows) <= 0).any():
         # Hub forecasts: several can share one row of the truth.
         labels += [order, observations.horizon, *observations.features]

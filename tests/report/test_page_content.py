@@ -143,7 +143,7 @@ def test_every_setting_of_a_candidate_is_shown_as_written(tmp_path):
     (tmp_path / "next.csv").write_text(f"x,{','.join(names)}\n1.275,-0.50,0,0,0,0,0,0.125\n")
     keys = {"candidates": str(tmp_path / "next.csv"), "goal": "maximize"}
     text = text_of(page_of(config_for(table, {"kind": "gp"}, **keys), tmp_path / "out"))
-    assert f"x 1.275 ; {names[0]} -0.50" in text and f"{names[6]} 0.125" in text
+    assert f"x 1.275 {names[0]} -0.50" in text and f"{names[6]} 0.125" in text
     assert ",1.275,-0.50," in (tmp_path / "out" / "candidates" / "d--m.csv").read_text()
 
 

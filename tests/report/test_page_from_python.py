@@ -59,5 +59,5 @@ def test_assess_loads_nothing_that_only_a_report_needs():
     code = """
 import sys, reportgen
 reportgen.assess([9, -7, 8, -9, 7, -8], mean=0, std=1).correction
-print([name for name in ("matplotlib", "weasyprint", "reportgen.report.page") if name in sys.modules])"""
+print(sorted({"matplotlib", "weasyprint", "reportgen.report.page"} & sys.modules.keys()))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
