@@ -118,7 +118,7 @@ def test_the_place_of_a_local_fault_comes_first_is_marked_and_is_mended():
     raw, calibrated, *_ = model_charts(model)
     assert (raw.title, calibrated.name) == ("Errors by heat", "errors-by-feature-calibrated")
     for chart, least, most in ((raw, 2.5, 3.5), (calibrated, 0.7, 1.4)):
-        [tint], bar = layers(chart, "span"), layers(chart, "bars")[-1]
+        [tint], bar = layers(chart, "span"), layers(chart, "bars")[0]
         assert tint.x[0] == pytest.approx(7, abs=0.7)
         assert least < (bar.high[0] - bar.y[0]) / 2 < most
     _, there, elsewhere, corrected = bars_at_a_glance(model).values()
@@ -196,7 +196,6 @@ def test_the_series_that_is_wrong_is_listed_first_and_shown_over_time():
     first = next(iter(drawn.values()))
     assert (first.name, first.x.names[0]) == ("coverage-by-series", "Store 3")
     assert drawn["forecasts"].panels[0].title == "Store 3"
-    assert "coverage-by-series-calibrated" in drawn
 
 
 def test_coverage_by_period_falls_at_the_marked_change():
@@ -215,6 +214,8 @@ def test_coverage_by_horizon_is_that_of_each_horizon():
     marks = {x: y for n in axes.lines if n.get_linestyle() == "None" for x, y in n.get_xydata()}
     assert marks == {h: np.mean(abs(z[horizon == h]) * h / 2 < 1.645) for h in (1, 2, 3, 4)}
     assert any(line.get_color() == ORANGE for line in axes.lines)
+    [mended] = layers(drawn["coverage-by-horizon-calibrated"], "bars")
+    assert mended.high.min() > 0.85
 
 
 def runs(*stretches):

@@ -81,9 +81,12 @@ def sigma_bins(view: View) -> Chart | None:
     ]
     above, below = int(np.sum(error > high)), int(np.sum(error < low))
     where = words.listed([f"{n} {side}" for n, side in ((above, "above"), (below, "below")) if n])
+    # Each bin has a range of its own, so a perfect model leaves one of ten fairly often.
+    chance = "Chance may do that. " if above + below == 1 else ""
     return Chart(
         "Error against sigma",
         f"Rows in {len(sigma)} bins by sigma, with {where or 'none outside'} the grey range. "
+        + chance
         + CONCLUSIONS[ranking.conclusion],
         Axis("Stated sigma (root mean square)"),
         [Panel(Axis("Error (root mean square)", includes=(0,)), layers, "diagonal")],

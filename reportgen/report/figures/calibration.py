@@ -38,8 +38,8 @@ class Banded(NamedTuple):
     high: Floats
 
     @classmethod
-    def of_shares(cls, view: View, levels: Floats, seen: Floats) -> "Banded":
-        return cls(seen, *bands.share_band(view.band_rows, tuple(levels.tolist())))
+    def of_shares(cls, rows: int, levels: Floats, seen: Floats) -> "Banded":
+        return cls(seen, *bands.share_band(rows, tuple(levels.tolist())))
 
     @property
     def outside(self) -> Mask:
@@ -50,7 +50,8 @@ def qq_of_rows(view: View) -> Chart:
     count, ranks = len(view.rows), bands.plotted_ranks(len(view.rows))
     rows = view.rows[np.argsort(view.z[view.rows])[ranks - 1]]
     x, z = ndtri((ranks - 0.375) / (count + 0.25)), view.z[rows]
-    points = Banded(z, *ndtri(bands.order_band(count, view.band_rows)))
+    independent = view.rows_for_share_below(ranks / (count + 1))
+    points = Banded(z, *ndtri(bands.order_band(count, independent)))
     axis = view.z_axis
     layers = [
         Layer("band", x, points.low, points.high, PALE),
@@ -89,7 +90,7 @@ def coverage_of_any_interval(view: View) -> Chart:
 
 def coverage_of_stated_intervals(view: View) -> Chart | None:
     pairs = central_pairs(view.evidence.errors.levels)[::-1]
-    return _coverage(view, *np.array(pairs).T) if len(pairs) > 1 else None
+    return _coverage(view, *np.array(pairs).T) if len(pairs) > 2 else None
 
 
 def shares_below_levels(view: View) -> Chart:
@@ -114,7 +115,7 @@ def rank_histogram(view: View) -> Chart:
     """Each slot's share of rows, relative to the share that it should have."""
     levels, below = _shares_below(view)
     chances, seen = (np.diff(shares, prepend=0, append=1) for shares in (levels, below.value))
-    low, high = bands.histogram_band(view.band_rows, chances)
+    low, high = bands.histogram_band(view.rows_for_share_held(1 - chances[:1]), chances)
     bars, edges = Banded(seen / chances, low / chances, high / chances), np.r_[0, levels, 1]
     steps = np.repeat(edges, 2)
     layers = [
@@ -132,8 +133,9 @@ def rank_histogram(view: View) -> Chart:
 
 def _coverage(view: View, lower: Floats, upper: Floats) -> Chart:
     errors, stated = view.evidence.errors, upper - lower
-    points = Banded.of_shares(view, stated, errors.shares_below(upper) - errors.shares_below(lower))
-    held, outside = points.value, points.outside
+    held = errors.shares_below(upper) - errors.shares_below(lower)
+    points = Banded.of_shares(view.rows_for_share_held(stated), stated, held)
+    outside = points.outside
     layers = [
         Layer("band", stated, points.low, points.high, PALE),
         Layer("line", stated, held, colour=view.colour),
@@ -155,8 +157,9 @@ def _coverage(view: View, lower: Floats, upper: Floats) -> Chart:
 
 
 def _shares_below(view: View) -> tuple[Floats, Banded]:
-    errors = view.evidence.errors
-    return errors.levels, Banded.of_shares(view, errors.levels, errors.shares_below(errors.levels))
+    levels = view.evidence.errors.levels
+    below = view.evidence.errors.shares_below(levels)
+    return levels, Banded.of_shares(view.rows_for_share_below(levels), levels, below)
 
 
 def _level_tips(levels: Floats, points: Banded) -> dict[int, str]:

@@ -146,7 +146,7 @@ def _split(evidence: Evidence, pair: LevelPair, rows: Mask | None = None) -> Flo
 
 
 def _by_chance(view: View, pair: LevelPair, held: float) -> str:
-    rows = view.band_rows
+    rows = view.rows_for_share_held(np.array([pair.coverage]))
     fewest, most = np.ravel(bands.count_bounds(rows, np.array([pair.coverage]), 0.05)) / rows
     if fewest <= held <= most:
         return f" Chance alone allows {words.percent_range((fewest, most))}."

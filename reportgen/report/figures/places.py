@@ -67,9 +67,10 @@ def features_to_show(view: View) -> dict[str, str]:
     features, order = features_of(view), view.evidence.observations.order
     named = list(dict.fromkeys(place.stretch.along for place in places_of(view)))
     roles = {BY_PREDICTION: "prediction", WIDTH: "sigma"}
-    if order:
+    broken_down = {table.feature.name for table in view.diagnosis.breakdowns if table.level}
+    if order and (order.name in named or order.name not in broken_down):
         roles[order.name] = "order"
-    others = {*roles, *(table.feature.name for table in view.diagnosis.breakdowns if table.level)}
+    others = {*roles, *broken_down}
     inputs = [name for name in named if name not in others] or _most_uneven(view, others)
     roles |= dict(zip(inputs, ("feature", "feature-2"), strict=False))
     return {

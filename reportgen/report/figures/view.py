@@ -86,12 +86,13 @@ class View:
             return ""
         return f" {len(self.sample):,} of {len(self.rows):,} rows are shown, with the extremes."
 
-    @cached_property
-    def band_rows(self) -> int:
-        """The independent rows that would vary as much as these do, for sizing a band."""
-        z = self.evidence.errors.z
-        factor = self.evidence.dependence.inflation(z).factor
-        return int(np.clip(round(len(z) / factor), min(3, len(self.rows)), len(self.rows)))
+    def rows_for_share_below(self, levels: Floats) -> int:
+        """The independent rows in which the share below these levels would vary as much."""
+        return self._independent(self.z, levels[np.argmin(abs(levels - 0.5))])
+
+    def rows_for_share_held(self, stated: Floats) -> int:
+        """The same for intervals. Rows share the size of their errors less than the sign."""
+        return self._independent(abs(self.z), stated[np.argmin(abs(stated - 0.7))])
 
     @cached_property
     def z(self) -> Floats:
@@ -126,6 +127,11 @@ class View:
     def tips(self, rows: Ints) -> dict[int, str]:
         evidence = self.evidence
         return tips(evidence.observations, evidence.forecast.centre, rows, abs(self.z[rows]))
+
+    def _independent(self, values: Floats, share: float) -> int:
+        below = values <= np.quantile(values[:: len(values) // MOST_POINTS + 1], share)
+        factor, rows = self.evidence.dependence.inflation(below).factor, len(self.rows)
+        return int(np.clip(round(len(values) / factor), min(3, rows), rows))
 
 
 def tips(
