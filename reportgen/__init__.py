@@ -8,13 +8,23 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.api import assess, run
+    from reportgen.corrections import Correction
     from reportgen.models.gp.gaussian_process import GaussianProcess
     from reportgen.models.quantile.linear_quantiles import LinearQuantiles
 
-__all__ = ["GaussianProcess", "InputError", "LinearQuantiles", "__version__", "assess", "run"]
+__all__ = [
+    "Correction",
+    "GaussianProcess",
+    "InputError",
+    "LinearQuantiles",
+    "__version__",
+    "assess",
+    "run",
+]
 
 # Loaded on first use, so that `reportgen --help` imports no numerical library.
 _MODULES = {
+    "Correction": "reportgen.corrections",
     "GaussianProcess": "reportgen.models.gp.gaussian_process",
     "LinearQuantiles": "reportgen.models.quantile.linear_quantiles",
     "assess": "reportgen.api",

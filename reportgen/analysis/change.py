@@ -15,8 +15,10 @@ from reportgen.arrays import Floats
 FEWEST_ROWS = 8
 # Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of
 # changing. Steps with many rows give fewer places for a change, and so fewer chances.
-CRITICAL, CRITICAL_FOR_A_PANEL, PANEL_ROWS = 3.95, 3.6, 5
+CRITICAL, CRITICAL_FOR_A_PANEL, PANEL_ROWS = 3.95, 3.55, 5
 STEPS_TO_TELL = 20
+# Twice the median square of a standard normal.
+SHARED_SHOCKS = 0.91
 # A change from wrong to better raises no alarm, so it needs less evidence.
 CRITICAL_FOR_MENDING, CLEARLY_WRONG = 3.1, 2.4
 # A second change is allowed for when judging the first, if it is this clear.
@@ -107,7 +109,8 @@ class _History:
     def _squares(self) -> _Sums:
         values, doubt = self.evidence.errors.squares
         rows, squares = self.steps.sizes, self.steps.sums(values)
-        if self._is_panel:  # A shock that all rows of a date share is no change of their size.
+        # A shock that all rows of a date share is no change of their size.
+        if self._is_panel and np.median(self._step_scores**2) > SHARED_SHOCKS:
             rows, squares = rows - 1, np.maximum(squares - self._offsets.values**2 / rows, 0)
         return _Sums(rows, squares, 0 * rows if doubt is None else self.steps.sums(doubt))
 
@@ -128,15 +131,18 @@ class _History:
             return None
         offset, size = self._scores(first, last)
         # Shared shocks and slow errors would otherwise always put the cut by the offset.
-        clearness = np.hypot(offset / np.sqrt(self._rough_inflation), size)
+        clearness = np.maximum(np.abs(offset) / np.sqrt(self._rough_inflation), np.abs(size))
         at = int(clearness.argmax())
         return first + at + 1, float(clearness[at] / np.sqrt(min(self._row_dispersion, 1)))
 
     @cached_property
+    def _step_scores(self) -> Floats:
+        return self._offsets.values / np.sqrt(self.steps.sizes * self._variance)
+
+    @cached_property
     def _rough_inflation(self) -> float:
         """From the steps between neighbours, which one change barely touches."""
-        sums = self._offsets.values / np.sqrt(self.steps.sizes * self._variance)
-        jumps = float(np.median(np.diff(sums) ** 2) / 0.91)
+        jumps = float(np.median(np.diff(self._step_scores) ** 2) / 0.91)
         return max(jumps, 1.0, 1 / max(jumps, 0.1))
 
     @cached_property
@@ -161,8 +167,8 @@ class _History:
         memory, is_free = 1 + 2 * float(slowness @ slowness), _looks_free(gaps, scatter / least)
         of_squares = Inflation(max(scatter, least) * memory)
         if not is_free or self.steps.companions >= repeats:
-            memory = max(memory, 1 + 2 * float(autocorrelations(gaps).sum()))
-            dof_of_squares = min(2 * dof / memory, 3 * of_offsets.dof)
+            memory = max(memory, 1 + 2 * float(autocorrelations(gaps, fitted=2).sum()))
+            dof_of_squares = min(2 * dof / memory, 2 * of_offsets.dof)
             of_squares = Inflation(max(scatter, least) * memory, dof_of_squares)
         # A panel is taken as independent unless its steps clearly say otherwise, since a margin
         # for luck would hide a break in the last of them.
@@ -178,15 +184,18 @@ class _History:
     ) -> bool:
         cut, (of_offsets, of_squares) = at - first - 1, inflations
         offset, size = (scores[cut] for scores in self._scores(first, last, of_squares.factor))
-        critical = CRITICAL_FOR_A_PANEL if self._is_panel else CRITICAL
+        has_grown = self._is_panel and size > 0
         errors, scores = self.evidence.errors, (offset / np.sqrt(of_offsets.factor), size)
         recent, _, past, earlier = (side[cut] for side in self._offsets.sides(first, last))
         means = errors.mean + errors.std * np.array([recent, past])
         sizes = [side[cut] for side in self._squares.sides(first, last)[::2]]
         logs = np.log(np.maximum(errors.std**2 * np.array(sizes), 1e-12)) / 2
         limits = self.evidence.thresholds
-        aspects = (means, limits.local_bias, 1), (logs, np.log(limits.local_spread), 2)
-        for score, inflation, (faults, tolerance, weight) in zip(
+        aspects = (
+            (means, limits.local_bias, 1, CRITICAL),
+            (logs, np.log(limits.local_spread), 2, CRITICAL_FOR_A_PANEL if has_grown else CRITICAL),
+        )
+        for score, inflation, (faults, tolerance, weight, critical) in zip(
             scores, inflations, aspects, strict=True
         ):
             was_wrong = (

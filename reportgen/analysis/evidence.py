@@ -200,7 +200,7 @@ class Evidence:
     def held(self) -> Mask:
         """Whether each row is inside the main interval."""
         assert self.forecast.main_interval
-        return self._inside(self.forecast.main_interval)
+        return self.inside(self.forecast.main_interval)
 
     def coverage(self, pair: LevelPair) -> Coverage:
         if pair not in self._coverage:
@@ -221,7 +221,7 @@ class Evidence:
         return scores.wis(self.observed, self.forecast, scores.levels_of(self.forecast))
 
     @cached_property
-    def skill(self) -> Skill | str:
+    def skill(self) -> Skill | None:
         return measure_skill(self.predictions, self.losses, self.dependence)
 
     @property
@@ -233,14 +233,17 @@ class Evidence:
     def _coverage(self) -> dict[LevelPair, Coverage]:
         return {}
 
-    def _inside(self, pair: LevelPair) -> Mask:
+    def _inside(self, pair: LevelPair) -> Mask:  # SHIM
+        return self.inside(pair)
+
+    def inside(self, pair: LevelPair) -> Mask:
         """A rounded or censored row is held if the interval reaches any value that it stands for."""
         (low, high), slack = self.observations.spans(), self.forecast.rounding
         lower, upper = (self.forecast.quantile(level) for level in pair)
         return (high + slack >= lower) & (low - slack <= upper)
 
     def _measure_coverage(self, pair: LevelPair) -> Coverage:
-        inside = self.held if pair == self.forecast.main_interval else self._inside(pair)
+        inside = self.held if pair == self.forecast.main_interval else self.inside(pair)
         held = np.count_nonzero(inside) / len(inside)
         # When all rows agree, they cannot show how alike they are.
         rows = 0 if held in (0, 1) else len(inside) / self.dependence.inflation(inside).factor

@@ -6,6 +6,7 @@ from reportgen.forecasts.distribution import WarpedForecast
 from reportgen.forecasts.normal import NormalForecast
 from reportgen.forecasts.parametric import ParametricForecast
 from reportgen.forecasts.quantiles import QuantileForecast
+from reportgen.forecasts.reshaped import ReshapedForecast
 from reportgen.forecasts.samples import SampleForecast
 from reportgen.forecasts.transformed import TransformedForecast
 
@@ -15,6 +16,7 @@ __all__ = [
     "NormalForecast",
     "ParametricForecast",
     "QuantileForecast",
+    "ReshapedForecast",
     "SampleForecast",
     "TransformedForecast",
     "WarpedForecast",

@@ -195,7 +195,7 @@ class Dependence:
         memory = 1 + 2 * float(autocorrelations(sums, fitted).sum())
         if self.steps.companions >= BATCH_COMPANIONS and not self.is_panel:
             # A few batches correlate by chance. Only what their rows share can carry over.
-            return 1 + (memory - 1) * (1 - 1 / within.factor)
+            return 1 + (memory - 1) * min(1.5 * (1 - 1 / within.factor), 1)
         return memory
 
     def _slowness(self, sums: Floats, excess: float) -> float:
