@@ -37,9 +37,10 @@ class ColumnModels:
         entry, measured = self.entries[name], self._measured
         forecast = self._forecast(name, entry)
         if entry.by is None:
-            self._refuse_stacked(name, self._stacked_by)
+            self._refuse_stacked(name)
             return {None: given.predictions(measured, forecast)}
         models = self._models(name)
+        self._refuse_stacked_within(name, models)
         keys = measured.origin.rows[self.first_rows_alike(name)]
         order = np.argsort(models.values, kind="stable")
         parts = np.split(order, np.cumsum(np.bincount(models.values.astype(int)))[:-1])
@@ -79,8 +80,8 @@ class ColumnModels:
             source.table, source.observed.values, [*self._own_columns, *self._roles()]
         )
 
-    def _refuse_stacked(self, name: str, column: Column | None) -> None:
-        if column is None:
+    def _refuse_stacked(self, name: str) -> None:
+        if (column := self._stacked_by) is None:
             return
         found = labels(column).categories or ()
         raise InputError(
@@ -90,6 +91,16 @@ class ColumnModels:
             f"keep one with `where: {{{column.name}: {found[0]}}}`. If they are one model's "
             "horizons or series, name the column as `horizon` or `series`."
         )
+
+    def _refuse_stacked_within(self, name: str, models: Feature) -> None:
+        source, first = self.source, models.values == models.values[0]
+        ignored = [*self._own_columns, *self._roles()]
+        if column := stacked_by(source.table.take(first), source.observed.values[first], ignored):
+            raise InputError(
+                f"{source.config_file.place('models', name, 'by')}: each {models.name} has the "
+                f"same outcomes once for each {column.name}. Keep one with `where`, name the "
+                "column as `horizon`, or join the two columns into one label."
+            )
 
     def _models(self, name: str) -> Feature:
         place = self.source.config_file.place("models", name, "by")

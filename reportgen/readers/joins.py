@@ -136,8 +136,8 @@ def outcome_positions(
     known, notes = known.filter(pl.any_horizontal(pl.col(*measured).is_not_null())), []
     if (version := outcomes.find(VERSION)) and version not in keys:
         at = known[_POSITION].to_numpy()
-        own = replace(version, cells=version.cells.gather(at), origin=version.origin.take(at))
-        dates = pl.Series(" version", order_feature(own).values).fill_nan(-np.inf)
+        versions = replace(version, cells=version.cells.gather(at), origin=version.origin.take(at))
+        dates = pl.Series(" version", order_feature(versions).values).fill_nan(-np.inf)
         known = known.with_columns(dates)
         latest = known.filter(pl.col(" version") == pl.col(" version").max().over(on))
         if latest.height < known.height:

@@ -84,7 +84,7 @@ def _outcomes_recur(column: Column, observed: Floats, others: Sequence[Column]) 
     known = ~np.isnan(codes) & ~np.isnan(observed)
     sizes = np.bincount(codes[known].astype(int), minlength=2)
     pair = np.argsort(-sizes, kind="stable")[:2]
-    at = np.flatnonzero(known & np.isin(codes, pair))
+    both = at = np.flatnonzero(known & np.isin(codes, pair))
     outcomes = pl.Series(observed[at])
     if outcomes.n_unique() < 2 or not sizes[pair[1]]:
         return False
@@ -97,11 +97,20 @@ def _outcomes_recur(column: Column, observed: Floats, others: Sequence[Column]) 
     if shared < 0.5:
         return False
     # Values that are common would be shared anyway, so there the rows must pair up as well.
-    if _says_model(column) or (shared > 0.7 and pl.Series(large).n_unique() > 0.9 * len(large)):
+    if (_says_model(column) or shared > 0.7) and pl.Series(large).n_unique() > 0.9 * len(large):
         return True
     if len(np.unique(small)) >= _FEWEST_SHARED and np.array_equal(large, small):
         return True
-    return _agree_when_paired(_thinned(_frame(codes, observed, others)[at]))
+    frame = _frame(codes, observed, others)
+    if _agree_when_paired(_thinned(frame[at])):
+        return True
+    # A model may be a car's. The name decides only where nothing could pair the rows.
+    return _says_model(column) and not _can_be_paired(_thinned(frame[both]))
+
+
+def _can_be_paired(frame: pl.DataFrame) -> bool:
+    blind = frame.with_columns(pl.lit(0).alias(_OUTCOME))
+    return _tell_apart(blind, _identifying(blind, [_OUTCOME]))
 
 
 def _share_among(cells: pl.Series, others: pl.Series) -> float:

@@ -58,6 +58,20 @@ def test_models_are_never_pooled_but_other_labels_are(load, outcomes, seed):
     assert len(load(sites, NORMAL).given["m"].observations) == len(sites)
 
 
+@pytest.mark.parametrize("outcomes", OUTCOMES)
+def test_a_model_may_be_a_cars(load, outcomes):
+    cars = long_table(outcomes, 0, stacked=False).rename({"variant": "model"})
+    assert load(cars, NORMAL).table_rows == len(cars)
+    with pytest.raises(InputError, match="`by: model`"):
+        load(long_table(outcomes, 0).rename({"variant": "model"}).drop("case"), NORMAL)
+
+
+def test_variants_within_each_model_are_not_pooled():
+    table = pl.concat(long_table("continuous", 0).with_columns(team=pl.lit(one)) for one in "xz")
+    error = load_all(table, {"m": NORMAL | {"by": "team"}}).given["m"]
+    assert "once for each variant" in str(error)
+
+
 def test_horizons_may_repeat_an_outcome(load):
     table = long_table("continuous", 0).with_columns(
         pl.col("variant").replace({"a": 1, "b": 2, "c": 3})
