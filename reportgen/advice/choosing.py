@@ -1,5 +1,6 @@
 """Which of the tried changes to recommend. The score decides, and the checks must agree."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.advice.gains import on_same_rows
@@ -19,7 +20,7 @@ CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.01
 BEYOND_CHANCE, BEYOND_CHANCE_FOR_REFIT = 1.65, 1.0
 # Shares of rows held by the main interval.
 NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
-MOST_JUDGED = 4
+MOST_REFITS_SHOWN = 3
 
 
 class Choice(NamedTuple):
@@ -29,15 +30,25 @@ class Choice(NamedTuple):
 
 
 def choose(trials: list[Trial], diagnosis: Diagnosis, has_own_correction: bool) -> Choice:
-    """Without a fault, only a clear gain is offered, and the rest goes unmentioned."""
-    by_gain = sorted(trials, key=lambda trial: trial.remedy.handicap - trial.gain.share)
-    if not diagnosis.fired:
-        clear = (trial for trial in by_gain if _is_clear(trial))
-        return Choice([one for one in _few(list(clear)) if not one.diagnosis.fired], [])
-    judged = _few(by_gain)
-    helped = [one for one in judged if _helps(one, diagnosis, has_own_correction)]
-    helped.sort(key=lambda trial: _merit(trial, diagnosis), reverse=True)
-    return Choice(helped, [one for one in judged if not any(one is other for other in helped)])
+    """Judge the best first, until one cures the model with no refit: none behind it can win.
+
+    Without a fault, only a clear gain is offered, and the rest goes unmentioned.
+    """
+    helped, rejected = [], []
+    for trial in _worth_judging(trials):
+        if diagnosis.fired:
+            helps = _helps(trial, diagnosis, has_own_correction)
+        else:
+            helps = _is_clear(trial) and not trial.diagnosis.fired
+        if helps:
+            helped.append(trial)
+            if not (trial.remedy.refit or trial.diagnosis.fired):
+                break
+        elif diagnosis.fired:
+            rejected.append(trial)
+    if diagnosis.fired:
+        helped.sort(key=lambda trial: _merit(trial, diagnosis), reverse=True)
+    return Choice(helped, rejected)
 
 
 def held(trial: Trial, pair: LevelPair | None) -> float | None:
@@ -49,14 +60,15 @@ def _held(predictions: Predictions, pair: LevelPair, trial: Trial) -> float:
     return float(Evidence(predictions, trial.thresholds)._inside(pair).mean())
 
 
-def _few(best_first: list[Trial]) -> list[Trial]:
-    """The corrections, and the best few refits, each in the better of its two versions."""
-    refits = {}
-    for trial in best_first:
-        if trial.remedy.refit and trial.remedy.refit.id not in refits:
-            refits[trial.remedy.refit.id] = trial
-    kept = list(refits.values())[:MOST_JUDGED]
-    return [one for one in best_first if not one.remedy.refit or any(one is k for k in kept)]
+def _worth_judging(trials: list[Trial]) -> Iterator[Trial]:
+    """Best first: the corrections, and the best few refits, each in the better of its versions."""
+    refits: set[str] = set()
+    for trial in sorted(trials, key=lambda trial: trial.remedy.handicap - trial.gain.share):
+        if refit := trial.remedy.refit:
+            if refit.id in refits or len(refits) == MOST_REFITS_SHOWN:
+                continue
+            refits.add(refit.id)
+        yield trial
 
 
 def _is_clear(trial: Trial) -> bool:

@@ -1,4 +1,4 @@
-"""Error bars that follow the errors: their size along all that is known of a row, and their tails."""
+"""Error bars that follow the errors: their size along what is known of a row, and their tails."""
 
 from dataclasses import dataclass
 from itertools import pairwise

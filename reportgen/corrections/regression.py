@@ -106,7 +106,7 @@ def fit(
     shift_terms: list[Term] | None = None,
     shift_unit: Floats | float = 1.0,
 ) -> Fit:
-    """Without `shift_terms` there is no shift. `shift_unit` is the error that a shift of 1 makes."""
+    """Without `shift_terms` there is no shift. `shift_unit` is the error of a shift of 1."""
     errors, weights = lesson.errors, lesson.usable_weights
     start = np.zeros((len(weights), 1))
     if shift_terms is not None:

@@ -1,4 +1,4 @@
-"""Advice that cannot be tried on the data: slips in the input, keys to state, causes to look for."""
+"""Advice that cannot be tried on the data: slips in the input, keys to state and likely causes."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from reportgen.rows.observations import Observations
 PLENTY_OF_ROWS = 2000
 MILD_KURTOSIS = 2
 FEW_CROSSINGS = 0.02
-# An offset of this many times the errors' own spread is more often a slip than a fault of the model.
+# An offset of this many times the errors' own spread is more often a slip than a model's fault.
 IMPLAUSIBLE_BIAS = 5
 # Errors this many times too large are more often a forgotten noise term than too little data.
 NOISE_LEFT_OUT = 2
