@@ -19,8 +19,3 @@ def to_figure(chart: Chart) -> "Figure":
     from reportgen.report.figures.drawing import paper_figure
 
     return paper_figure(chart)
-
-
-def render(chart: Chart, for_report: bool, for_export: bool) -> dict[str, bytes]:
-    drawing = render_chart(chart, for_report, for_export)  # Until gallery.py has moved.
-    return {"report": drawing.png, **drawing.exports}

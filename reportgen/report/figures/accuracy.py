@@ -17,8 +17,8 @@ from reportgen.report.figures.chart import (
 )
 from reportgen.report.figures.view import View
 
-# More error bars than this would hide the points.
-MOST_ERROR_BARS = 250
+# More error bars than this of one colour would hide the points.
+MOST_ERROR_BARS = 120
 CONCLUSIONS = {
     "helps": "Sigma tells the large errors from the small.",
     "unclear": "These rows cannot tell whether sigma does better than one constant.",
@@ -49,7 +49,7 @@ def parity(view: View) -> Chart:
     )
     for part, colour, bar_colour, label in parts:
         x, tips = observed[part], view.tips(rows[part])
-        if pair and len(rows) <= MOST_ERROR_BARS:
+        if pair and len(x) <= MOST_ERROR_BARS and len(rows) <= 4 * MOST_ERROR_BARS:
             lower, upper = (forecast.quantile(end)[part] for end in pair)
             layers.append(Layer("bars", x, lower, upper, bar_colour, weight=0.5))
         layers.append(

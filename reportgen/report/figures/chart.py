@@ -13,7 +13,8 @@ BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 SERIES = (BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9")
 INK, GREY, LIGHT_GREY, PALE = "#1f2933", "#7b8794", "#b4bcc5", "#e4e7eb"
 LIGHT_BLUE, PALE_BLUE = "#8fc1de", "#d6e8f3"
-LIGHT_ORANGE, PALE_ORANGE, LIGHT_GREEN = "#efb183", "#fcefe3", "#8fd4c1"
+LIGHT_ORANGE, LIGHT_GREEN = "#efb183", "#8fd4c1"
+TINTS = ("#fcebdb", "#ebe6f5", "#fbf6cf")
 
 Kind = Literal["points", "flags", "line", "dashes", "band", "hatch", "bars", "span", "rule", "text"]
 

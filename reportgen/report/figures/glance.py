@@ -48,15 +48,18 @@ def _promised_and_found(view: View) -> Chart:
     name, rows, where = _where_it_is_wrong(view)
     found = _split(evidence, pair, rows)
     bars.append((name, found, BLUE))
+    stated, held = words.level(pair.coverage), words.percent(found[1])
     if rows is not None and not rows.all():
         bars.append(("Elsewhere", _split(evidence, pair, ~rows), BLUE))
+        held += f", and elsewhere {words.percent(bars[-1][1][1])}"
     if (after := view.calibrated) and rows is None:
         bars.append(("Corrected", _split(after.evidence, pair), GREEN))
     elif after and rows is not None and rows[after.before].any():
         bars.append(("There, corrected", _split(after.evidence, pair, rows[after.before]), GREEN))
 
-    stated, held = words.level(pair.coverage), words.percent(found[1])
-    caption = f"Its {stated} ranges should hold {stated} of the measurements. {where} held {held}."
+    caption = (
+        f"Its {stated} intervals should hold {stated} of the measurements. {where} held {held}."
+    )
     if pair.coverage == 0:
         caption = (
             f"{words.level(pair.lower)} of the measurements should fall below the forecast, and "
@@ -67,8 +70,9 @@ def _promised_and_found(view: View) -> Chart:
     elif (
         view.diagnosis.verdict.endswith("predicting") or max(found[::2]) > 4 * min(found[::2]) + 0.1
     ):
+        there = "" if rows is None else " there"
         side = "higher" if found[2] - (1 - pair.upper) > found[0] - pair.lower else "lower"
-        caption += f" Too many came out {side}."
+        caption += f" Too many came out {side}{there}."
     if has_ties(evidence, pair):
         caption += ON_THE_EDGE
     return Chart(
@@ -85,7 +89,7 @@ def _bars(bars: list[tuple[str, Floats, str]]) -> Panel:
     below, inside, above = np.array([shares for _, shares, _ in bars]).T
     layers = [Layer("bars", at, 0 * ends, below, LIGHT_ORANGE, "Fell below", THICKNESS)]
     for row, (_, _, colour) in enumerate(bars):
-        label = "Inside the range" if colour == BLUE and inside.any() else ""
+        label = "Inside the interval" if colour == BLUE and inside.any() else ""
         layers.append(
             Layer("bars", [row], [below[row]], [1 - above[row]], colour, label, THICKNESS)
         )

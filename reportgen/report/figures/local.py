@@ -12,7 +12,7 @@ from reportgen.report.figures.chart import (
     GREY,
     LIGHT_GREY,
     ORANGE,
-    PALE_ORANGE,
+    TINTS,
     Axis,
     Chart,
     Layer,
@@ -25,7 +25,7 @@ from reportgen.rows.regions import Regions
 
 FEWEST_FOR_A_BAR = 6
 MOST_CATEGORIES = 12
-MOST_PLACES = 3
+MOST_PLACES = len(TINTS)
 PLACE_OF_THE_FAULT = "Place of the fault"
 
 
@@ -91,7 +91,12 @@ def errors_along(name: str, view: View) -> Chart:
     for place in division.places:
         in_pair |= place.rows[rows] & (len(place.region.where) > 1)
 
-    layers = [_tint(place, axis, distinct) for place in division.places]
+    layers: list[Layer] = []
+    tints: dict[str, str] = {}
+    for place in division.places:
+        fault = _fault_in_words(view, place)
+        tint = tints.setdefault(fault, TINTS[len(tints)])
+        layers.append(Layer("span", _ends(place, axis, distinct), colour=tint, label=fault))
     for part, colour in ((~in_pair, GREY), (in_pair, _mark(view))):
         z, tips = view.z[rows[part]], view.tips(rows[part])
         layers.append(Layer("points", jittered[part], z, colour=colour, tips=tips))
@@ -193,14 +198,17 @@ def _mark(view: View) -> str:
     return view.colour if view.raw else ORANGE
 
 
-def _tint(place: Place, axis: Axis, distinct: Floats) -> Layer:
-    """It reaches halfway to the next of the `distinct` values that are drawn."""
-    low, high = ends_of(place.stretch)
+def _fault_in_words(view: View, place: Place) -> str:
+    if not place.finding.fired:
+        return f"Perhaps {place.fault}"
+    return f"Was {place.fault}" if view.raw else place.fault.capitalize()
+
+
+def _ends(place: Place, axis: Axis, distinct: Floats) -> list[float]:
+    """A tint reaches halfway to the next of the `distinct` values that are drawn."""
     if place.stretch.category is not None:
         at = list(axis.names).index(place.stretch.category)
-        ends = [at - 0.5, at + 0.5]
-    else:
-        borders = np.r_[-np.inf, (distinct[1:] + distinct[:-1]) / 2, np.inf]
-        ends = [borders[distinct.searchsorted(low)], borders[distinct.searchsorted(high, "right")]]
-    label = PLACE_OF_THE_FAULT if place.finding.fired else "Worth watching"
-    return Layer("span", ends, colour=PALE_ORANGE, label=label)
+        return [at - 0.5, at + 0.5]
+    low, high = ends_of(place.stretch)
+    borders = np.r_[-np.inf, (distinct[1:] + distinct[:-1]) / 2, np.inf]
+    return [borders[distinct.searchsorted(low)], borders[distinct.searchsorted(high, "right")]]

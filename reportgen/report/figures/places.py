@@ -34,6 +34,14 @@ class Place(NamedTuple):
         return words.sentence(words.shortened(self.region.place))[:-1]
 
     @property
+    def fault(self) -> str:
+        mean, std = self.region.mean_z, max(self.region.std_z, 1e-9)
+        by_size = {"local-spread": True, "local-bias": False}
+        if by_size.get(self.finding.check, abs(np.log(std)) > abs(mean)):
+            return "too narrow" if std > 1 else "too wide"
+        return "predicted too low" if mean > 0 else "predicted too high"
+
+    @property
     def label(self) -> str:
         """Never cut short, since that could change a number. The caption names it in full."""
         return self.in_words if len(self.in_words) <= LONGEST_LABEL else "The place named below"
