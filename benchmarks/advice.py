@@ -1,25 +1,29 @@
-"""Whether advice holds on fresh data, and how often a tie is called a win, by seeded simulation.
+"""Whether the saved correction helps on fresh rows, by seeded simulation.
 
-python -m benchmarks.advice [TRIALS]
+python -m benchmarks.advice [TRIALS [NAME...]]
 """
 
 import sys
 from collections import Counter
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-import yaml
 
 import reportgen
-from benchmarks.scenarios import LEVELS, as_quantiles, normal, replicates, setting
-from reportgen import corrections
-from reportgen.analysis.comparison import compare
-from reportgen.config.model_base import ModelBase
+from benchmarks.scenarios import LEVELS, as_quantiles, normal, setting, student
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair
-from reportgen.readers.arrays import predictions_from_arrays
+from reportgen.readers.arrays import FORECAST_KEYWORDS, forecast_from_keywords
 
-ROWS, FRESH_ROWS = 200, 5000
+FRESH_ROWS = 4000
+
+
+class Outcome(NamedTuple):
+    action: str | None
+    promised: float
+    gain: float
+    held: float
 
 
 def crossing(rng, rows):
@@ -37,77 +41,93 @@ def multiplicative(rng, rows):
     return {"observed": observed, "mean": mean, "std": np.full(rows, 1.66), "features": features}
 
 
-GIVEN = {
-    "over-confident": lambda rng, rows: normal(rng, rows, stretch=1.45),
-    "under-confident": lambda rng, rows: normal(rng, rows, stretch=0.72),
-    "biased": lambda rng, rows: normal(rng, rows, shift=0.45),
-    "crossing": crossing,
-    "multiplicative noise": multiplicative,
+def noise_left_out(rng, rows):
+    """The sigma of a posterior of the mean, for measurements with a noise of 0.5."""
+    mean, std = rng.uniform(0, 10, rows), np.exp(rng.normal(-2, 0.6, rows))
+    return {"observed": rng.normal(mean, np.hypot(std, 0.5)), "mean": mean, "std": std}
+
+
+def skewed(rng, rows):
+    return normal(rng, rows, draw=lambda rng, rows: rng.exponential(size=rows) - 1)
+
+
+def unlike_series(rng, rows, shift=0.5, worst=1.0):
+    """Ten series of scale 1 to 1,000. The errors of the first are `worst` times too large."""
+    series = np.arange(rows) % 10
+    scale = 10 ** (series / 3)
+    z = shift + rng.normal(size=rows) * np.where(series == 0, worst, 1)
+    case = {"observed": scale * (10 + z), "mean": 10 * scale, "std": scale}
+    return case | {"series": series, "order": np.arange(rows) // 10}
+
+
+def twice(scenario, rows, rng):
+    return scenario(rng, rows), scenario(rng, FRESH_ROWS)
+
+
+def over_time(stretch_at, rng):
+    """200 rows, and the next 50, which are drawn many times over to measure them closely."""
+
+    def rows_at(times):
+        mean = rng.uniform(0, 10, len(times))
+        return {"observed": rng.normal(mean, stretch_at(times)), "mean": mean, "std": 1.0}
+
+    past = np.arange(200)
+    return rows_at(past) | {"order": past}, rows_at(200 + np.arange(FRESH_ROWS) % 50)
+
+
+SCENARIOS = {
+    "perfect": partial(twice, normal, 200),
+    "perfect, 30 rows": partial(twice, normal, 30),
+    "perfect quantiles": partial(twice, as_quantiles(normal), 100),
+    "errors 1.2 times too large, 30 rows": partial(twice, partial(normal, stretch=1.2), 30),
+    "over-confident": partial(twice, partial(normal, stretch=1.45), 200),
+    "over-confident quantiles": partial(twice, as_quantiles(partial(normal, stretch=2)), 200),
+    "under-confident": partial(twice, partial(normal, stretch=0.72), 200),
+    "biased": partial(twice, partial(normal, shift=0.45), 200),
+    "crossing": partial(twice, crossing, 200),
+    "multiplicative noise": partial(twice, multiplicative, 200),
+    "noise left out": partial(twice, noise_left_out, 200),
+    "heavy tails": partial(twice, partial(student, dof=3), 200),
+    "skewed errors": partial(twice, skewed, 200),
+    "biased series of unlike size": partial(twice, unlike_series, 300),
+    "one wrong series": partial(twice, partial(unlike_series, shift=0, worst=3), 500),
+    "errors grow from 1 to 2": partial(over_time, lambda time: 1 + time / 199),
+    "wrong for 60 rows, then right": partial(over_time, lambda time: np.where(time < 60, 3, 1)),
 }
 
 
-def follow_first_action(scenario, rng):
-    """Its id, whether it improved WIS on fresh rows, and their 90% coverage."""
-    case = scenario(rng, ROWS)
-    actions = reportgen.assess(**case).actions
-    seen, fresh = (predictions_from_arrays(**c) for c in (case, scenario(rng, FRESH_ROWS)))
-    forecast, observed = fresh.forecast, fresh.observations.observed
-    if actions:
-        settings = ModelBase(**yaml.safe_load(actions[0].config))
-        correction = corrections.learn(settings, seen.observations, seen.forecast)
-        forecast = correction.apply(forecast, fresh.observations.features)
-    before, after = (scores.wis(observed, f, LEVELS).mean() for f in (fresh.forecast, forecast))
+def follow_advice(scenario, rng):
+    """Assess some rows, and apply the saved correction to fresh ones."""
+    seen, fresh = scenario(rng)
+    evaluation = reportgen.assess(**seen)
+    action = next((action for action in evaluation.actions if action.saved), None)
+    observed, series = fresh["observed"], fresh.get("series")
+    given = {key: fresh[key] for key in FORECAST_KEYWORDS if key in fresh}
+    forecast = evaluation.correction.apply(**given, features=fresh.get("features"), series=series)
+    before, after = (
+        scores.wis(observed, one, LEVELS) / (1 if series is None else fresh["std"])
+        for one in (forecast_from_keywords(given), forecast)
+    )
     held = scores.covered(observed, forecast, LevelPair(0.05, 0.95)).mean()
-    return actions[0].id if actions else "none", after < before, held
+    gain = 1 - after.mean() / before.mean()
+    return Outcome(action and action.id, action.gain if action else 0.0, gain, held)
 
 
-def follow_first_refit(model, rng):
-    """The same through a config, for a model fitted to multiplicative noise."""
-
-    def evaluate(entry, **keys):
-        dataset = {"path": train, "target": "y", **keys}
-        config = {"datasets": {"d": dataset}, "models": {"m": entry}}
-        return reportgen.run(config, jobs=1).evaluations[0]
-
-    cases = multiplicative(rng, ROWS), multiplicative(rng, FRESH_ROWS)
-    train, fresh = (pl.DataFrame({"x": c["features"]["x"], "y": c["observed"]}) for c in cases)
-    actions = evaluate(model).actions
-    changes = yaml.safe_load(actions[0].config) if actions else {}
-    changed = changes if "kind" in changes else model | changes
-    before, after = (evaluate(entry, test=fresh).metrics for entry in (model, changed))
-    return actions[0].id if actions else "none", after["wis"] < before["wis"], after["coverage_90"]
-
-
-def calls_a_winner(rng, rows, grouped):
-    """Two models with equally large, independent errors."""
-    case = replicates(rng, rows) if grouped else normal(rng, rows)
-    units = case.get("groups", np.arange(rows))
-    models = {
-        name: predictions_from_arrays(
-            **case | {"mean": case["mean"] + rng.normal(0, 0.5, rows)[units]}
-        )
-        for name in ("a", "b")
-    }
-    return compare(models, dict.fromkeys(models, "pass")).winner is not None
-
-
-def main(trials=500):
-    rng = np.random.default_rng(0)
-    rows = {name: [follow_first_action(s, rng) for _ in range(trials)] for name, s in GIVEN.items()}
-    rows["multiplicative noise, fitted `gp`"] = [
-        follow_first_refit({"kind": "gp"}, rng) for _ in range(trials // 10)
-    ]
-    print("| Model | Score improved | 90% coverage | Usual first action |")
-    for name, outcomes in rows.items():
-        ids, improved, held = zip(*outcomes, strict=True)
-        usual = Counter(ids).most_common(1)[0][0]
-        print(f"| {name} | {np.mean(improved):.1%} | {np.mean(held):.1%} | {usual} |")
-    print("\nOne of two equal models is called better:")
-    for grouped in (False, True):
-        for size in (20, 200, 2000):
-            rate = np.mean([calls_a_winner(rng, size, grouped) for _ in range(4 * trials)])
-            print(f"{size} rows{', in groups' * grouped}: {rate:.1%}")
+def main(trials, names):
+    print("| Model | Gets a fix | It helps | Promised | Delivered | 90% intervals hold | Usually |")
+    print("|---|---|---|---|---|---|---|")
+    for name in (name for name in SCENARIOS if not names or any(part in name for part in names)):
+        rng = np.random.default_rng(list(name.encode()))
+        outcomes = [follow_advice(SCENARIOS[name], rng) for _ in range(trials)]
+        fixed = [outcome for outcome in outcomes if outcome.action]
+        cells = ["", "", "", f"{np.mean([outcome.held for outcome in outcomes]):.1%}", ""]
+        if fixed:
+            actions, promised, gains, _ = zip(*fixed, strict=True)
+            cells[0] = f"{np.mean(np.array(gains) > 0):.0%}"
+            cells[1:3] = f"{np.mean(promised):.1%}", f"{np.mean(gains):.1%}"
+            cells[4] = f"`{Counter(actions).most_common(1)[0][0]}`"
+        print(f"| {name} | {len(fixed) / trials:.0%} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]) if sys.argv[1:] else 300, sys.argv[2:])

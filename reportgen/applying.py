@@ -1,6 +1,7 @@
 """`reportgen apply`: a saved correction and a file of new predictions in, a calibrated file out."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,12 +26,11 @@ from reportgen.readers.missing import refuse_codes, without_missing
 from reportgen.readers.numbers import non_negative
 from reportgen.readers.series import horizon_of
 from reportgen.readers.table import Column, Table
+from reportgen.report.tables import as_text
 from reportgen.rows.observations import Feature
 
 SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 PARQUET = (".parquet", ".pq")
-# A spreadsheet runs a cell that starts like this, unless it is a number.
-FORMULA, NUMBER = r"^(\s*[=+\-@]|[\t\r])", r"(?i)^\s*[-+]?([\d.,]*(e[-+]?\d+)?%?|inf)\s*$"
 
 
 class Applied(NamedTuple):
@@ -50,8 +50,8 @@ def apply_to_file(
     entry, noise, how = _remembered(saved, correction.name, reading or {})
     named = [one.name for one in saved.needed_columns if one.labels] + list(saved.columns.where)
     # Text is copied to a text file as it was written.
-    as_text = named if out.suffix.lower() in PARQUET else None
-    whole = read_table(file, how.model_copy(update={"missing": []}), entry.columns(), as_text)
+    spelled = named if out.suffix.lower() in PARQUET else None
+    whole = read_table(file, how.model_copy(update={"missing": []}), entry.columns(), spelled)
     table = without_missing(replace(whole, origin=replace(whole.origin, reading=how)))
 
     given = forecast_of_entry(entry, lambda name, *keys: _column(table, name, keys[0]))
@@ -99,7 +99,9 @@ def _column(table: Table, name: str, key: str = "") -> Column:
     return Column(name, pl.repeat(value, len(table), eager=True), table.origin)
 
 
-def _rows_to_correct(table: Table, saved: Correction, stated: Any) -> tuple[Mask, list[str]]:
+def _rows_to_correct(
+    table: Table, saved: Correction, stated: Sequence[Feature]
+) -> tuple[Mask, list[str]]:
     kept, notes = np.ones(len(table), bool), []
     for name, values in saved.columns.where.items():
         if (column := table.find(name)) and not (kept := holds(column, values).to_numpy()).all():
@@ -173,14 +175,10 @@ def _write(frame: pl.DataFrame, out: Path, numbers: set[str], table: Table) -> N
 
 
 def _as_text(frame: pl.DataFrame, numbers: set[str]) -> pl.DataFrame:
-    def quoted(cells: pl.Series) -> pl.Series:
-        runs = cells.str.contains(FORMULA)
-        if runs.any() and (runs := runs & ~cells.str.contains(NUMBER)).any():
-            return ("'" + cells).zip_with(runs, cells).alias(cells.name)
-        return cells
-
-    text = [one for one in frame if one.dtype == pl.String and one.name not in numbers]
-    names = quoted(pl.Series(frame.columns))
-    return frame.with_columns(map(quoted, text)).rename(
-        dict(zip(frame.columns, names, strict=True))
+    """So that a spreadsheet runs no cell. Columns that were read as `numbers` need no look."""
+    names = pl.select(as_text(pl.lit(pl.Series(frame.columns)))).to_series()
+    is_text = [kind == pl.String and name not in numbers for name, kind in frame.schema.items()]
+    return frame.select(
+        (as_text(pl.nth(at)) if is_text[at] else pl.nth(at)).alias(name)
+        for at, name in enumerate(names)
     )

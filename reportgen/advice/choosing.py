@@ -57,7 +57,7 @@ def held(trial: Trial, pair: LevelPair | None) -> float | None:
 
 
 def _held(predictions: Predictions, pair: LevelPair, trial: Trial) -> float:
-    return float(Evidence(predictions, trial.thresholds)._inside(pair).mean())
+    return float(Evidence(predictions, trial.thresholds).inside(pair).mean())
 
 
 def _worth_judging(trials: list[Trial]) -> Iterator[Trial]:

@@ -123,6 +123,10 @@ def _local(diagnosis: Diagnosis) -> Iterator[Remedy]:
         if name := _fault_along(diagnosis, check):
             changes = {"recalibrate": method, "recalibrate_by": name}
             yield Remedy(f"{method}-by-{name}", changes, FLEXIBLE)
+    if diagnosis.finding("series").fired and (series := diagnosis.evidence.observations.series):
+        for method, handicap in (("scale", 0.0), ("shift-scale", FLEXIBLE)):
+            changes = {"recalibrate": method, "recalibrate_by": series.name}
+            yield Remedy(f"{method}-by-{series.name}", changes, handicap)
 
 
 def _for_points(diagnosis: Diagnosis) -> Iterator[Remedy]:

@@ -16,8 +16,10 @@ TEACHING_SHARE, FEWEST_TEACHING_ROWS = 0.15, 10
 HALF_LIVES = np.array([1 / 2, 1 / 6, 1 / 18])
 FEWEST_RECENT_ROWS = 12
 # A shorter memory must have foretold the errors' size better by this much log likelihood.
-CLEARLY_BETTER = 2.0
+CLEARLY_BETTER = 3.0
 PERIODS = 60
+# The variance of |z| over its squared mean, for normal errors.
+USUAL_SCATTER = np.pi / 2 - 1
 
 
 class Folds(NamedTuple):
@@ -79,5 +81,8 @@ def favouring_recent(teachers: Floats, times: Floats, sizes: Floats) -> Floats:
     mean = totals.sum(axis=1, keepdims=True) / (rows.sum(axis=1, keepdims=True) + 1e-12) + 1e-12
     foretold = (totals @ decay + mean) / (rows @ decay + 1)
     losses = (rows * np.log(foretold) + totals / foretold).sum(axis=2)
+    # Shocks that the rows of a period share make it a poorer witness than its size suggests.
+    scatter = ((totals / foretold - rows) ** 2 / np.maximum(rows, 1)).sum(axis=2).min(axis=0)
+    losses /= np.maximum(scatter / np.maximum(np.count_nonzero(rows, axis=1), 1), USUAL_SCATTER)
     best = np.argmin(losses + CLEARLY_BETTER * np.arange(len(lives))[:, None], axis=0)
     return teachers * 0.5 ** (np.maximum(last - times, 0) / lives[best, None])

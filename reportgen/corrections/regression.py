@@ -19,6 +19,7 @@ from reportgen.rows.observations import Feature
 SWEEPS = 8
 # A term's typical size counts as much as this many well-measured amounts would.
 FAITH_IN_TYPICAL = 3
+PRIOR_DOF = 5
 # How far the factor and the shift typically drift on each side of the middle of an order.
 TYPICAL_DRIFT = 0.15
 LEAST = 1e-24
@@ -30,6 +31,8 @@ class FittedTerm:
     amounts: Floats
     variance: Floats
     """Of the amounts about 0, as far as the rows show it."""
+    independence: Floats | float = 1.0
+    """The share of the rows' information that is left, where they share shocks."""
 
     def move(
         self, steps: Floats, information: Floats, unit: Floats | float
@@ -38,13 +41,17 @@ class FittedTerm:
 
         Gives that level, which belongs to the overall amount, and the change in each row.
         """
-        estimates = self.amounts + steps
-        credit = information / (information + 1 / (self.variance * unit))
+        estimates, information = self.amounts + steps, information * self.independence
+        # As under a Student prior, an amount that stands out from the rest is shrunk less.
+        own = (PRIOR_DOF * self.variance + self.amounts * self.amounts / unit) / (PRIOR_DOF + 1)
+        credit = information / (information + 1 / (own * unit))
         credit_sum = credit.sum(axis=1, keepdims=True)
         level = (credit * estimates).sum(axis=1, keepdims=True) / (credit_sum + LEAST)
         before, self.amounts = self.amounts, credit * (estimates - level)
         # MacKay's (1992) update, so that a strong effect is hardly shrunk and none is chased.
-        squares = (self.amounts * self.amounts).sum(axis=1, keepdims=True) / unit
+        squares = (self.amounts * self.amounts * self.variance / own).sum(
+            axis=1, keepdims=True
+        ) / unit
         prior = FAITH_IN_TYPICAL * self.term.typical**2
         self.variance = (prior + squares) / (FAITH_IN_TYPICAL + credit_sum)
         return level, self.term.by_row(self.amounts - before + level)
@@ -59,7 +66,9 @@ class Sum:
     drifts: bool
 
     @classmethod
-    def start(cls, lesson: Lesson, overall: Floats, terms: list[Term] | None) -> Self:
+    def start(
+        cls, lesson: Lesson, overall: Floats, terms: list[Term] | None, of_size: bool
+    ) -> Self:
         varying = [term for term in terms or () if len(term) > 1]
         if drifts := terms is not None and lesson.times is not None:
             times = Feature("time", np.asarray(lesson.times))
@@ -69,6 +78,10 @@ class Sum:
             FittedTerm(term, np.zeros((folds, len(term))), np.full((folds, 1), term.typical**2))
             for term in varying
         ]
+        if drifts:
+            errors, rows = lesson.errors.least, lesson.usable_weights.sum(axis=1, keepdims=True)
+            independent = lesson.independent_rows(np.abs(errors) if of_size else errors)
+            fitted[-1].independence = np.minimum(independent / (rows + LEAST), 1)
         return cls(overall, fitted, drifts)
 
     def latest(self, lesson: Lesson) -> Floats:
@@ -118,8 +131,8 @@ def fit(
     mean_square = lesson.mean(
         (errors.least - shifts) ** 2 + len(errors.ranged) / len(errors.low) / 2
     )
-    shift = Sum.start(lesson, start, shift_terms)
-    log_factor = Sum.start(lesson, np.log(mean_square + LEAST) / 2, factor_terms)
+    shift = Sum.start(lesson, start, shift_terms, of_size=False)
+    log_factor = Sum.start(lesson, np.log(mean_square + LEAST) / 2, factor_terms, of_size=True)
     logs = np.zeros(weights.shape) + log_factor.overall
     is_closed = tails is NORMAL and not (len(errors.ranged) or shift.terms or log_factor.terms)
     for _ in range(0 if is_closed else SWEEPS):

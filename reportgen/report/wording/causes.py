@@ -160,6 +160,8 @@ def _few_wild_rows(diagnosis: Diagnosis) -> list[str]:
     shape, evidence = diagnosis.finding("shape"), diagnosis.evidence
     if not shape.outliers or diagnosis.finding("spread").verdict != "over-confident":
         return []
+    if diagnosis.finding("series").fired:  # The wild rows are then no slips.
+        return []
     others = ~np.isin(evidence.judged.observations.rows, shape.outliers)
     is_tame = evidence.errors.z[others].std() < evidence.thresholds.narrow_fail
     return [_for_shape(shape)] if is_tame and (shape.estimate or 0) > 10 else []
