@@ -39,7 +39,7 @@ def crystals(rng, rows=300):
     """Sizes whose scatter widens with time."""
     hours = rng.uniform(1, 48, rows).round(1)
     size = 20 + 2.4 * hours + (2 + 0.45 * hours) * rng.normal(size=rows)
-    return {"LearningPlan time (h)": hours, "Crystal size (µm)": size.round(1)}
+    return {"Growth time (h)": hours, "Crystal size (µm)": size.round(1)}
 
 
 def demand(rng, days=240):
@@ -59,6 +59,34 @@ def demand(rng, days=240):
     return {"Date": dates, **{name: values.round(1) for name, values in numbers.items()}}
 
 
+def shop_forecasts(rng, weeks=40, horizons=3):
+    """Weekly sales of shops of unlike size, forecast each week by two imaginary tools.
+
+    `planner` foresees most of each week's change, but its error bars do not widen with the
+    horizon. `simple` repeats the last value. Weeks that have not come yet have no sales.
+    """
+    shops = np.array(["Airport", "Bridge", "Campus", "Harbour", "Market", "Mill", "Park", "Quay"])
+    sizes = np.geomspace(6000, 150, len(shops))[:, None]
+    foreseen, surprise = (
+        (sizes * step * rng.normal(size=(len(shops), weeks + horizons))).cumsum(axis=1)
+        for step in (0.03, 0.015)
+    )
+    sales = sizes + foreseen + surprise
+    origin, shop, ahead = np.indices((weeks, len(shops), horizons)).reshape(3, -1)
+    ahead, size = ahead + 1, sizes[shop, 0]
+    week = origin + ahead
+    numbers = {
+        "Sales": np.where(week < weeks, sales[shop, week], np.nan),
+        "planner": sales[shop, origin] + foreseen[shop, week] - foreseen[shop, origin],
+        "planner_sd": 0.015 * size,
+        "simple": sales[shop, origin],
+        "simple_sd": np.hypot(0.03, 0.015) * size * np.sqrt(ahead),
+    }
+    dates = np.datetime64("2026-01-05") + (7 * week).astype("timedelta64[D]")
+    labels = {"Shop": shops[shop], "Week": dates, "Weeks ahead": ahead}
+    return pl.DataFrame(labels | {name: values.round(1) for name, values in numbers.items()})
+
+
 if __name__ == "__main__":
     tables = {
         "reactions": reactions,
@@ -69,3 +97,7 @@ if __name__ == "__main__":
     for seed, (name, simulate) in enumerate(tables.items()):
         table = pl.DataFrame(simulate(np.random.default_rng(seed)))
         table.write_csv(FOLDER / f"simulated_{name}.csv")
+    forecasts = shop_forecasts(np.random.default_rng(len(tables)))
+    forecasts.drop_nans().write_csv(FOLDER / "simulated_backtest.csv")
+    latest = forecasts.group_by("Shop", "Weeks ahead", maintain_order=True).last()
+    latest.select(forecasts.columns).drop("Sales").write_csv(FOLDER / "simulated_next_weeks.csv")

@@ -11,7 +11,8 @@ from reportgen.advice.acquisition import Acquisition, Rule, acquisitions
 from reportgen.advice.advising import Advice
 from reportgen.analysis.replicates import first_alike
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.forecasts import Forecast, within
+from reportgen.corrections import calibrated_columns
+from reportgen.forecasts import Forecast
 from reportgen.forecasts.distribution import Distribution
 from reportgen.forecasts.levels import LevelPair
 from reportgen.models.predicting import Predicted
@@ -119,7 +120,13 @@ class Ranking:
 
     def table(self) -> pl.DataFrame:
         """Every candidate, best first, with its settings as they were written."""
-        calibrated = {f"{name}_calibrated": v for name, v in self.calibrated.columns().items()}
+        calibrated = calibrated_columns(self.calibrated)
+        if self.forecast.form == "normal":  # These stay, whatever shape calibration gives it.
+            whole = self.calibrated.unbounded
+            calibrated = {
+                "mean_calibrated": whole.centre,
+                "std_calibrated": whole.scale,
+            } | calibrated
         results = {**self.forecast.columns(), **calibrated, **self.columns}
         results["already_run"] = self.already_run
         settings = {
@@ -155,12 +162,11 @@ def choose_experiments(predicted: Predicted, advice: Advice) -> Ranking | None:
         return None
     training = predicted.fitting.training
     assert training.candidates is not None
-    bounds = training.observations.bounds
-    forecast = within(forecast, bounds)
+    calibrated = advice.calibrate(forecast, training.candidates.features)
     return Ranking(
         training.candidates,
         forecast,
-        within(advice.calibration.apply(forecast, training.candidates.features), bounds),
+        calibrated,
         tuple(rows for rows in (training.observations, training.test) if rows is not None),
         {"maximize": 1, "minimize": -1, None: 0}[predicted.case.dataset.config.goal],
     )

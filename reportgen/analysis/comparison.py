@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from reportgen.analysis.comparison_field import Entrant, Field
 from reportgen.analysis.comparison_scores import Scored
-from reportgen.arrays import Ints
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair, main_pair
 from reportgen.results.comparison import Comparison
@@ -117,20 +115,3 @@ def _dominant(best: Scored) -> Dominant | None:
             if shares[top] > DOMINANT_SCORE and np.mean(codes == top) <= DOMINANT_ROWS:
                 return Dominant(feature.name, feature.categories[top], float(shares[top]))
     return None
-
-
-def on_shared_rows(models: dict[str, Predictions]) -> dict[str, Predictions] | None:
-    first, *others = models.values()
-    if not all(np.array_equal(first.keys, other.keys) for other in others):
-        keys = np.sort(
-            reduce(lambda keys, other: keys[np.isin(keys, other.keys)], others, first.keys)
-        )
-        models = {name: p.take(_positions(p.keys, keys)) for name, p in models.items()}
-    observed, *rest = (predictions.observations.observed for predictions in models.values())
-    agree = all(np.array_equal(observed, other) for other in rest)
-    return models if agree and len(observed) >= 3 else None
-
-
-def _positions(keys: Ints, wanted: Ints) -> Ints:
-    order = np.argsort(keys, kind="stable")
-    return order[np.searchsorted(keys, wanted, sorter=order)]

@@ -171,7 +171,7 @@ class Field:
     def _skills(self) -> tuple[Yardstick | None, dict[str, float]]:
         if self.baseline in self.log_scores:
             level = self.log_scores[self.baseline]
-            return "model", {n: -float(np.expm1(s - level)) for n, s in self.log_scores.items()}
+            return "model", {n: 1 - float(np.exp(s - level)) for n, s in self.log_scores.items()}
         fullest = max((self.scored[name] for name in self.log_scores), key=lambda s: len(s.keys))
         baseline = baseline_of(fullest.observations, self.levels, self.baseline == "naive")
         if baseline is None or not np.nansum(baseline.losses):

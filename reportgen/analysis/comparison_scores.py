@@ -128,7 +128,7 @@ class Tournament:
         """The scores, up to a factor, that best explain the pairs' ratios. Lowest first.
 
         When every pair shares enough rows, each is the geometric mean of a model's ratios to all
-        models: the relative skill of Cramer et al. (2022).
+        models: the relative skill of the R package scoringutils.
         """
         names = self.connected()
         pairs = {pair: ratio for pair, ratio in self.log_ratios.items() if pair[0] in names}

@@ -141,7 +141,7 @@ def _centred_ranks(values: Floats) -> Floats:
 
 
 def _bins(tables: Tables) -> tuple[list[SigmaBin], Measure]:
-    """Root mean squares in bins of equal size, and the ENCE of Levi et al. (2022)."""
+    """Root mean squares in bins of equal size, and the ENCE of Levi et al. (2019)."""
     rows = tables.errors.shape[1]
     count = min(max(rows // ROWS_IN_A_BIN, FEWEST_BINS), MOST_BINS)
     starts = np.arange(count) * rows // count

@@ -108,9 +108,10 @@ def _distances(forecast: Forecast, observations: Observations) -> tuple[Floats, 
         np.maximum((forecast.quantile(end) - median) / ndtri(end), step) for end in pair
     )
     errors = np.clip(median, low, high) - median
-    near, far = np.where(errors > 0, above, below), np.where(errors > 0, below, above)
+    near, lean = np.where(errors > 0, above, below), np.log(above / below)
     reach = ndtri((1 + pair.coverage) / 2)
-    skew = np.maximum(np.log(near / far), 1e-9)
+    # Half of a row's lean is taken from all rows, since an ensemble's own is partly chance.
+    skew = np.maximum(np.sign(errors) * (lean + np.median(lean)) / 2, 1e-9)
     widths = np.abs(errors) / (np.maximum(near, forecast.scale) * reach)
     z = np.sign(errors) * reach * np.log1p(widths * np.expm1(skew)) / skew
     return np.clip(z, -FARTHEST, FARTHEST), _tail_dof(forecast)

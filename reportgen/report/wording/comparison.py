@@ -68,8 +68,9 @@ def _entrant(model: JudgedModel) -> Entrant | None:
     if diagnosis is None:
         return None
     fix = None
-    if actions := evaluation.actions:
-        fix = Fix(1 - actions[0].after["wis"] / actions[0].before["wis"])
+    if needed := next((action for action in evaluation.actions if not action.optional), None):
+        corrected = model.advice.corrected if model.advice and needed.saved else None
+        fix = Fix(needed.gain or 0.0, corrected)
     history = None if diagnosis.change is None else diagnosis.history
     return Entrant(diagnosis.evidence.predictions, evaluation.status == "pass", fix, history)
 
@@ -143,7 +144,7 @@ def _message(comparison: Comparison) -> str:
     if not rivals:
         return (
             f"Use {use}: it scores {'best' + few if few else 'clearly best'}, "
-            f"{words.percent(_lead(second))} ahead of {second.model}{_series_won(comparison)}."
+            f"{words.percent(_lead(second))} better than {second.model}{_series_won(comparison)}."
         )
     if chosen is best and _lead(second) > SLIGHT_LEAD:
         others = words.listed([standing.model for standing in rivals], 2)
@@ -165,7 +166,7 @@ def _series_won(comparison: Comparison) -> str:
     won, series = comparison.standings[0].series_won, comparison.series
     if not (won and series and 2 * won > series):
         return ""
-    return f" and wins in {'all' if won == series else f'{won:,} of'} {series:,} series"
+    return f", and wins in {'all' if won == series else f'{won:,} of'} {series:,} series"
 
 
 def _method(ranked: Ranked, own_wis: bool) -> str:
