@@ -37,10 +37,14 @@ class Gallery:
     pictures: list[Picture] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def add(self, owner: str, charts: Iterable[Chart], room: int) -> list[Picture]:
-        """Of `charts`, most important first, paper has `room` for some. A screen shows all."""
+    def add(
+        self, owner: str, charts: Iterable[Chart], room: int, more_on_screen: bool = True
+    ) -> list[Picture]:
+        """`charts` come most important first, and paper has `room` for so many half widths."""
         added = []
         for chart in self._unless_they_fail(owner, charts):
+            if room <= 0 and not more_on_screen and chart.view != "calibrated":
+                break
             added.append(Picture(chart, chart.on_paper and room > 0, self.workers))
             if chart.on_paper:
                 room -= 2 if chart.wide else 1

@@ -12,7 +12,7 @@ from reportgen.report.figures.comparison import comparison_charts
 from reportgen.report.figures.selection import first_page_chart, model_charts
 from reportgen.report.figures.trends import history_charts
 from reportgen.report.file_names import FileNames
-from reportgen.report.gallery import Gallery
+from reportgen.report.gallery import Gallery, Picture
 from reportgen.report.instructions import Paste, apply_command, paste_for
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.report.sections import (
@@ -125,7 +125,6 @@ class Page:
     ) -> ModelSection:
         evaluation, name, names = model.evaluation, model.evaluation.model, self.file_names
         rank = ranks_in(summary).get(name)
-        room = ROOM_IF_RECOMMENDED if name == summary.recommended else ROOM_OTHERWISE
         corrects = model.advice is not None and not model.advice.correction.changes_nothing
         return ModelSection(
             anchor=anchor,
@@ -137,7 +136,7 @@ class Page:
             else None,
             main_interval=model.diagnosis.main_coverage if model.diagnosis else None,
             change=changes.model_change(evaluation, self._last) if self._last else None,
-            pictures=self.gallery.add(name, model_charts(model), room) if name in in_full else [],
+            pictures=self._pictures(model, summary) if name in in_full else [],
             pastes=self._pastes(model),
             apply_command=apply_command(names.correction(evaluation))
             if names and corrects
@@ -145,6 +144,13 @@ class Page:
             files={t: names.table(evaluation, t) for t in tables_of(model)} if names else {},
             settings=_settings_to_show(model),
         )
+
+    def _pictures(self, model: JudgedModel, summary: DatasetSummary) -> list[Picture]:
+        name, charts = model.evaluation.model, model_charts(model)
+        if name == summary.recommended:
+            return self.gallery.add(name, charts, ROOM_IF_RECOMMENDED)
+        is_among_few = len(ranks_in(summary)) <= MOST_IN_FULL
+        return self.gallery.add(name, charts, ROOM_OTHERWISE, more_on_screen=is_among_few)
 
     def _pastes(self, model: JudgedModel) -> list[Paste]:
         if self.config_file is None or model.predicted is None:
