@@ -140,6 +140,9 @@ def dropped_rows(
 ) -> list[DroppedRows]:
     """An entry for each of the first files, and one that counts the rest."""
     files = origin.by_file(rows)
+    if waiting and len(files) > 1:  # No fault, so a count will do.
+        names = listed([file for file, _ in files], 2)
+        return [DroppedRows(reason=reason, count=len(rows), rows=[], file=names, waiting=True)]
     entries = [
         DroppedRows(
             reason=reason,

@@ -22,8 +22,8 @@ class DroppedRows(Result):
     """Whether their outcome has only not arrived yet."""
 
     def in_words(self) -> str:
-        named = words.rows_named(self.rows, total=self.count) if self.rows else "rows"
-        named += f" of {self.file}" if self.file else ""
+        numbers = words.rows_named(self.rows, total=self.count) if self.rows else None
+        named = " of ".join(filter(None, [numbers, self.file]))
         rows = words.count(self.count, "row")
         if self.waiting:
             return f"{rows} waiting for an outcome, as {self.reason}: {named}."

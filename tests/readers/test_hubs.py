@@ -138,13 +138,15 @@ def test_where_may_list_values(hub):
 
 
 def test_dropped_forecasts_are_named_in_their_own_files(hub, write):
-    for place in range(70, 77):
-        write(HEADER + forecasts([place]), f"team/{place}.csv")
-    dropped = hub(forecasts([1, 2]), TRUTH.replace(",20", ",NA")).dropped
-    assert [(one.file, one.count) for one in dropped[-2:]] == [("74.csv", 1), ("3 other files", 3)]
-    assert dropped[0].in_words() == (
-        "1 row waiting for an outcome, as y is not yet in lab.csv: row 2 of 70.csv."
+    places = range(70, 77)
+    for place in places:
+        write(HEADER + forecasts([place], ids=[0.1]), f"team/{place}.csv")
+    truth = TRUTH + "".join(f"1/14/2023,{place},35\n" for place in places)
+    waiting, *gaps = hub(forecasts(range(1, 10)), truth).dropped
+    assert waiting.in_words() == (
+        "3 rows waiting for an outcome, as y is not yet in lab.csv: rows 14, 16 and 18 of week.csv."
     )
+    assert [(one.file, one.rows) for one in gaps[-2:]] == [("74.csv", [2]), ("2 other files", [])]
 
 
 def test_a_whole_hub_is_one_entry(write, tmp_path):
