@@ -4,18 +4,18 @@ Each test gets a share of the check's false-alarm budget (a weighted Bonferroni 
 random numbers are drawn and the order of the rows does not matter.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, ndtr, ndtri
+from scipy.special import fdtrc, log_ndtr, ndtri
 
 from reportgen.analysis.errors import Scores
 from reportgen.analysis.evidence import WIDTH, Evidence
-from reportgen.analysis.scan import FEWEST_IN_REGION, MOST_PAIRED, Axis, Cells, Part, crossed_halves
-from reportgen.analysis.stats.estimates import drawn_together, ratio_score
+from reportgen.analysis.scan import FEWEST_IN_REGION, Axis, Scan
+from reportgen.analysis.stats.estimates import drawn_together, ratio_score, unskewed
 from reportgen.arrays import Floats, Mask
 from reportgen.config.model_base import BY_PREDICTION
 
@@ -30,47 +30,25 @@ END_OF_PREDICTIONS = (0.07, 0.22)
 FEWEST_CATEGORIES = 4
 # Effects are first estimated roughly, and this share of the tolerance is enough to look closer.
 NEARLY = 0.7
-
-
-class Place(NamedTuple):
-    parts: tuple[Part, ...]
-    score: float
-    """Its gap to the other rows in standard errors, as if rows were independent."""
-    effect: float
-
-    def rows(self) -> Mask:
-        return np.logical_and.reduce([part.rows() for part in self.parts])
+# Sizes are not normal, which gives their analysis of variance a longer tail than F has.
+SIZE_ALLOWANCE = 1.15
 
 
 class Contrast(NamedTuple):
+    test: Literal["place", "trend", "corners", "categories"]
     score: float
+    """In standard errors, as if rows were independent."""
     share: float
     """Of the check's budget."""
-    place: Place
-    """Where the difference is clearest."""
-    opposite: Place | None
-    looks_large: bool
-    weights: Callable[[], Floats] | None
-    """On the rows, for a test that is a weighted sum."""
+    family: int
+    """Its axis or pair in the scan."""
+    place: int | None = None
+    """For a test of one place."""
 
     @property
-    def chance(self) -> float:
-        """The least budget on which the test would fire."""
-        return float(2 * ndtr(-self.score) / self.share)
-
-
-class Places(NamedTuple):
-    """The places along one feature or one pair, with a score and a rough effect for each."""
-
-    parts: Callable[[int], tuple[Part, ...]]
-    scores: Floats
-    effects: Floats
-
-    def best(self, among: Mask) -> Place | None:
-        at = int(np.argmax(np.abs(self.scores) * among))
-        if not among[at] or self.scores[at] == 0:
-            return None
-        return Place(self.parts(at), float(self.scores[at]), float(self.effects[at]))
+    def log_chance(self) -> float:
+        """Of the least budget on which the test would fire."""
+        return float(log_ndtr(-self.score) + np.log(2 / self.share))
 
 
 @dataclass(frozen=True)
@@ -79,218 +57,237 @@ class Contrasts:
     aspect: Aspect
     tolerance: float
 
+    @property
+    def scan(self) -> Scan:
+        return self.evidence.scan
+
     def clearest_first(self) -> list[Contrast]:
-        axes = self.evidence.axes
-        found = [contrast for axis in axes for contrast in self._along(axis)]
-        found += self._in_pairs(found)
-        return sorted(found, key=lambda c: (not c.looks_large, c.chance, -c.score))
+        """The clearest test of each kind along each axis. Those with no large effect come last."""
+        found = [*self._places(), *self._trends(), *self._corners(), *self._categories()]
+        return sorted(
+            found, key=lambda contrast: (not self.looks_large(contrast), contrast.log_chance)
+        )
+
+    def looks_large(self, contrast: Contrast) -> bool:
+        if contrast.place is not None:
+            return bool(self._is_large[contrast.place])
+        return contrast.test == "categories" or contrast.family in self._large_families
+
+    def places_of(self, contrast: Contrast) -> tuple[tuple[int, float], ...]:
+        """Where the difference is clearest, and the place most unlike it, each with its score."""
+        among, scores = self.scan.families == contrast.family, self._gaps[0] * self._usable
+        if contrast.test == "trend":
+            among[: len(self.scan.at_an_end)] &= self.scan.at_an_end
+        if contrast.test == "categories":
+            scores = np.where(self.scan.sizes > 1, self._gaps[0], 0)
+        scores = scores * among
+        merit = np.abs(scores) * (1 + self._is_large)
+        first = int(merit.argmax()) if contrast.place is None else contrast.place
+        second = int(np.argmax(-np.sign(scores[first]) * scores))
+        return tuple((at, float(scores[at])) for at in dict.fromkeys([first, second]))
+
+    def rows_of(self, place: int) -> Mask:
+        return np.logical_and.reduce([part.rows() for part in self.scan.parts(place)])
 
     def allowing_for_dependence(self, contrast: Contrast) -> tuple[float, float]:
         """The score, and its degrees of freedom."""
-        dependence, values = self.evidence.dependence, self._steady.values
+        dependence, centred = self.evidence.dependence, self._steady.values
         if dependence.is_independent:
             return contrast.score, np.inf
-        if contrast.weights is None:
-            factor, dof = dependence.inflation(values)
-            return self._between_categories(contrast.place.parts[0].axis, factor, dof), np.inf
-        weights, centred = contrast.weights(), values - values.mean()
+        if contrast.test == "categories":
+            axis = self.scan.axes[contrast.family]
+            return self._between_categories(axis, *dependence.inflation(centred)), np.inf
+        weights = self._weights(contrast)
         detrended = centred - weights * (weights @ centred) / (weights @ weights)
         factor, dof = dependence.inflation(weights * centred, weights * detrended)
         dof = min(dof, dependence.inflation(centred, detrended).dof)
         return contrast.score / float(np.sqrt(factor)), dof
 
+    def _weights(self, contrast: Contrast) -> Floats:
+        scan = self.scan
+        if contrast.place is not None:
+            weights = self.rows_of(contrast.place).astype(float)
+        elif contrast.test == "trend":
+            weights = scan.axes[contrast.family].ranks[scan.axes[contrast.family].codes]
+        else:
+            first, second = divmod(contrast.family - len(scan.axes), len(scan.paired))
+            weights = scan.sides[first] * scan.sides[second]
+        return weights - weights.mean()
+
+    def _places(self) -> Iterator[Contrast]:
+        scan, scores, axes = self.scan, np.abs(self._gaps[0] * self._usable), len(self.scan.axes)
+        (owners, starts, _), windows = scan.windows, len(scan.at_an_end)
+        usable = self._usable[:windows]
+        # A range from one end and the range that completes it are one test, as are two categories.
+        is_twin = scan.at_an_end & (starts > 0) & self._has_two_sides[owners]
+        tests = np.maximum(np.bincount(owners, usable & ~is_twin, axes), 1)
+        shares = np.full(len(scores), FOR_PAIRS / 2 / max(self._usable[windows:].sum(), 1))
+        shares[:windows] = (self._axis_share * (1 - FOR_THE_WHOLE * self._has_whole) / tests)[
+            owners
+        ]
+        if self.aspect == "offset" and self._commonest is not None:
+            size = scan.sizes[:windows] / len(self._steady.values)
+            ends = usable & scan.at_an_end & (owners == self._commonest)
+            ends &= (END_OF_PREDICTIONS[0] < size) & (size < END_OF_PREDICTIONS[1])
+            shares[:windows] += ends * FOR_THE_COMMONEST / max(ends.sum(), 1)
+        order = np.lexsort((log_ndtr(-scores) - np.log(shares), ~self._is_large))
+        order = order[self._usable[order]]
+        best = np.unique(np.minimum(scan.families[order], axes), return_index=True)[1]
+        for at in order[best].tolist():
+            yield Contrast(
+                "place", float(scores[at]), float(shares[at]), int(scan.families[at]), at
+            )
+
+    def _trends(self) -> Iterator[Contrast]:
+        scan, (centred, doubt) = self.scan, self._steady
+        ranks = np.concatenate([axis.ranks for axis in scan.axes])
+
+        def summed(weights: Floats, values: Floats) -> Floats:
+            return np.add.reduceat(weights * scan.bin_sums(values), scan.first_bins[:-1])
+
+        totals = summed(ranks, centred)
+        doubts = 0.0 if doubt is None else summed(np.abs(ranks), doubt)
+        weight = summed(ranks**2, np.ones(len(centred)))
+        scores = self._sum_scores(totals, doubts, weight, summed(ranks**2, centred**2))
+        for at, axis in enumerate(scan.axes):
+            if axis.is_ordered and self._has_whole[at] and at in self._usable_families:
+                runs_against = self.aspect == "size" and at == self._commonest and totals[at] < 0
+                extra = 2 * FOR_THE_COMMONEST * runs_against  # Twice, since one side is tested.
+                yield Contrast("trend", scores[at], self._axis_share * FOR_THE_WHOLE + extra, at)
+
+    def _corners(self) -> Iterator[Contrast]:
+        sides, (centred, doubt) = self.scan.sides, self._steady
+        first, second = np.nonzero(np.triu(np.outer(*[sides.any(axis=1)] * 2), 1))
+        if not len(first):
+            return
+        squares, sizes = sides**2, np.abs(sides)
+        shared = (sides @ sides.T) ** 2 / len(centred)
+        scores = self._sum_scores(
+            (sides * centred) @ sides.T,
+            0.0 if doubt is None else (sizes * doubt) @ sizes.T,
+            squares @ squares.T - shared,
+            (squares * centred**2) @ squares.T - shared * centred.var(),
+        )[first, second]
+        at = int(scores.argmax())
+        if (family := int(self.scan.pair_family(first, second)[at])) in self._usable_families:
+            yield Contrast("corners", scores[at], FOR_PAIRS / 2 / len(scores), family)
+
+    def _categories(self) -> Iterator[Contrast]:
+        for at, axis in enumerate(self.scan.axes):
+            if not axis.is_ordered and self._has_whole[at]:
+                share = self._axis_share * (FOR_THE_WHOLE if at in self._usable_families else 1)
+                yield Contrast("categories", self._between_categories(axis), share, at)
+
+    def _sum_scores(
+        self, totals: Floats, doubts: Floats | float, weight: Floats, own: Floats
+    ) -> Floats:
+        """Of weighted sums. `weight` sums the squared weights, and `own` the squared terms."""
+        variance = weight * self._steady.values.var(ddof=1) * self._neighbour_factor
+        if self.aspect == "offset":
+            variance = np.maximum(variance, own)
+        return np.maximum(np.abs(totals) - doubts, 0) / np.sqrt(np.maximum(variance, 1e-9))
+
+    def _between_categories(self, axis: Axis, factor: float = 1, dof: float = np.inf) -> float:
+        """The analysis of variance, as the normal score with the same two-sided chance."""
+        (centred, doubt), sizes = self._steady, np.maximum(axis.sizes, 1)
+        sums = np.abs(np.bincount(axis.codes, centred, len(sizes)))
+        within = centred @ centred - sums**2 @ (1 / sizes)
+        if doubt is not None:
+            doubts = np.bincount(axis.codes, doubt, len(sizes)) + sizes * doubt.mean()
+            sums = np.maximum(sums - doubts, 0)
+        count = int(np.count_nonzero(axis.sizes))
+        if (left := min(len(centred) - count, dof)) < 2:
+            return 0.0
+        factor *= self._neighbour_factor * (SIZE_ALLOWANCE if self.aspect == "size" else 1)
+        scatter = max(within / (len(centred) - count), 1e-12) * factor
+        chance = fdtrc(count - 1, left, sums**2 @ (1 / sizes) / (count - 1) / scatter)
+        return float(-ndtri(max(chance, 1e-300) / 2))
+
     @cached_property
-    def _scores(self) -> Scores:
-        errors = self.evidence.errors
-        return errors.offsets if self.aspect == "offset" else errors.squares
+    def _gaps(self) -> tuple[Floats, Floats]:
+        """Each place's score against the other rows, and roughly its effect."""
+        errors, scan = self.evidence.errors, self.scan
+        values, doubt = errors.offsets if self.aspect == "offset" else errors.squares
+        rows, others = np.maximum(scan.sizes, 1), np.maximum(len(values) - scan.sizes, 1)
+
+        def means(column: Floats) -> tuple[Floats, Floats]:
+            sums = scan.sums(column)
+            return sums / rows, (column.sum() - sums) / others
+
+        plain, pooled = means(values), max(float(values.var()), 1e-12)
+        inside, outside = plain if doubt is None else drawn_together(*plain, np.add(*means(doubt)))
+        about_mean, about_spread = errors.information
+        if self.aspect == "size":
+            dispersion = self._neighbour_factor * pooled / max(values.mean() ** 2, 1e-12) / 2
+            dispersion = max(dispersion, 0.9 if errors.is_exact else 0.1)
+            scores = ratio_score(inside, rows, outside, others, dispersion)
+            effects = np.log(np.maximum(inside, 1e-12) / np.maximum(outside, 1e-12)) / 2
+            return scores * (scores * effects > 0), effects / about_spread
+        # A small, noisy place would fool the pooled variance.
+        own, rest = (square - mean**2 for square, mean in zip(means(values**2), plain, strict=True))
+        variance = np.maximum(pooled * (1 / rows + 1 / others), own / rows + rest / others)
+        centred = self._steady.values
+        skew = float(centred**2 @ centred) / len(values) / pooled**1.5
+        scores = unskewed((inside - outside) / np.sqrt(variance), skew, rows, others)
+        return scores, (inside - outside) * errors.std / about_mean
 
     @cached_property
     def _steady(self) -> Scores:
-        """Scores with mild tails, for the tests that add up many places."""
-        values, doubt = self._scores
-        if self.aspect == "offset":
-            return self._scores
-        roots = np.sqrt(values)
-        return Scores(roots, None if doubt is None else np.sqrt(values + doubt) - roots)
+        """Centred scores with mild tails, for the tests that add up many places."""
+        errors = self.evidence.errors
+        values, doubt = errors.offsets if self.aspect == "offset" else errors.squares
+        if self.aspect == "size":
+            values, doubt = (
+                np.sqrt(values),
+                None if doubt is None else np.sqrt(values + doubt) - np.sqrt(values),
+            )
+        return Scores(values - values.mean(), doubt)
 
     @cached_property
-    def _columns(self) -> Floats:
-        values, doubt = self._scores
-        doubts = [] if doubt is None else [doubt]
-        return np.array([np.ones(len(values)), values, values**2, *doubts])
+    def _usable(self) -> Mask:
+        sizes, least = self.scan.sizes, FEWEST_IN_REGION * self.evidence.predictions.repeats
+        return np.minimum(sizes, len(self._steady.values) - sizes) >= least
 
     @cached_property
-    def _totals(self) -> Floats:
-        return self._columns.sum(axis=1)
+    def _is_large(self) -> Mask:
+        return self._usable & (np.abs(self._gaps[1]) > NEARLY * self.tolerance)
+
+    @cached_property
+    def _usable_families(self) -> set[int]:
+        return set(self.scan.families[self._usable].tolist())
+
+    @cached_property
+    def _large_families(self) -> set[int]:
+        return set(self.scan.families[self._is_large].tolist())
+
+    @cached_property
+    def _has_two_sides(self) -> Mask:
+        return np.array([axis.is_ordered or len(axis.sizes) == 2 for axis in self.scan.axes])
+
+    @cached_property
+    def _has_whole(self) -> Mask:
+        return np.array(
+            [
+                len(axis.sizes) >= 3
+                if axis.is_ordered
+                else (axis.sizes > 1).sum() >= FEWEST_CATEGORIES
+                for axis in self.scan.axes
+            ]
+        )
+
+    @cached_property
+    def _commonest(self) -> int | None:
+        names = [axis.feature.name for axis in self.scan.axes]
+        name = BY_PREDICTION if self.aspect == "offset" else WIDTH
+        return names.index(name) if name in names else None
+
+    @cached_property
+    def _axis_share(self) -> float:
+        taken = FOR_THE_COMMONEST * (self._commonest is not None) + FOR_PAIRS * (
+            len(self.scan.paired) > 1
+        )
+        return (1 - taken) / len(self.scan.axes)
 
     @cached_property
     def _neighbour_factor(self) -> float:
         return self.evidence.neighbour_factor if self.aspect == "size" else 1.0
-
-    @cached_property
-    def _axis_share(self) -> float:
-        axes = self.evidence.axes
-        commonest = BY_PREDICTION if self.aspect == "offset" else WIDTH
-        left = 1 - FOR_THE_COMMONEST * any(axis.feature.name == commonest for axis in axes)
-        return (left - FOR_PAIRS * (len(self._pairable) > 1)) / len(axes)
-
-    @cached_property
-    def _pairable(self) -> list[Axis]:
-        axes = self.evidence.axes
-        return [axis for axis in axes if axis.feature.name not in (BY_PREDICTION, WIDTH)]
-
-    def _along(self, axis: Axis) -> Iterator[Contrast]:
-        windows = axis.windows
-        places = Places(
-            lambda at: (Part(axis, windows[at]),),
-            *self._compared(windows @ axis.sums(self._columns)),
-        )
-        usable, name, share = places.scores != 0, axis.feature.name, self._axis_share
-        if not usable.any():
-            yield from self._many_small_categories(axis, share)
-            return
-        has_whole = len(axis.sizes) >= (3 if axis.is_ordered else FEWEST_CATEGORIES)
-        # A range from one end and the range from the other that completes it are one test.
-        twins = usable[: len(axis.sizes) - 1].sum() if axis.is_ordered else len(axis.sizes) == 2
-        tests = max(int(usable.sum() - twins), 1)
-        yield from self._clearest(places, usable, share * (1 - FOR_THE_WHOLE * has_whole) / tests)
-        if has_whole and axis.is_ordered:
-            weights = axis.ranks[axis.codes]
-            runs_against = (
-                name == WIDTH and self.aspect == "size" and weights @ self._steady.values < 0
-            )
-            extra = 2 * FOR_THE_COMMONEST * runs_against  # Twice, since only one side is tested.
-            at_an_end = usable & (windows[:, 0] + windows[:, -1] > 0)
-            yield from self._weighted(places, at_an_end, weights, share * FOR_THE_WHOLE + extra)
-        elif has_whole:
-            yield from self._many_small_categories(axis, share * FOR_THE_WHOLE)
-        if name == BY_PREDICTION and self.aspect == "offset":
-            size = windows @ axis.sizes / len(axis.codes)
-            ends = usable & (windows[:, 0] + windows[:, -1] > 0)
-            ends &= (END_OF_PREDICTIONS[0] < size) & (size < END_OF_PREDICTIONS[1])
-            yield from self._clearest(places, ends, FOR_THE_COMMONEST / max(int(ends.sum()), 1))
-
-    def _in_pairs(self, found: list[Contrast]) -> Iterator[Contrast]:
-        count = len(self._pairable)
-        if count < 2 or len(self._scores.values) < 4 * FEWEST_IN_REGION:
-            return
-        axes = self._pairable
-        if count > MOST_PAIRED:
-            by_chance = sorted(found, key=lambda contrast: contrast.chance)
-            telling = dict.fromkeys([*(c.place.parts[0].axis for c in by_chance), *axes])
-            axes = [axis for axis in telling if axis in axes][:MOST_PAIRED]
-        # The pairs that were passed over count too, since the errors chose among them.
-        share = FOR_PAIRS / 2 * len(axes) * (len(axes) - 1) / (count * (count - 1))
-        cells = Cells.of(axes)
-        if not len(cells.first):
-            return
-        places = Places(
-            lambda at: (cells.parts[cells.first[at]], cells.parts[cells.second[at]]),
-            *self._compared(cells.sums(self._columns)),
-        )
-        owners = np.array([axes.index(part.axis) for part in cells.parts])
-        pairs = owners[cells.first] * len(axes) + owners[cells.second]
-        usable = places.scores != 0
-        clearest = pairs[np.abs(places.scores).argmax()]
-        yield from self._clearest(
-            places, usable & (pairs == clearest), share / max(usable.sum(), 1)
-        )
-        crossed = list(crossed_halves(axes))
-        if crossed:
-            first, second, weights = max(crossed, key=lambda cross: self._sum_score(cross[2]))
-            among = usable & (pairs == axes.index(first) * len(axes) + axes.index(second))
-            yield from self._weighted(places, among, weights, share / len(crossed))
-
-    def _compared(self, sums: Floats) -> tuple[Floats, Floats]:
-        """Scores and rough effects of places against the other rows. Small places score 0."""
-        rest = self._totals - sums
-        usable = (
-            np.minimum(sums[:, 0], rest[:, 0])
-            >= self.evidence.predictions.repeats * FEWEST_IN_REGION
-        )
-        rows, others = np.maximum(sums[:, 0], 1), np.maximum(rest[:, 0], 1)
-        doubt = sums[:, 3] / rows + rest[:, 3] / others if len(self._totals) > 3 else 0.0
-        inside, outside = drawn_together(sums[:, 1] / rows, rest[:, 1] / others, doubt)
-        mean = self._totals[1] / self._totals[0]
-        pooled = max(self._totals[2] / self._totals[0] - mean**2, 1e-12)
-        about_mean, about_spread = self.evidence.errors.information
-        if self.aspect == "size":
-            dispersion = self._neighbour_factor * pooled / max(mean**2, 1e-12) / 2
-            dispersion = max(dispersion, 0.9 if self.evidence.errors.is_exact else 0.1)
-            scores = ratio_score(inside, rows, outside, others, dispersion)
-            effects = np.log(np.maximum(inside, 1e-12) / np.maximum(outside, 1e-12)) / 2
-            return usable * scores * (scores * effects > 0), effects / about_spread
-        # A small, noisy place would fool the pooled variance.
-        own = [s[:, 2] / n - (s[:, 1] / n) ** 2 for s, n in ((sums, rows), (rest, others))]
-        variance = np.maximum(pooled * (1 / rows + 1 / others), own[0] / rows + own[1] / others)
-        scores = _unskewed((inside - outside) / np.sqrt(variance), self._skew, rows, others)
-        return usable * scores, (inside - outside) * self.evidence.errors.std / about_mean
-
-    @cached_property
-    def _skew(self) -> float:
-        centred = self._scores.values - self._scores.values.mean()
-        squares = centred * centred
-        return float(squares @ centred / len(centred) / max(squares.mean(), 1e-12) ** 1.5)
-
-    def _clearest(self, places: Places, among: Mask, share: float) -> Iterator[Contrast]:
-        large = among & (np.abs(places.effects) > NEARLY * self.tolerance)
-        if place := places.best(large) or places.best(among):
-            opposite = places.best(among & (places.scores * place.score < 0))
-            weights = partial(_against_the_rest, place)
-            yield Contrast(abs(place.score), share, place, opposite, bool(large.any()), weights)
-
-    def _weighted(
-        self, places: Places, among: Mask, weights: Floats, share: float
-    ) -> Iterator[Contrast]:
-        for contrast in self._clearest(places, among, share):
-            yield contrast._replace(score=self._sum_score(weights), weights=lambda: weights)
-
-    def _sum_score(self, weights: Floats) -> float:
-        values, doubt = self._steady
-        centred, squares = values - values.mean(), weights * weights
-        total = abs(weights @ centred) - (0.0 if doubt is None else np.abs(weights) @ doubt)
-        variance = squares.sum() * centred.var(ddof=1) * self._neighbour_factor
-        if self.aspect == "offset":
-            variance = max(variance, squares @ centred**2)
-        return float(max(total, 0) / np.sqrt(max(variance, 1e-300)))
-
-    def _many_small_categories(self, axis: Axis, share: float) -> Iterator[Contrast]:
-        if axis.is_ordered or np.count_nonzero(axis.sizes > 1) < FEWEST_CATEGORIES:
-            return
-        values = self._steady.values
-        gaps = axis.sums(values[None] - values.mean())[:, 0] / np.maximum(axis.sizes, 1)
-        scores = gaps * np.sqrt(axis.sizes) / (values.std() or 1.0) * (axis.sizes > 1)
-        places = Places(lambda at: (Part(axis, axis.windows[at]),), scores, np.abs(gaps) * 2)
-        for contrast in self._clearest(places, scores != 0, share):
-            yield contrast._replace(score=self._between_categories(axis), weights=None)
-
-    def _between_categories(self, axis: Axis, factor: float = 1, dof: float = np.inf) -> float:
-        """The analysis of variance, as the normal score with the same two-sided chance."""
-        values, doubt = self._steady
-        centred, sizes = values - values.mean(), np.maximum(axis.sizes, 1)
-        sums = np.abs(axis.sums(centred[None])[:, 0])
-        within = centred @ centred - sums**2 @ (1 / sizes)
-        if doubt is not None:
-            sums = np.maximum(sums - axis.sums(doubt[None])[:, 0] - sizes * doubt.mean(), 0)
-        count = int(np.count_nonzero(axis.sizes))
-        left = min(len(values) - count, dof)
-        if left < 2:
-            return 0.0
-        scatter = max(within / (len(values) - count), 1e-12) * factor * self._neighbour_factor
-        # Scores that are not normal give the ratio a longer tail than the F distribution has.
-        ratio = (
-            sums**2 @ (1 / sizes) / (count - 1) / scatter / (1.15 if self.aspect == "size" else 1)
-        )
-        return float(-ndtri(max(fdtrc(count - 1, left, ratio), 1e-300) / 2))
-
-
-def _against_the_rest(place: Place) -> Floats:
-    inside = place.rows()
-    return inside - inside.mean()
-
-
-def _unskewed(scores: Floats, skew: float, rows: Floats, others: Floats) -> Floats:
-    """Shrink scores on the side where skewed rows give them a long tail (Wilson-Hilferty)."""
-    lean = np.sign(scores) * skew * (others - rows) / np.sqrt(rows * others * (rows + others))
-    lean = np.maximum(lean, 1e-6)
-    return np.sign(scores) * 6 / lean * (np.cbrt(1 + lean * np.abs(scores) / 2) - 1)

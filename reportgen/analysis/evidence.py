@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.rank_gauge import RankGauge
-from reportgen.analysis.scan import Axis
+from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.skill import Skill, measure_skill
 from reportgen.analysis.stats.dependence import Dependence, Inflation
@@ -177,8 +177,10 @@ class Evidence:
         return [feature for feature in along.values() if np.ptp(feature.values) > 0]
 
     @cached_property
-    def axes(self) -> list[Axis]:
-        return [Axis.of(feature) for feature in self.features]
+    def scan(self) -> Scan:
+        axes = [Axis.of(feature) for feature in self.features]
+        inputs = [axis for axis in axes if axis.feature.name not in (BY_PREDICTION, WIDTH)]
+        return Scan(axes, inputs[:MOST_PAIRED] if len(inputs) > 1 else [])
 
     @cached_property
     def regions(self) -> list[Regions]:

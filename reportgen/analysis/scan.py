@@ -1,6 +1,6 @@
-"""The places in which a local fault is sought, and how clearly each differs from the other rows."""
+"""The places in which a local fault is sought: ranges and categories of features, and pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -12,34 +12,11 @@ from reportgen.results.checks import Stretch
 from reportgen.rows.observations import Feature
 
 # Cuts lie closer together towards the ends of a feature, where faults are most often found.
-CUTS = np.array([0.05, 0.1, 1 / 6, 0.25, 1 / 3, 5 / 12, 0.5, 7 / 12, 2 / 3, 0.75, 5 / 6, 0.9, 0.95])
+CUTS = np.array([3, 6, 10, 15, 20, 25, 30, 35, 40, 45, 50, 54, 57]) / 60
 INNER_WIDTHS = (1, 2, 4, 6)
 FEWEST_IN_REGION = 8
-# Pairs are formed from this many features, and from this many categories of each.
-MOST_PAIRED, MOST_PAIRED_CATEGORIES = 10, 8
-
-
-class Part(NamedTuple):
-    """Some bins of one axis."""
-
-    axis: "Axis"
-    bins: Floats
-    """1 for each bin that belongs, else 0."""
-
-    def rows(self) -> Mask:
-        return (self.bins > 0)[self.axis.codes]
-
-    def stretch(self) -> Stretch:
-        feature, (first, last) = self.axis.feature, np.flatnonzero(self.bins)[[0, -1]]
-        if feature.categories is not None:
-            return Stretch(along=feature.name, category=feature.categories[first])
-        values = feature.values[self.rows()]
-        low, high = float(values.min()), float(values.max())
-        return Stretch(
-            along=feature.name,
-            low=low if first > 0 or low == high else None,
-            high=high if last < len(self.bins) - 1 or low == high else None,
-        )
+# Pairs are formed from the first so many features, and from the largest categories of each.
+MOST_PAIRED, MOST_PAIRED_CATEGORIES = 20, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +25,7 @@ class Axis:
 
     feature: Feature
     codes: Ints
-    sizes: Floats
+    sizes: Ints
 
     @classmethod
     def of(cls, feature: Feature) -> "Axis":
@@ -56,80 +33,145 @@ class Axis:
             codes, count = feature.values.astype(np.intp), len(feature.categories)
         else:
             ordered = np.sort(feature.values)
-            edges = np.unique(ordered[np.maximum((CUTS * len(ordered)).astype(int) - 1, 0)])
-            edges = edges[edges < ordered[-1]]
+            edges = ordered[np.maximum((CUTS * len(ordered)).astype(int) - 1, 0)]
+            edges = edges[edges < np.append(edges[1:], ordered[-1])]
             codes, count = np.searchsorted(edges, feature.values), len(edges) + 1
-        return cls(feature, codes, np.bincount(codes, minlength=count).astype(float))
+        return cls(feature, codes, np.bincount(codes, minlength=count))
 
     @property
     def is_ordered(self) -> bool:
         return self.feature.categories is None
 
-    @property
-    def windows(self) -> Floats:
-        """Windows by bins: each category, or the ranges from either end and some between."""
-        return _ranges(len(self.sizes)) if self.is_ordered else np.eye(len(self.sizes))
-
     @cached_property
     def ranks(self) -> Floats:
         """The middle of each bin, from -1/2 to 1/2 along the feature. Their mean over rows is 0."""
-        return (np.cumsum(self.sizes) - self.sizes / 2) / len(self.codes) - 0.5
+        return (self.sizes.cumsum() - self.sizes / 2) / len(self.codes) - 0.5
 
-    @cached_property
-    def coarse_parts(self) -> list[Part]:
+    def coarse_parts(self) -> list["Part"]:
         """For pairs: the largest categories, or the two halves and the two outer quarters."""
         if not self.is_ordered:
             largest = np.argsort(-self.sizes, kind="stable")[:MOST_PAIRED_CATEGORIES]
-            return [Part(self, self.windows[at]) for at in largest]
-        sides = (self.ranks < 0, self.ranks >= 0, self.ranks < -0.25, self.ranks > 0.25)
-        distinct = {side.tobytes(): side for side in sides if 0 < side.sum() < len(side)}
-        return [Part(self, side.astype(float)) for side in distinct.values()]
+            return [Part(self, at, at + 1) for at in largest.tolist()]
+        low, middle, high = self.ranks.searchsorted([-0.25, 0, 0.25]).tolist()
+        end = len(self.sizes)
+        spans = dict.fromkeys([(0, middle), (middle, end), (0, low), (high, end)])
+        return [Part(self, first, last) for first, last in spans if 0 < last - first < end]
 
-    def sums(self, columns: Floats) -> Floats:
-        """Bins by columns."""
-        return np.array([np.bincount(self.codes, c, len(self.sizes)) for c in columns]).T
+
+class Part(NamedTuple):
+    """The bins of one axis from `start` up to, but not with, `end`."""
+
+    axis: Axis
+    start: int
+    end: int
+
+    def rows(self) -> Mask:
+        return (self.axis.codes >= self.start) & (self.axis.codes < self.end)
+
+    def stretch(self) -> Stretch:
+        feature = self.axis.feature
+        if feature.categories is not None:
+            return Stretch(along=feature.name, category=feature.categories[self.start])
+        values = feature.values[self.rows()]
+        low, high = float(values.min()), float(values.max())
+        return Stretch(
+            along=feature.name,
+            low=low if self.start > 0 or low == high else None,
+            high=high if self.end < len(self.axis.sizes) or low == high else None,
+        )
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Places are numbered: first the windows of each axis, then the cells of each pair."""
+
+    axes: Sequence[Axis]
+    paired: Sequence[Axis]
+
+    @cached_property
+    def windows(self) -> Ints:
+        """The axis, first bin and end of each."""
+        spans = [_windows(len(axis.sizes), axis.is_ordered) for axis in self.axes]
+        owners = np.repeat(np.arange(len(spans)), [span.shape[1] for span in spans])
+        return np.vstack([owners, np.hstack(spans)])
+
+    @cached_property
+    def families(self) -> Ints:
+        """For each place its axis, or after those its pair."""
+        owners = np.array([self.paired.index(part.axis) for part in self._coarse], np.intp)
+        first, second = self._cells
+        return np.append(self.windows[0], self.pair_family(owners[first], owners[second]))
+
+    def pair_family(self, first: Ints, second: Ints) -> Ints:
+        return len(self.axes) + first * len(self.paired) + second
+
+    @cached_property
+    def at_an_end(self) -> Mask:
+        """For each window."""
+        owners, starts, ends = self.windows
+        return (starts == 0) | (ends == np.diff(self.first_bins)[owners])
+
+    @cached_property
+    def first_bins(self) -> Ints:
+        """Where each axis starts among the bins of all, and last where they end."""
+        return np.cumsum([0, *(len(axis.sizes) for axis in self.axes)])
+
+    def parts(self, place: int) -> tuple[Part, ...]:
+        if (cell := place - self.windows.shape[1]) >= 0:
+            return tuple(self._coarse[side[cell]] for side in self._cells)
+        owner, start, end = self.windows[:, place].tolist()
+        return (Part(self.axes[owner], start, end),)
+
+    def bin_sums(self, values: Floats) -> Floats:
+        return np.concatenate([np.bincount(a.codes, values, len(a.sizes)) for a in self.axes])
+
+    def sums(self, values: Floats) -> Floats:
+        """Over the rows of each place."""
+        owners, starts, ends = self.windows
+        running, offsets = np.append(0, self.bin_sums(values).cumsum()), self.first_bins[owners]
+        in_cells = (self._members * values.astype(np.float32)) @ self._members.T
+        return np.append(running[offsets + ends] - running[offsets + starts], in_cells[self._cells])
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.sums(np.ones(len(self.axes[0].codes)))
+
+    @cached_property
+    def sides(self) -> Floats:
+        """Paired axes by rows: -1 in the lower half and 1 in the upper, less the mean.
+
+        The product of two sets the like corners against the unlike. Many categories have no halves.
+        """
+        halves = [
+            np.where(axis.ranks < 0, -1.0, 1.0)[axis.codes]
+            * (axis.is_ordered or len(axis.sizes) == 2)
+            for axis in self.paired
+        ]
+        sides = np.array(halves).reshape(-1, len(self.axes[0].codes))
+        return sides - sides.mean(axis=1, keepdims=True)
+
+    @cached_property
+    def _coarse(self) -> list[Part]:
+        return [part for axis in self.paired for part in axis.coarse_parts()]
+
+    @cached_property
+    def _cells(self) -> tuple[Ints, Ints]:
+        owners = np.array([self.paired.index(part.axis) for part in self._coarse], np.intp)
+        first, second = np.nonzero(owners[:, None] < owners)
+        return first, second
+
+    @cached_property
+    def _members(self) -> Floats:
+        members = np.array([part.rows() for part in self._coarse], np.float32)
+        return members.reshape(-1, len(self.axes[0].codes))
 
 
 @cache
-def _ranges(count: int) -> Floats:
-    spans = [(0, end) for end in range(1, count)] + [(start, count) for start in range(1, count)]
-    for width in INNER_WIDTHS[count > 8 :]:
-        spans += [(at, at + width) for at in range(1, count - width, 1 + (width > 2))]
-    bins = np.arange(count)
-    return np.array([(start <= bins) & (bins < end) for start, end in spans], float).reshape(
-        -1, count
-    )
-
-
-class Cells(NamedTuple):
-    """The rows that lie in a part of one axis and a part of another."""
-
-    parts: list[Part]
-    first: Ints
-    second: Ints
-    members: Floats
-    """Parts by rows."""
-
-    @classmethod
-    def of(cls, axes: list[Axis]) -> "Cells":
-        parts = [part for axis in axes for part in axis.coarse_parts]
-        owners = np.array([axes.index(part.axis) for part in parts])
-        first, second = np.nonzero(owners[:, None] < owners)
-        members = np.array([part.bins.astype(np.float32)[part.axis.codes] for part in parts])
-        return cls(parts, first, second, members)
-
-    def sums(self, columns: Floats) -> Floats:
-        """Cells by columns."""
-        products = ((self.members * c.astype(np.float32)) @ self.members.T for c in columns)
-        return np.array([product[self.first, self.second] for product in products], float).T
-
-
-def crossed_halves(axes: list[Axis]) -> Iterator[tuple[Axis, Axis, Floats]]:
-    """For each pair with two sides, weights that set the like corners against the unlike."""
-    sided = [axis for axis in axes if axis.is_ordered or len(axis.sizes) == 2]
-    sides = [np.where(axis.ranks < 0, -1.0, 1.0)[axis.codes] for axis in sided]
-    sides = [side - side.mean() for side in sides]
-    for at, first in enumerate(sided):
-        for second, side in zip(sided[at + 1 :], sides[at + 1 :], strict=True):
-            weights = sides[at] * side
-            yield first, second, weights - weights.mean()
+def _windows(bins: int, is_ordered: bool) -> Ints:
+    """Starts and ends: each category, or the ranges from either end and some between."""
+    if not is_ordered:
+        return np.array([np.arange(bins), np.arange(bins) + 1])
+    spans = [(0, end) for end in range(1, bins)] + [(start, bins) for start in range(1, bins)]
+    for width in INNER_WIDTHS[bins > 8 :]:
+        spans += [(at, at + width) for at in range(1, bins - width, 1 + (width > 2))]
+    return np.array(spans, np.intp).reshape(-1, 2).T

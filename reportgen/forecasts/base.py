@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -76,7 +77,7 @@ class Forecast(ABC):
         """The intervals whose coverage is reported, narrowest first."""
         return USUAL_INTERVALS
 
-    @property
+    @cached_property
     def main_interval(self) -> LevelPair | None:
         return main_pair(sorted(level for pair in self.intervals for level in pair))
 

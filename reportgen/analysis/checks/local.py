@@ -1,6 +1,5 @@
 """Checks for a fault in one place, which the other rows could dilute or cancel."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis import costs
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
-from reportgen.analysis.contrasts import Aspect, Contrast, Contrasts, Place
+from reportgen.analysis.contrasts import Aspect, Contrast, Contrasts
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION
 from reportgen.analysis.stats.estimates import Estimate, critical_t
@@ -46,12 +45,16 @@ def _check(
     if whole.why_unjudged:
         return CheckResult.skipped(name, whole.why_unjudged)
     evidence = whole.for_scans
-    if not evidence.axes:
+    if not evidence.features:
         return CheckResult.skipped(name, "no-regions")
     contrasts = Contrasts(evidence, aspect, tolerance)
     if not (ranked := contrasts.clearest_first()):
         return CheckResult.skipped(name, "too-few-for-regions")
-    likely = [c for c in ranked[:MOST_CONFIRMED] if c.chance < rate and c.looks_large]
+    likely = [
+        c
+        for c in ranked[:MOST_CONFIRMED]
+        if c.log_chance < np.log(rate) and contrasts.looks_large(c)
+    ]
     judged = []
     for contrast in likely or ranked[:1]:
         judged.append(_judge(name, contrasts, contrast, rate))
@@ -69,9 +72,10 @@ def _judge(
     contrast: Contrast,
     rate: float,
 ) -> CheckResult:
-    """The effect in the clearest place, with an interval that excludes 0 just when the test fires."""
+    """The effect in the clearest place. Its interval excludes 0 just when the test fires."""
     evidence, aspect = contrasts.evidence, contrasts.aspect
-    region = _estimate(evidence, contrast.place)
+    places = contrasts.places_of(contrast)
+    region = _estimate(contrasts, *places[0])
     effect, score, dof = _effect(aspect, region), *contrasts.allowing_for_dependence(contrast)
     if effect * region.sign <= 0:
         score = 0.0
@@ -83,7 +87,11 @@ def _judge(
     result = CheckResult(name, "pass", estimate, along=region.where[0].along)
     if abs(effect) <= contrasts.tolerance or score < critical_t(dof, LENIENCE * rate):
         return result
-    result = replace(result, regions=list(_wrong_places(contrasts, contrast, region)) or [region])
+    # The place that stands out may be the right one, so also try the one most unlike it.
+    unlike = [_estimate(contrasts, *place) for place in places[1:] if abs(place[1]) > CLEAR_SCORE]
+    result = replace(
+        result, regions=[r for r in [region, *unlike] if _is_wrong(contrasts, r)] or [region]
+    )
     if not estimate.excludes(0):
         return result
     sizes = np.array([region.rows, len(evidence.errors) - region.rows], float)
@@ -96,33 +104,24 @@ def _judge(
     return replace(result, status="warn", verdict="uneven", cost=cost)
 
 
-def _wrong_places(
-    contrasts: Contrasts, contrast: Contrast, region: RegionEstimate
-) -> Iterator[RegionEstimate]:
-    """The place that stands out may be the right one, so also try the one most unlike it."""
-    limits, regions = contrasts.evidence.thresholds, [region]
-    if (opposite := contrast.opposite) and abs(opposite.score) > CLEAR_SCORE:
-        regions.append(_estimate(contrasts.evidence, opposite))
-    for found in regions:
-        if contrasts.aspect == "offset":
-            is_wrong = found.sign * found.mean_z > limits.bias_warn
-        else:
-            is_wrong = found.sign * np.log(max(found.std_z, TINY)) > np.log(limits.narrow_fail)
-        if is_wrong:
-            yield found
+def _is_wrong(contrasts: Contrasts, region: RegionEstimate) -> bool:
+    limits = contrasts.evidence.thresholds
+    if contrasts.aspect == "offset":
+        return region.sign * region.mean_z > limits.bias_warn
+    return bool(region.sign * np.log(max(region.std_z, TINY)) > np.log(limits.narrow_fail))
 
 
-def _estimate(evidence: Evidence, place: Place) -> RegionEstimate:
-    inside = place.rows()
+def _estimate(contrasts: Contrasts, place: int, score: float) -> RegionEstimate:
+    evidence, inside = contrasts.evidence, contrasts.rows_of(place)
     (rest_mean, mean), (rest_std, std) = evidence.errors.fit_parts(inside.astype(np.intp), 2)
     return RegionEstimate(
-        [part.stretch() for part in place.parts],
+        [part.stretch() for part in contrasts.scan.parts(place)],
         int(inside.sum()),
         float(mean),
         float(std),
         float(rest_mean),
         float(rest_std),
-        1 if place.score > 0 else -1,
+        1 if score > 0 else -1,
     )
 
 

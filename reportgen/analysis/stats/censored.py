@@ -105,7 +105,7 @@ def fit_parts(
         step = 1 / np.maximum(1, np.maximum(np.abs(offset) / 1.5, np.abs(change) / 0.6))
         std = std / (1 + step * change)
         mean = mean + std * step * offset
-        if max(np.abs(offset).max(), np.abs(change).max()) < 1e-3:
+        if max(np.abs(offset).max(), np.abs(change).max()) < 4e-3:
             break
     return mean, std
 
@@ -155,7 +155,7 @@ class Likelihood:
     @cached_property
     def _mean_profile(self) -> tuple[Floats, Floats]:
         shifts, stds = 1.3 * self._steps, np.ones(len(self._steps))
-        for _ in range(3 if self.fits_std else 0):
+        for _ in range(2 if self.fits_std else 0):
             _, gradient, _, _, information = self._sums(shifts, stds)
             stds = stds / (1 + np.clip(gradient / (information + PULL_ON_LOG_STD), -0.5, 0.5))
         return shifts, self._roots(shifts, stds)
@@ -164,7 +164,7 @@ class Likelihood:
     def _std_profile(self) -> tuple[Floats, Floats]:
         logs = np.clip(self._steps, -5, 5)
         shifts, stds = np.zeros(len(logs)), np.exp(logs)
-        for _ in range(3):
+        for _ in range(2):
             gradient, _, information, _, _ = self._sums(shifts, stds)
             shifts = shifts + stds * np.clip(gradient / (information + PULL_ON_MEAN), -1.5, 1.5)
         return logs, self._roots(shifts, stds)

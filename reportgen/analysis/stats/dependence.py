@@ -148,11 +148,12 @@ class Dependence:
             equal = self.rows / (1 + clusters.companions)
             spent = slowness = 1.0
             if clusters is self.steps:
+                within = clusters.inflation(sums, variance * self.rows)
                 spent = min(
-                    self._memory(sums, clusters.inflation(sums, variance * self.rows)),
+                    self._memory(sums, within),
                     max(count / 2, 1),
                 )
-                slowness = self._slowness(sums, max(1.0, variance / expected))
+                slowness = self._carried(_slowness(sums, max(1.0, variance / expected)), within)
             between = float(sums**2 @ (1 / clusters.sizes)) / self.rows
             # All that a lone cluster shows of its shock is the mean.
             unbiased = between * count / (count - spent) if count > 1 else errors.mean() ** 2
@@ -191,21 +192,23 @@ class Dependence:
 
     def _memory(self, sums: Floats, within: Inflation, fitted: int = 1) -> float:
         """The inflation that comes from correlation between steps."""
-        assert self.steps is not None
-        memory = 1 + 2 * float(autocorrelations(sums, fitted).sum())
-        if self.steps.companions >= BATCH_COMPANIONS and not self.is_panel:
-            # A few batches correlate by chance. Only what their rows share can carry over.
-            return 1 + (memory - 1) * min(1.5 * (1 - 1 / within.factor), 1)
-        return memory
+        return self._carried(1 + 2 * float(autocorrelations(sums, fitted).sum()), within)
 
-    def _slowness(self, sums: Floats, excess: float) -> float:
-        """The same for squares, whose correlation is the square of the errors' own.
+    def _carried(self, factor: float, within: Inflation) -> float:
+        """A few batches correlate by chance. Only what their rows share can carry over."""
+        if self.is_panel or self.steps is None or self.steps.companions < BATCH_COMPANIONS:
+            return factor
+        return 1 + (factor - 1) * min(1.5 * (1 - 1 / within.factor), 1)
 
-        Errors far larger than stated also jump further from step to step than a right forecast's
-        could, however correlated. Only the correlation that would fit a right one counts.
-        """
-        correlations = np.maximum(1 - excess * (1 - autocorrelations(sums)), 0)
-        return 1 + 2 * float(correlations @ correlations)
+
+def _slowness(sums: Floats, excess: float) -> float:
+    """The inflation of squares between steps, whose correlation is the square of the errors' own.
+
+    Errors far larger than stated also jump further from step to step than a right forecast's
+    could, however correlated. Only the correlation that would fit a right one counts.
+    """
+    correlations = np.maximum(1 - excess * (1 - autocorrelations(sums)), 0)
+    return 1 + 2 * float(correlations @ correlations)
 
 
 def autocorrelations(series: Floats, fitted: int = 1) -> Floats:

@@ -99,3 +99,11 @@ def drawn_together(first: Floats, second: Floats, doubt: Floats | float) -> tupl
     """Two means, moved towards each other by as much as their gap is in doubt."""
     move = np.clip(first - second, -doubt, doubt) / 2
     return first - move, second + move
+
+
+def unskewed(scores: Floats, skew: float, rows: Floats, others: Floats) -> Floats:
+    """Shrink the scores of gaps between two means, on the side where skewed values give them a
+    long tail (Wilson and Hilferty 1931)."""
+    lean = np.sign(scores) * skew * (others - rows) / np.sqrt(rows * others * (rows + others))
+    lean = np.maximum(lean, 1e-6)
+    return np.sign(scores) * 6 / lean * (np.cbrt(1 + lean * np.abs(scores) / 2) - 1)

@@ -130,20 +130,18 @@ def _with_doubt(fact: str, result: CheckResult, evidence: Evidence, ideal: float
 
 def _local_spread(result: CheckResult, evidence: Evidence) -> str:
     def fact(region: RegionEstimate) -> str:
-        return (
-            f"Errors are {words.fixed(region.std_z)} times their stated size "
-            f"{_place(region, evidence)}, against {words.fixed(region.rest_std_z)} elsewhere."
-        )
+        rest = "" if result.regions[1:] else f", against {words.fixed(region.rest_std_z)} elsewhere"
+        size = f"{words.fixed(region.std_z)} times their stated size"
+        return f"Errors are {size} {_place(region, evidence)}{rest}."
 
     return _local(result, fact, ideal=1)
 
 
 def _local_bias(result: CheckResult, evidence: Evidence) -> str:
     def fact(region: RegionEstimate) -> str:
-        return (
-            f"Measurements run {_offset(region.mean_z)} the predictions "
-            f"{_place(region, evidence)}, against {_offset(region.rest_mean_z)} elsewhere."
-        )
+        rest = "" if result.regions[1:] else f", against {_offset(region.rest_mean_z)} elsewhere"
+        offset = f"{_offset(region.mean_z)} the predictions"
+        return f"Measurements run {offset} {_place(region, evidence)}{rest}."
 
     return _local(result, fact, ideal=0)
 

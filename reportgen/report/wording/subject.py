@@ -13,7 +13,7 @@ STAND_INS = {
     "gp": "a Gaussian process that reportgen fitted",
     "quantile": "a quantile regression that reportgen fitted",
 }
-MOST_COLUMNS = 6
+MOST_COLUMNS = 4
 
 ROLES: dict[str, Callable[[Any], str]] = {
     "mean": lambda column: f"{column} as the prediction",
@@ -48,7 +48,8 @@ def what_was_judged(predicted: Predicted) -> str:
     if predicted.fitting:
         names = [feature.name for feature in predicted.predictions.observations.features]
         model = made or "the model that you named, refitted without the rows that it predicts"
-        return f"Judged: {model}, for {target} from {words.listed(names, MOST_COLUMNS)}."
+        inputs = words.listed(names) if len(names) <= MOST_COLUMNS else f"{len(names)} features"
+        return f"Judged: {model}, for {target} from {inputs}."
     if isinstance(config, HubConfig):
         return f"Judged: each forecast of the hub against {target}."
     read = [ROLES[role](value) for role, value in _roles(predicted).items()]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult
+from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult, Shape
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.config.thresholds import Thresholds
@@ -22,22 +22,28 @@ from reportgen.rows.regions import value_in_words
 
 MEANING: dict[Verdict, str] = {
     "well-calibrated": "{its} error bars can be trusted",
-    "inconclusive": "no fault was found, but the data cannot yet show that {its} error bars are right",
+    "inconclusive": "no fault was found, but {its} error bars are not yet proven right",
     "over-confident": "{its} error bars are too narrow",
     "under-confident": "{its} error bars are wider than they need be",
     "under-predicting": "{its} predictions run too low",
     "over-predicting": "{its} predictions run too high",
-    "non-normal": "{its} errors do not have the shape that it assumes",
     "crossing": "{its} bands overlap {pattern}: a lower limit lies above a higher one",
     "uninformative": "{its} score is no better than {baseline}",
 }
 # For a fault that comes with a pass on both bias and spread.
 MEANING_IF_RIGHT_OVERALL: dict[Verdict, str] = {
-    "non-normal": "{its} error bars are right on average, but large and small errors do not come "
-    "as often as it says",
     "crossing": "{its} error bars are the right size, but {pattern} a lower limit lies above a "
     "higher one",
     "uninformative": "{its} error bars hold, but it predicts no better than {baseline}",
+}
+MEANING_OF_SHAPE: dict[Shape | None, str] = {
+    "heavy-tails": "a few misses are far larger than {its} error bars allow",
+    "light-tails": "middling misses are commoner than {its} error bars say, and large ones rarer",
+    "long-upper-tail": "a few measurements lie far above what {its} error bars allow",
+    "long-lower-tail": "a few measurements lie far below what {its} error bars allow",
+    "clusters": "{its} errors fall into separate clusters, which one error bar cannot describe",
+    "level": "{its} error bars are wrong at some of their levels",
+    "ends": "measurements fall beyond what it calls the least and the most possible",
 }
 SUBJECT: dict[Check, str] = {
     "spread": "error bars",
@@ -108,6 +114,8 @@ def _meaning(diagnosis: Diagnosis, its: str) -> str:
     verdict, evidence = diagnosis.verdict, diagnosis.evidence
     if verdict == "uneven":
         return pattern_in_words(diagnosis.fired[0], evidence, its)
+    if verdict == "non-normal":
+        return MEANING_OF_SHAPE[diagnosis.fired[0].shape].format(its=its)
     if verdict == "well-calibrated" and not evidence.errors.has_width:
         return f"{its} one quantile is in the right place"
     if verdict == "inconclusive" and evidence.why_unjudged:
@@ -132,6 +140,7 @@ def _grounds(diagnosis: Diagnosis) -> list[str]:
     shown = "over-confident" if is_narrow else "under-confident" if is_wide else None
     told = [f for f in fired if f.verdict != shown and f.check != "crossing"]
     told = [f for f in told if f is fired[0] or f.status == "fail"]
+    told = [f for f in told if f.check != "shape" or f.level_share]  # The headline said the rest.
     sentences = [MESSAGES[result.check](result, evidence) for result in told]
     if diagnosis.verdict == "inconclusive":
         sentences.append(_what_is_known(diagnosis))
