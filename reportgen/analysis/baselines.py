@@ -49,26 +49,43 @@ def baseline_of(
 
 def featureless_losses(observations: Observations, levels: Sequence[float]) -> Floats:
     """Held-out WIS of the better of two forecasts: the target's quantiles, or a normal."""
-    observed = observations.observed
+    observed, shares = observations.observed, np.array(levels)
     if len(observed) >= ROWS_TO_SKIP_FOLDS:
-        return scores.wis(observed, _featureless(observed, levels)[0], levels)
-    values = np.empty((2, len(observed), len(levels)))
+        overall = np.quantile(np.sort(observed), shares, overwrite_input=True)
+        return scores.wis(observed, QuantileForecast(shares, overall[None]), levels)
+    if observations.groups is None:
+        empirical, mean, std = _without_each_row(observed, shares)
+    else:
+        empirical, mean, std = _without_each_fold(observations, shares)
+    is_inner = (shares > 0) & (shares < 1)
+    normal = mean[:, None] + std[:, None] * ndtri(np.where(is_inner, shares, 0.5))
+    errors = observed[:, None] - np.array([empirical, np.where(is_inner, normal, empirical)])
+    losses = 2 * (errors * (shares - (errors < 0))).mean(axis=2)
+    return np.asarray(losses[losses.sum(axis=1).argmin()], float)
+
+
+def _without_each_row(observed: Floats, levels: Floats) -> tuple[Floats, Floats, Floats]:
+    """The quantiles, mean and standard deviation of all the other rows, in closed form."""
+    rows, ordered = len(observed), np.sort(observed)
+    position = levels * (rows - 2)
+    below = np.minimum(position.astype(int), rows - 3)
+    rank = np.searchsorted(ordered, observed)[:, None]
+    # With a row taken out, those from its rank on move down by one.
+    lower, upper = (ordered[at + (at >= rank)] for at in (below, below + 1))
+    centred = observed - observed.mean()
+    squares = np.maximum(centred @ centred - centred**2 * rows / (rows - 1), 0)
+    mean = observed.mean() - centred / (rows - 1)
+    return lower + (position - below) * (upper - lower), mean, np.sqrt(squares / (rows - 2))
+
+
+def _without_each_fold(observations: Observations, levels: Floats) -> tuple[Floats, Floats, Floats]:
+    observed = observations.observed
+    quantiles, (mean, std) = np.empty((len(observed), len(levels))), np.empty((2, len(observed)))
     for train, test in k_fold(observations, 10, seed=0):
-        for form, forecast in enumerate(_featureless(observed[train], levels)):
-            values[form, test] = forecast.values
-    losses = [scores.wis(observed, QuantileForecast(np.array(levels), v), levels) for v in values]
-    return min(losses, key=np.mean)
-
-
-def _featureless(observed: Floats, levels: Sequence[float]) -> list[QuantileForecast]:
-    """One-row forecasts, which numpy spreads over all rows."""
-    empirical = np.quantile(np.sort(observed), levels, overwrite_input=True)
-    smooth = np.where(
-        np.isin(levels, inner(levels)),
-        observed.mean() + observed.std(ddof=1) * np.clip(ndtri(levels), -40, 40),
-        empirical,
-    )
-    return [QuantileForecast(np.array(levels), np.array([row])) for row in (empirical, smooth)]
+        rest = np.sort(observed[train])
+        quantiles[test] = np.interp(levels * (len(rest) - 1), np.arange(len(rest)), rest)
+        mean[test], std[test] = rest.mean(), rest.std(ddof=1)
+    return quantiles, mean, std
 
 
 def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats | None:

@@ -19,6 +19,8 @@ from reportgen.rows.observations import Predictions
 FALSE_WINNER_RATE = 0.03
 # A lead smaller than this share of the score is a tie, however many rows confirm it.
 SMALLEST_LEAD = 0.01
+# An interval from below 0 to beyond this says nothing, as happens with one or two dates.
+UNBOUNDED_GAP = 100
 
 
 class Fix(NamedTuple):
@@ -184,7 +186,9 @@ class Field:
         return baseline.kind, skills
 
 
-def _about(value: float, direct: Estimate) -> tuple[float, float]:
+def _about(value: float, direct: Estimate) -> tuple[float, float] | None:
     """A pair's own interval, stretched to where all the pairs together put the value."""
+    if direct.low < 0 and direct.high > UNBOUNDED_GAP:
+        return None
     shift = value - direct.value
     return max(direct.low + min(shift, 0), -1.0), direct.high + max(shift, 0)

@@ -18,7 +18,7 @@ class Standing(Result):
     behind: float | None = None
     """What ranks the models: 0.2 is a score 20% above the best. Scale-free if there are series."""
     behind_interval: Interval | None = None
-    """What chance allows for that. Null for the best model."""
+    """What chance allows for that. Null for the best model, or if the rows cannot bound it."""
     behind_after_fix: float | None = None
     """The same after its first advised change, if it has one. It may be negative."""
     excess: float

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reportgen.analysis.baselines import baseline_of, naive_losses
+from reportgen.analysis.baselines import baseline_of, featureless_losses, naive_losses
 from reportgen.analysis.skill import measure_skill
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.forecasts import scores
@@ -98,3 +98,18 @@ def test_unrelated_experiments_in_order_keep_the_featureless_baseline(order):
     observed = np.random.default_rng(0).normal(size=60)
     rows = Observations(observed, np.arange(60), order=Feature("round", order))
     assert baseline_of(rows, [0.1, 0.5, 0.9]).kind == "featureless"
+
+
+@pytest.mark.parametrize("draw", ["normal", "poisson", "lognormal"])
+@pytest.mark.parametrize("groups", [None, np.arange(40) // 5])
+def test_the_featureless_baseline_never_sees_its_own_row_or_group(draw, groups):
+    observed = getattr(np.random.default_rng(0), draw)(size=40).astype(float)
+    levels, units = np.array([0.1, 0.5, 0.95]), np.arange(40) if groups is None else groups
+    losses = []
+    for value, unit in zip(observed, units, strict=True):
+        rest = observed[units != unit]
+        normal = stats.norm.ppf(levels, rest.mean(), rest.std(ddof=1))
+        errors = value - np.array([np.quantile(rest, levels), normal])
+        losses.append(2 * np.maximum(levels * errors, (levels - 1) * errors).mean(axis=1))
+    rows = Observations(observed, np.arange(40), groups=groups)
+    assert featureless_losses(rows, levels) == pytest.approx(min(np.transpose(losses), key=sum))

@@ -7,7 +7,7 @@ from reportgen.analysis.comparison import Obstacle, Ranked, Unranked, compare
 from reportgen.analysis.comparison_field import Entrant, Fix
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.results.base import severity
-from reportgen.results.comparison import Comparison, Standing
+from reportgen.results.comparison import Comparison
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import DatasetSummary
 from reportgen.rows.dataset import Dataset
@@ -141,16 +141,14 @@ def _message(comparison: Comparison) -> str:
     rivals = [standing for standing in rest if not standing.clearly_worse]
     second = (rivals or rest)[0]
     few = f" on these {comparison.rows} rows" if comparison.rows < FEW_ROWS else ""
+    gap = f"{second.model} scores {words.percent(second.behind or 0)} worse"
     if not rivals:
+        lead = f"best{few}" if few else "clearly best"
+        return f"Use {use}: it scores {lead}{_series_won(comparison)}, and {gap}."
+    if chosen is best and (second.behind or 0) > SLIGHT_LEAD:
         return (
-            f"Use {use}: it scores {'best' + few if few else 'clearly best'}, "
-            f"{words.percent(_lead(second))} better than {second.model}{_series_won(comparison)}."
-        )
-    if chosen is best and _lead(second) > SLIGHT_LEAD:
-        others = words.listed([standing.model for standing in rivals], 2)
-        return (
-            f"For now, use {use}: it scores {words.percent(_lead(second))} better so far"
-            f"{_series_won(comparison)}, but the data cannot separate it from {others}{few}."
+            f"For now, use {use}: it scores best{_series_won(comparison)}, and {gap}, but the data "
+            f"cannot separate {'the two' if len(rivals) == 1 else 'them'}{few}."
         )
     reason = "scores best so far" if chosen is best else "does best in the checks"
     names = [standing.model for standing in (best, *rivals)]
@@ -158,15 +156,11 @@ def _message(comparison: Comparison) -> str:
     return f"The data cannot separate {tied}{few}; use {use}, which {reason}."
 
 
-def _lead(over: Standing) -> float:
-    return 1 - 1 / (1 + (over.behind or 0))
-
-
 def _series_won(comparison: Comparison) -> str:
     won, series = comparison.standings[0].series_won, comparison.series
     if not (won and series and 2 * won > series):
         return ""
-    return f", and wins in {'all' if won == series else f'{won:,} of'} {series:,} series"
+    return f" (in {'all' if won == series else f'{won:,} of'} {series:,} series)"
 
 
 def _method(ranked: Ranked, own_wis: bool) -> str:

@@ -10,10 +10,9 @@ from reportgen.results.base import Verdict
 from reportgen.results.experiments import Candidate, Experiments, LookAgain
 
 CANDIDATES_SHOWN = 5
-RULES: dict[Rule, str] = {
-    "ei": "expected improvement",
-    "ucb": "upper confidence bound",
-    "pi": "probability of improvement",
+OTHER_RULES: dict[Rule, str] = {
+    "ucb": "the upper confidence bound",
+    "pi": "the probability of improvement",
 }
 _OFF_TARGET = "Chances of beating the best result are misjudged, so it may stop at the wrong time."
 OPTIMISATION: dict[Verdict, str] = {
@@ -70,7 +69,7 @@ def _next_experiment(ranking: Ranking, pick: Candidate, target: str, verdict: Ve
 
 
 def _caption(ranking: Ranking, target: str) -> str:
-    best = f"{ranking.best:,.15g}".replace("-", "−")
+    best = f"{ranking.best:,.10g}".replace("-", "−")
     order = {
         "no-goal": "predicted in the order of their file. Set `goal` to rank them",
         "improvement": f"ranked by expected improvement on the best {target} so far, {best}",
@@ -96,29 +95,27 @@ def _optimisation(
     meaning = OPTIMISATION[diagnosis.verdict]
     if ranking is None or ranking.basis != "improvement" or ranking.already_run.all():
         return meaning
-    return f"{meaning} {_picks(ranking)}"
+    return " ".join([meaning, *_picks(ranking)])
 
 
-def _picks(ranking: Ranking) -> str:
-    """What each rule picks, and whether calibration changes that."""
-    raw, after = (
-        {rule: ranking.candidates.rows[ranking.order(rule, calibrated)[0]] for rule in RULES}
-        for calibrated in (False, True)
-    )
-    picks = {
-        rule: f"row {row}" if row == raw[rule] else f"row {row} instead of row {raw[rule]}"
-        for rule, row in after.items()
-    }
-    opening = "Expected improvement"
-    if ranking.calibrated is not ranking.forecast:
-        effect = "does not change" if raw["ei"] == after["ei"] else "changes"
-        opening = f"Calibration {effect} the next experiment: {RULES['ei']}"
-    if len(set(picks.values())) == 1:
-        return f"{opening} picks candidate {picks['ei']}. So do {RULES['ucb']} and {RULES['pi']}."
-    return (
-        f"{opening} picks candidate {picks['ei']}. {RULES['ucb'].capitalize()} picks "
-        f"{picks['ucb']}, and {RULES['pi']} {picks['pi']}."
-    )
+def _picks(ranking: Ranking) -> list[str]:
+    """Whether correcting the error bars changes the pick, and any rule that picks another."""
+    rows = ranking.candidates.rows
+    before, after = (rows[ranking.order("ei", calibrated)[0]] for calibrated in (False, True))
+    sentences = []
+    if before != after:
+        sentences.append(
+            f"Correcting the error bars changes the next experiment, to candidate row {after} "
+            f"instead of row {before}."
+        )
+    elif ranking.calibrated is not ranking.forecast:
+        sentences.append("Correcting the error bars does not change the next experiment.")
+    others = [
+        f"{name} would pick row {row}"
+        for rule, name in OTHER_RULES.items()
+        if (row := rows[ranking.order(rule)[0]]) != after
+    ]
+    return [*sentences, words.sentence(", and ".join(others))] if others else sentences
 
 
 def _look_again(predicted: Predicted, diagnosis: Diagnosis) -> LookAgain | None:
@@ -131,9 +128,10 @@ def _look_again(predicted: Predicted, diagnosis: Diagnosis) -> LookAgain | None:
         clauses.append(f"{words.count(found.disagreed, 'set')} of replicates {verb}")
     if not clauses:
         return None
+    subject = "it" if found.missed + found.disagreed == 1 else "each"
     message = (
-        f"{', and '.join(clauses)}. Check the records: each may be a slip, or something real that "
-        "the model does not know about."
+        f"{', and '.join(clauses)}. Check the records: {subject} may be a slip, or something real "
+        "that the model does not know about."
     )
     if found.missed + found.disagreed > len(found.misses) + len(found.disagreements):
         message += " Only the worst are listed."

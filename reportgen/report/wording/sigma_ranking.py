@@ -22,7 +22,7 @@ def sigma_ranking(diagnosis: Diagnosis) -> SigmaRankingPart:
 
 
 def _message(ranking: SigmaRanking) -> str:
-    gain, spearman = ranking.gain, ranking.spearman
+    gain = ranking.gain
     size = words.percent(abs(gain.value))
     finding = {
         "helps": f"Wider error bars do mark larger errors, and score {size} better than one "
@@ -35,8 +35,4 @@ def _message(ranking: SigmaRanking) -> str:
     }[ranking.conclusion]
     if ranking.conclusion == "constant-as-good" and gain.perfect[0] <= gain.value:
         finding += " They vary too little for even a perfect model to be sure of a gain here."
-    low, high = map(words.fixed, spearman.perfect)
-    return (
-        f"{finding} The rank correlation of sigma with the size of the error is "
-        f"{words.fixed(spearman.value)}; a perfect model would show {low} to {high}."
-    )
+    return finding
