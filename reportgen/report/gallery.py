@@ -45,9 +45,10 @@ class Gallery:
         for chart in self._unless_they_fail(owner, charts):
             if room <= 0 and not more_on_screen and chart.view != "calibrated":
                 break
-            added.append(Picture(chart, chart.on_paper and room > 0, self.workers))
-            if chart.on_paper:
-                room -= 2 if chart.wide else 1
+            size = 2 if chart.wide else 1
+            on_paper = chart.on_paper and size <= room
+            room -= size if on_paper else 0
+            added.append(Picture(chart, on_paper, self.workers))
         self.pictures.extend(added)
         return added
 

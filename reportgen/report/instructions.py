@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import yaml
 
 from reportgen.config.loading import ConfigFile
+from reportgen.config.schema import Config
 from reportgen.models.predicting import Case
 from reportgen.results.actions import Action
 
@@ -20,6 +21,8 @@ class Paste:
 
     lines: str
     entry: str
+    is_shared: bool
+    """Whether the entry stands for several models, or serves several datasets or targets."""
     file: str | None
     """None if the config is no file."""
     in_braces: bool
@@ -42,6 +45,7 @@ def paste_for(action: Action, case: Case, config_file: ConfigFile) -> Paste:
         if in_braces
         else textwrap.indent(text, " " * (indent or USUAL_INDENT)),
         entry=entry,
+        is_shared=case.name in case.dataset.entries or _uses(config_file.config, entry) > 1,
         file=document.name if document.lines else None,
         in_braces=in_braces,
         replaces_entry=action.replaces_entry,
@@ -51,6 +55,12 @@ def paste_for(action: Action, case: Case, config_file: ConfigFile) -> Paste:
             if not action.replaces_entry and ("models", entry, key) in document.lines
         ],
     )
+
+
+def _uses(config: Config, entry: str) -> int:
+    model = config.models[entry]
+    datasets = [dataset for name, dataset in config.datasets.items() if model.runs_on(name)]
+    return sum(1 if getattr(model, "target", None) else len(d.targets) for d in datasets)
 
 
 def apply_command(correction_path: str) -> str:

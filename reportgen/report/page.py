@@ -97,7 +97,7 @@ class Page:
             picture
             for model in dataset.models
             if model.evaluation.model == summary.recommended
-            for picture in self.gallery.add(model.evaluation.model, _first_chart(model), room=1)
+            for picture in self.gallery.add(model.evaluation.model, _first_chart(model), room=2)
         ]
         pictures = self.gallery.add(summary.name, self._dataset_charts(summary), room=6)
         overview = pictures[:1] if len(ranks_in(summary)) > MOST_IN_FULL else []
