@@ -19,6 +19,8 @@ NOT_A_MODEL = (
 class FittedBase(ModelBase):
     transform: TransformName | None = None
     """Fit this function of the target. Forecasts stay in the target's own units."""
+    add_noise: Literal[False] = False
+    """A fitted model learns the scatter of the measurements, so none is added."""
 
 
 class GaussianProcessConfig(FittedBase):

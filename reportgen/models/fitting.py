@@ -4,13 +4,17 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
+from typing import NamedTuple
 
-from reportgen.arrays import Ints
+import numpy as np
+
+from reportgen.arrays import Ints, Mask
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.schema import Validation
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, within
-from reportgen.models.catalogue import build_learner, fit_cost, kind_of
+from reportgen.models.catalogue import build_learner, fit_cost, kind_of, tuned_cost
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.holdout import Holdout
 from reportgen.models.kinds.base import Shape
@@ -24,8 +28,11 @@ from reportgen.workers import Task, Workers
 # Enough rows to score an alternative model closely, at a cost that no longer grows with the table.
 TRIAL_FIT_ROWS = 20_000
 # Operations: of one model's folds that nobody would wait for, and of a task that is worth sending.
-CHEAP_VALIDATION = 1e9
+CHEAP_VALIDATION = 4e8
 WORTH_A_TASK = 5e7
+
+Parts = dict[int, Forecast]
+"""By the number of the split."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +40,15 @@ class Pending:
     """Held-out predictions whose fits are with the workers. Calling it waits for them."""
 
     holdout: Holdout
-    tasks: list[Task[list[Forecast]]]
+    tasks: list[Task[Parts]]
 
     def __call__(self) -> Predictions:
         return self._predictions
 
     @cached_property
     def _predictions(self) -> Predictions:
-        predictions = self.holdout.joined([part for task in self.tasks for part in task.result()])
+        parts = {at: part for task in self.tasks for at, part in task.result().items()}
+        predictions = self.holdout.joined([parts[at] for at in sorted(parts)])
         if not predictions.forecast.is_finite():
             raise InputError("The model predicted values that are not finite. Check its settings.")
         bounds = predictions.observations.bounds
@@ -64,7 +72,8 @@ class Fitting:
         return Holdout.plan(self.training, self.validation, self.cheap_fits)
 
     def learner(self, config: FittedConfig) -> Learner:
-        return build_learner(config, self.holdout.observations, self.layout)
+        is_forward = self.validation.method == "forward"
+        return build_learner(config, self.holdout.observations, self.layout, is_forward)
 
     def start(self, config: FittedConfig) -> Pending:
         # Two objects may print alike, so they are told apart by identity.
@@ -75,7 +84,10 @@ class Fitting:
 
     def cost(self, config: FittedConfig) -> float:
         """The operations that `start` would queue, were it the first call for this config."""
-        return (len(self.holdout.splits) or 1) * self._fit_cost(config)
+        shape, fits = Shape.of(self.training.observations), len(self.holdout.splits) or 1
+        if tunings := self.holdout.tunings:
+            return tunings * fit_cost(config, shape) + fits * tuned_cost(config, shape)
+        return fits * fit_cost(config, shape)
 
     @property
     def is_large(self) -> bool:
@@ -117,22 +129,15 @@ class Fitting:
     def _order(self) -> Ints:
         return fitting_order(self.holdout.observations)
 
-    def _fit_cost(self, config: FittedConfig) -> float:
-        return fit_cost(config, Shape.of(self.training.observations))
-
-    def _queue(self, config: FittedConfig) -> list[Task[list[Forecast]]]:
+    def _queue(self, config: FittedConfig) -> list[Task[Parts]]:
         holdout, learner, submit = self.holdout, self.learner(config), self.workers.submit
         rows, seed = holdout.observations, holdout.seed
         if holdout.test is not None:
             return [submit(_predict_test_file, learner, rows, holdout.test, seed)]
-        splits = {
-            f"fold {at} of {len(holdout.splits)}": s for at, s in enumerate(holdout.splits, 1)
-        }
-        named, size = list(splits.items()), 1 + int(WORTH_A_TASK / self._fit_cost(config))
-        return [
-            submit(_predict_folds, learner, rows, self._order, named[start : start + size], seed)
-            for start in range(0, len(named), size)
-        ]
+        splits = list(enumerate(holdout.splits))
+        tasks = holdout.tunings or min(len(splits), ceil(self.cost(config) / WORTH_A_TASK))
+        folds = Folds(learner, rows, self._order, seed, len(splits), holdout.tunings > 0)
+        return [submit(folds.predict, dict(splits[first::tasks])) for first in range(tasks)]
 
 
 def count_cheap_fits(configs: Iterable[FittedConfig], rows: Observations) -> int:
@@ -140,23 +145,38 @@ def count_cheap_fits(configs: Iterable[FittedConfig], rows: Observations) -> int
     shape, configs = Shape.of(rows), list(configs)
     if not configs or not all(kind_of(config).cost_is_known for config in configs):
         return 0
-    return int(CHEAP_VALIDATION / max(fit_cost(config, shape) for config in configs))
+    return int(CHEAP_VALIDATION / max(tuned_cost(config, shape) for config in configs))
 
 
 def _predict_test_file(
     learner: Learner, rows: Observations, test: Observations, seed: int
-) -> list[Forecast]:
+) -> Parts:
     with failing_in("the fit for the test file"):
-        return [predict_rows(learner, rows, test, seed)]
+        return {0: predict_rows(learner, rows, test, seed)}
 
 
-def _predict_folds(
-    learner: Learner, rows: Observations, order: Ints, folds: list[tuple[str, Split]], seed: int
-) -> list[Forecast]:
-    parts = []
-    for name, (train, test) in folds:
-        with failing_in(name):
-            parts.append(
-                predict_rows(learner, rows.take(order[train[order]]), rows.take(test), seed)
-            )
-    return parts
+class Folds(NamedTuple):
+    """What a worker needs to fit some of a model's folds."""
+
+    learner: Learner
+    rows: Observations
+    fitting_order: Ints
+    seed: int
+    total: int
+    share_tuning: bool
+
+    def predict(self, splits: dict[int, Split]) -> Parts:
+        learner, parts = self.learner, {}
+        if self.share_tuning:
+            never_held_out = np.logical_and.reduce([split.train for split in splits.values()])
+            with failing_in(f"fold {min(splits) + 1} of {self.total}"):
+                learner = learner.tuned(self._to_fit(never_held_out), self.seed)
+        for at, (train, test) in splits.items():
+            with failing_in(f"fold {at + 1} of {self.total}"):
+                parts[at] = predict_rows(
+                    learner, self._to_fit(train), self.rows.take(test), self.seed
+                )
+        return parts
+
+    def _to_fit(self, train: Mask) -> Observations:
+        return self.rows.take(self.fitting_order[train[self.fitting_order]])

@@ -6,10 +6,11 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config.model_base import DEFAULT_LEVELS
+from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, QuantileForecast, within
 from reportgen.models.learner import Learner, Predictor, failing_in
-from reportgen.models.own_learners import LinearFit, LinearLearner
 from reportgen.models.quantile.bootstrap import bootstrap_coefficients
+from reportgen.models.quantile.learners import LinearFit, LinearLearner
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Feature, Features, Observations
 
@@ -46,10 +47,6 @@ class FullFit:
     curves: QuantileCurves | None
     candidates: Forecast | None
 
-    @property
-    def fan(self) -> QuantileCurves | None:  # Until figures/ reads `curves`.
-        return self.curves
-
 
 def fit_all_rows(
     learner: Learner, rows: Observations, with_curves: bool, candidates: Features | None, seed: int
@@ -57,7 +54,7 @@ def fit_all_rows(
     with failing_in("the fit to all rows"):
         predictor = learner.fit(rows, seed)
         curves = _curves(learner, predictor, rows, seed) if with_curves else None
-        forecast = within(predictor(candidates, None), rows.bounds) if candidates else None
+        forecast = within(predictor(Inputs(candidates)), rows.bounds) if candidates else None
     return FullFit(curves, forecast)
 
 
@@ -77,12 +74,12 @@ def _curves(
 
     def influence(feature: Feature) -> float:
         spread_of_data = np.quantile(feature.values, np.linspace(0.025, 0.975, 20))
-        forecast = predictor(sweep(feature, spread_of_data), None)
+        forecast = predictor(Inputs(sweep(feature, spread_of_data)))
         return float(forecast.centre.std() + forecast.scale.std())
 
     along = max(numeric, key=influence)
     values = np.linspace(along.values.min(), along.values.max(), GRID_POINTS)
-    forecast = predictor(sweep(along, values), None)
+    forecast = predictor(Inputs(sweep(along, values)))
     if not isinstance(forecast, QuantileForecast):  # A correction has made it a distribution.
         forecast = QuantileForecast.of(forecast, list(DEFAULT_LEVELS))
     curves = QuantileCurves(replace(along, values=values), forecast, len(rows.features) > 1)

@@ -16,6 +16,7 @@ from reportgen.rows.splits import (
     count_units,
     forward,
     k_fold,
+    leave_one_out,
     out_of_fold,
     unit_codes,
     with_replicates_grouped,
@@ -24,7 +25,9 @@ from reportgen.rows.splits import (
 GROUPS_FOR_FIVE_FOLDS = 200
 FORWARD_STEPS = 10
 MOST_FITS = 5000
+FEWEST_EXTRA_FOLDS = 30
 REFIT = "Scaling, encoding and hyperparameters were refitted each time."
+TUNED = "Any hyperparameters were refitted {} times, never on a row that they helped to predict."
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Holdout:
     test: Observations | None
     seed: int
     description: str
+    tunings: int = 0
+    """If not 0, the splits are dealt into this many blocks. The fits of a block share the
+    hyperparameters and the correction that are learnt without any row that the block predicts."""
 
     @classmethod
     def plan(cls, training: Training, validation: Validation, cheap_fits: int = 0) -> "Holdout":
@@ -51,11 +57,18 @@ class Holdout:
             return cls(rows, [], with_replicates_grouped(training.test), seed, words_for_test)
         if validation.method == "forward":
             rounds, description = _forward(rows, validation)
-        else:
-            folds = _count_folds(count_units(rows), validation, cheap_fits)
-            rounds = [list(k_fold(rows, folds, seed + n)) for n in range(validation.repeats)]
-            description = _describe_folds(rounds, rows, training.observations.groups is None)
-        return cls(rows, rounds, None, seed, f"{description} {REFIT}")
+            return cls(rows, rounds, None, seed, f"{description} {REFIT}")
+        units = count_units(rows)
+        usual = _count_folds(units, validation)
+        folds = max(usual, _cheap_folds(units, validation, cheap_fits))
+        rounds = [
+            list(k_fold(rows, folds, seed + n) if folds < units else leave_one_out(rows))
+            for n in range(validation.repeats)
+        ]
+        description = _describe_folds(rounds, rows, training.observations.groups is None)
+        if folds < 2 * usual:
+            return cls(rows, rounds, None, seed, f"{description} {REFIT}")
+        return cls(rows, rounds, None, seed, f"{description} {TUNED.format(usual)}", usual)
 
     @property
     def splits(self) -> list[Split]:
@@ -95,20 +108,23 @@ class Holdout:
         return Predictions(rows.take(row), forecast, keys, repeats=repeats)
 
 
-def _count_folds(units: int, validation: Validation, cheap_fits: int) -> int:
+def _cheap_folds(units: int, validation: Validation, cheap_fits: int) -> int:
     """The seed's share of the variance falls as one over the fits, and leave-one-out has none.
 
     Repeats would do as much for the same work, but give each row several predictions.
     """
+    if validation.folds or "repeats" in validation.model_fields_set:
+        return 0
+    if cheap_fits >= units:
+        return units
+    return cheap_fits // 10 * 10 if cheap_fits >= FEWEST_EXTRA_FOLDS else 0
+
+
+def _count_folds(units: int, validation: Validation) -> int:
     if units < 2:
         raise InputError("All rows are in one group, so none can be held out. Check `group`.")
     folds = validation.folds or (10 if units <= GROUPS_FOR_FIVE_FOLDS else 5)
-    is_free = validation.folds is None and "repeats" not in validation.model_fields_set
-    if validation.method == "leave-one-out" or (is_free and cheap_fits >= units):
-        folds = units
-    elif is_free:
-        folds = max(folds, cheap_fits // 10 * 10)
-    folds = min(folds, units)
+    folds = units if validation.method == "leave-one-out" else min(folds, units)
     if folds * validation.repeats > MOST_FITS:
         raise InputError(
             f"This validation needs {folds * validation.repeats:,} fits of each model, and the "

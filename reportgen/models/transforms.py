@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen import words
-from reportgen.arrays import Floats
+from reportgen.arrays import Bounds, Floats
 from reportgen.config.fitted import TransformName
+from reportgen.corrections.effects import Inputs
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, within
 from reportgen.forecasts.transformed import CURVES, transformed_back
 from reportgen.models.kinds.base import Refit
 from reportgen.models.learner import Learner, Predictor
-from reportgen.rows.observations import Features, Observations
+from reportgen.rows.observations import Observations
 
 TRANSFORM_NAMES: dict[TransformName, str] = {
     "root": "square root",
@@ -60,7 +61,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Transformed:
+class Transformed(Learner):
     learner: Learner
     curve: TransformName
     reaches_floor: bool
@@ -79,17 +80,22 @@ class Transformed:
 
         # A wild extrapolation overflows. It is then refused, as a forecast that is not finite.
         @np.errstate(over="ignore", divide="ignore")
-        def predict(features: Features, noise_variance: Floats | None) -> Forecast:
-            forecast = scale.back(predictor(features, None))
-            if noise_variance is not None:
+        def predict(inputs: Inputs) -> Forecast:
+            forecast = scale.back(predictor(inputs._replace(noise_variance=None)))
+            if inputs.noise_variance is not None:
                 # At the prediction, since the row's own measurement must stay unseen.
-                noise = scale.noise_at(forecast.quantile(0.5), noise_variance)
-                forecast = scale.back(predictor(features, np.minimum(noise, rows.observed.var())))
+                noise = scale.noise_at(forecast.quantile(0.5), inputs.noise_variance)
+                noise = np.minimum(noise, rows.observed.var())
+                forecast = scale.back(predictor(inputs._replace(noise_variance=noise)))
             if scale.origin < _floor(observations):
-                return within(forecast, (_floor(observations), observations.bounds[1]))
+                return within(forecast, reach_of(observations))
             return forecast
 
         return predict
+
+    def tuned(self, observations: Observations, seed: int) -> Learner:
+        rows = self._scale(observations).rows(observations)
+        return replace(self, learner=self.learner.tuned(rows, seed))
 
     def _scale(self, rows: Observations) -> Scale:
         floor = _floor(rows)
@@ -107,6 +113,11 @@ def transform_refits(rows: Observations) -> Iterator[Refit]:
         bends = curve == "arcsine" or above.min() < FAR_FROM_FLOOR * above.max()
         if bends and not _why_not(curve, rows):
             yield Refit(f"{curve}-target", f"Fit the {name} of the target.", {"transform": curve})
+
+
+def reach_of(rows: Observations) -> Bounds:
+    """The values that a transformed target can take."""
+    return _floor(rows), rows.bounds[1]
 
 
 def _floor(rows: Observations) -> float:

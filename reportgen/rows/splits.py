@@ -76,11 +76,15 @@ def content_order(observations: Observations, *more: Floats) -> Ints:
 
 def shuffled_units(observations: Observations, seed: int, *more: Floats) -> Ints:
     """Each row's place in a random order of the groups, or of the rows if there are no groups."""
+    units = _numbered_units(observations, *more)
+    return generator(seed).permutation(units.max(initial=-1) + 1)[units]
+
+
+def _numbered_units(observations: Observations, *more: Floats) -> Ints:
     order, groups = content_order(observations, *more), observations.groups
-    units = np.arange(len(order)) if groups is None else _by_appearance(groups[order])
-    places = np.empty(len(order), np.int64)
-    places[order] = generator(seed).permutation(units.max(initial=-1) + 1)[units]
-    return places
+    units = np.empty(len(order), np.int64)
+    units[order] = np.arange(len(order)) if groups is None else _by_appearance(groups[order])
+    return units
 
 
 def fitting_order(observations: Observations) -> Ints:
@@ -98,6 +102,13 @@ def k_fold(observations: Observations, folds: int, seed: int, *more: Floats) -> 
     for fold in range(fold_of.max() + 1):
         held_out = fold_of == fold
         yield Split(~held_out, held_out)
+
+
+def leave_one_out(observations: Observations) -> Iterator[Split]:
+    """Each group, or else each row, in the order of their content."""
+    units = _numbered_units(observations)
+    for unit in range(units.max() + 1):
+        yield Split(units != unit, units == unit)
 
 
 def out_of_fold(parts: Sequence[Forecast], places: Sequence[Ints]) -> tuple[Ints, Forecast]:

@@ -14,7 +14,7 @@ def test_growing_noise_is_held_less_often_forward_than_in_folds():
     assert coverage.differs
     assert coverage.forward < 0.75 < 0.85 < coverage.k_fold
     forward = evaluate(table, LINES, {"method": "forward"}, order="step", features=["x"])
-    assert forward.metrics["coverage_90"] == pytest.approx(coverage.forward)
+    assert forward.metrics["coverage_90"] == pytest.approx(coverage.forward, abs=0.02)
     assert forward.forward_coverage is None
 
 

@@ -4,8 +4,9 @@ import pytest
 
 import reportgen
 from reportgen.config.loading import load_config
-from reportgen.models.holdout import Holdout
-from reportgen.readers.loading import load_dataset
+from reportgen.models.predicting import cases_of
+from reportgen.readers.loading import load_datasets
+from reportgen.workers import Workers
 from tests.support import GIVEN, config_for, evaluate, forecasts, held_out, needs_module, wave
 
 GP = {"kind": "gp"}
@@ -29,37 +30,50 @@ MODELS = {
     "forest": estimator("ensemble.RandomForestRegressor", params={"n_estimators": 8}),
     "point": estimator("linear_model.Ridge", recalibrate="conformal"),
 }
+FOREST = MODELS["forest"]
 
 
-def plan(table, validation=None, **keys):
-    config_file = load_config(config_for(table, GP, validation, **keys))
-    return Holdout.plan(load_dataset("d", config_file).training, config_file.config.validation)
+def case_of(table, model, validation=None, **keys):
+    config_file = load_config(config_for(table, model, validation, **keys))
+    [dataset] = load_datasets(config_file)
+    return cases_of(dataset, config_file.config.validation, Workers())[0]
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_rows_target_never_reaches_its_own_prediction(tmp_path, name):
+def plan(table, validation=None, model=FOREST, **keys):
+    return case_of(table, model, validation, **keys).fitting.holdout
+
+
+def predicted(table, model, validation=None, **keys):
+    """Two quantiles of each held-out forecast."""
+    case = case_of(table, model, validation, **keys)
+    forecast = case.fitting.start(case.config)().forecast
+    return np.column_stack([forecast.quantile(0.1), forecast.quantile(0.8)])
+
+
+@pytest.mark.parametrize(
+    ("name", "validation"),
+    [*((name, FEW_FOLDS) for name in MODELS), ("gp", {}), ("gp scaled", {}), ("gp log", {})],
+)
+def test_a_rows_target_never_reaches_its_own_prediction(name, validation):
     table = wave(45).with_columns(pl.col("y") + 5)
     changed = table.clone()
     changed[10, "y"] += 0.7
-    before, after = (
-        held_out(tmp_path, version, MODELS[name], FEW_FOLDS).drop(
-            "observed", "std_calibrated", strict=False
-        )
-        for version in (table, changed)
-    )
-    assert before.row(10) == after.row(10)
-    assert not before.equals(after)
+    before, after = (predicted(version, MODELS[name], validation) for version in (table, changed))
+    assert before[10].tolist() == after[10].tolist()
+    assert before.tolist() != after.tolist()
 
 
 @pytest.mark.parametrize("name", ["gp", "noncrossing", "spline", "ridge", "process"])
 @pytest.mark.parametrize(("unit", "offset"), [(1000, 273), (1e-6, 0)])
 def test_units_change_nothing(name, unit, offset):
     other = wave().with_columns(pl.col("y") * unit + offset, pl.col("x") * 86_400 + 1.7e9)
-    first, second = (evaluate(table, MODELS[name], FEW_FOLDS) for table in (wave(), other))
-    assert first.verdict == second.verdict
-    assert second.metrics["wis"] == pytest.approx(unit * first.metrics["wis"], rel=1e-4)
-    estimates = [[finding.estimate or 0 for finding in e.findings] for e in (first, second)]
-    assert estimates[0] == pytest.approx(estimates[1], abs=1e-3)
+    first, second = (predicted(table, MODELS[name], FEW_FOLDS) for table in (wave(), other))
+    assert (second - offset) / unit == pytest.approx(first, abs=1e-3)
+
+
+def test_shared_hyperparameters_come_close_to_exact_leave_one_out():
+    quick, exact = (predicted(wave(), GP, keys) for keys in ({}, {"method": "leave-one-out"}))
+    assert 0 < np.abs(quick - exact).mean() < 0.02
 
 
 @pytest.mark.parametrize("model", [GP, MODELS["process"]])
@@ -75,20 +89,16 @@ def test_scikit_learns_alpha_is_part_of_sigma():
 
 
 @pytest.mark.parametrize("name", ["gp", "noncrossing", "boosting", "ridge", "forest"])
-def test_an_unseen_category_gets_a_sensible_prediction(tmp_path, name):
+def test_an_unseen_category_gets_a_sensible_prediction(name):
     table = wave().with_columns(pl.col("y") + 50, base=pl.Series(["rare", *["a", "b"] * 29, "a"]))
-    model = MODELS[name] | {"levels": [0.05, 0.95]}
-    row = held_out(tmp_path, table, model, FEW_FOLDS).row(0, named=True)
-    low, high = (
-        (row["q0.05"], row["q0.95"])
-        if "q0.05" in row
-        else (row["mean"] - row["std"], row["mean"] + row["std"])
-    )
-    assert 46 < low < high - 0.2 < 54
+    low, high = predicted(table, MODELS[name] | {"levels": [0.1, 0.8]}, FEW_FOLDS)[0]
+    assert 46 < low < high - 0.1 < 54
 
 
 def test_the_default_folds():
     assert [len(plan(wave(rows)).rounds[0]) for rows in (8, 200, 201)] == [8, 10, 5]
+    assert [len(plan(wave(rows), model=GP).splits) for rows in (90, 300, 900)] == [90, 100, 5]
+    assert len(plan(wave(90), model={"a": GP, "b": FOREST}).splits) == 10
     assert len(plan(wave(30), {"method": "leave-one-out"}).rounds[0]) == 30
 
 
@@ -176,11 +186,11 @@ def test_an_exact_process_is_limited_to_5000_rows():
 
 
 def test_given_predictions_are_corrected_by_other_rows(tmp_path):
-    table = forecasts(stretch=2)
+    table, model = forecasts(stretch=2), GIVEN | {"recalibrate": "scale"}
     changed = table.clone()
     changed[5, "y"] += 30
-    before, after = (held_out(tmp_path, t, GIVEN)["std_calibrated"] for t in (table, changed))
-    assert before[5] == after[5]
+    before, after = (held_out(tmp_path, version, model)["std"] for version in (table, changed))
+    assert before[5] == pytest.approx(after[5])
     assert after.mean() > before.mean()
 
 
@@ -193,10 +203,10 @@ def test_botorch_is_compared_beside_our_own_process():
     assert "botorch" in report.results.record.versions
 
 
-def test_conformal_bounds_of_a_log_target_stay_positive(tmp_path):
+@pytest.mark.parametrize("model", [MODELS["point"], {"kind": "quantile", "recalibrate": "scale"}])
+def test_corrected_bounds_of_a_log_target_are_never_negative(model):
     table = wave(120).with_columns(y=(pl.col("x") + pl.col("y") - pl.col("x").sin()).exp())
-    predictions = held_out(tmp_path, table, MODELS["point"] | {"transform": "log"})
-    assert predictions["q0.05"].min() > 0
+    assert predicted(table, model | {"transform": "log"}, FEW_FOLDS).min() >= 0
 
 
 def test_labels_that_differ_only_in_case_need_a_decision():

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, QuantileForecast
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.external.isolation import fresh_copy, isolated
 from reportgen.models.external.outputs import as_forecast, forecast_of
 from reportgen.models.external.quantile_losses import level_key
-from reportgen.models.learner import Predictor
-from reportgen.rows.observations import Features, Observations
+from reportgen.models.learner import Learner, Predictor
+from reportgen.rows.observations import Observations
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class FittedCopies:
 
 
 @dataclass(frozen=True)
-class ObjectLearner:
+class ObjectLearner(Learner):
     model: Any
     layout: FrameLayout
     levels: list[float]
@@ -53,19 +54,19 @@ class ObjectLearner:
     def fit(self, observations: Observations, seed: int) -> Predictor:
         X = self.layout.frame(observations.features)
         fitted = FittedCopies.fit(self.model, X, observations.observed, self.levels, seed)
-        return lambda features, noise: fitted.predict(self.layout.frame(features))
+        return lambda new: fitted.predict(self.layout.frame(new.features))
 
 
 @dataclass(frozen=True)
-class FunctionLearner:
+class FunctionLearner(Learner):
     """The function fits and predicts in one call."""
 
     function: Callable[[Any, Floats, Any], Any]
     layout: FrameLayout
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        def predict(features: Features, noise_variance: Floats | None) -> Forecast:
-            X, X_new = self.layout.frame(observations.features), self.layout.frame(features)
+        def predict(new: Inputs) -> Forecast:
+            X, X_new = self.layout.frame(observations.features), self.layout.frame(new.features)
             with isolated(seed):
                 returned = self.function(X, observations.observed.copy(), X_new)
             return as_forecast(returned, len(X_new))

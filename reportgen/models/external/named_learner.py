@@ -10,13 +10,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
 from reportgen.arrays import Floats
+from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, NormalForecast
 from reportgen.models.external.learners import FittedCopies
 from reportgen.models.external.outputs import way_of
 from reportgen.models.external.quantile_losses import level_key
-from reportgen.models.learner import Predictor
+from reportgen.models.learner import Learner, Predictor
 from reportgen.rows.encoding import Encoder
-from reportgen.rows.observations import Features, Observations
+from reportgen.rows.observations import Observations
 
 LOSS_KEYS = ("loss", "objective", "criterion", "link")
 # Losses of the residual alone. Any other may need the target's own zero, as a Poisson loss does.
@@ -29,7 +30,7 @@ RESIDUAL_LOSSES = {
 
 
 @dataclass(frozen=True)
-class NamedLearner:
+class NamedLearner(Learner):
     """Features and target are standardised first, so that their units do not matter.
 
     Not so for a quantile or distribution model, which has parameters in the user's own units.
@@ -51,15 +52,15 @@ class NamedLearner:
         jitter = _count_noise(estimator, matrix.shape[1], unit, stated) if is_process else 0.0
         fitted = FittedCopies.fit(estimator, matrix, (observed - centre) / unit, self.levels, seed)
 
-        def predict(features: Features, noise_variance: Floats | None) -> Forecast:
-            forecast = fitted.predict(scaler.transform(encoder.matrix(features)))
+        def predict(new: Inputs) -> Forecast:
+            forecast = fitted.predict(scaler.transform(encoder.matrix(new.features)))
             if scales:
                 forecast = forecast.adjusted(centre + (unit - 1) * forecast.centre, unit)
             if not is_process:
                 return forecast
             variance = forecast.scale**2 + jitter * unit**2
             if stated is not None:
-                variance += np.median(stated) if noise_variance is None else noise_variance
+                variance += np.median(stated) if new.noise_variance is None else new.noise_variance
             return NormalForecast(forecast.centre, np.sqrt(variance))
 
         return predict

@@ -10,8 +10,8 @@ from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.forecasts import NormalForecast
 from reportgen.models.gp.hyperparameters import Prior, Search
-from reportgen.models.gp.kernels import KERNELS, Points
-from reportgen.models.gp.likelihood import TrainingSet
+from reportgen.models.gp.kernels import KERNELS, Kernel, Points
+from reportgen.models.gp.likelihood import Posterior, TrainingSet
 from reportgen.models.inputs import (
     Columns,
     Scaling,
@@ -128,11 +128,31 @@ class GaussianProcess(Process):
     """
 
     def _fit(self, table: Floats, target: Floats, stated_noise: Floats) -> None:
-        kernel = KERNELS[self.kernel]
         data = TrainingSet.of(table, self._encoder, target, stated_noise)
-        prior = Prior.of(data, kernel, self.priors, self.noise_floor)
-        self._posterior = Search(data, kernel, prior).best(self.restarts, self.seed)
+        self._posterior = self._best_posterior(data, KERNELS[self.kernel])
         self.log_likelihood = self._posterior.log_likelihood
+
+    @property
+    def log_parameters(self) -> Floats:
+        return self._posterior.parameters
+
+    def _best_posterior(self, data: TrainingSet, kernel: Kernel) -> Posterior:
+        prior = Prior.of(data, kernel, self.priors, self.noise_floor)
+        return Search(data, kernel, prior).best(self.restarts, self.seed)
 
     def _predict(self, table: Floats) -> tuple[Floats, Floats]:
         return self._posterior.predict(Points.of(table, self._encoder))
+
+
+class TunedProcess(GaussianProcess):
+    """Conditions on its rows with the hyperparameters of another fit."""
+
+    def __init__(self, log_parameters: Floats, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._given = log_parameters
+
+    def _best_posterior(self, data: TrainingSet, kernel: Kernel) -> Posterior:
+        try:
+            return Posterior(data, kernel, self._given)
+        except np.linalg.LinAlgError:
+            return super()._best_posterior(data, kernel)

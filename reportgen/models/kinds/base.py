@@ -59,6 +59,10 @@ class Kind(ABC, Generic[Config]):
     def cost(self, shape: Shape) -> float:
         """The operations of one fit. A billion take about a second on one core."""
 
+    def tuned_cost(self, shape: Shape) -> float:
+        """The same for its `tuned` learner."""
+        return self.cost(shape)
+
     def refits(self, faults: Faults, rows: Observations) -> Iterator[Refit]:
         """The changes to this kind's own keys that may mend these faults."""
         return iter(())

@@ -1,14 +1,15 @@
 """`kind: gp`, an exact Gaussian process."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 from reportgen import words
 from reportgen.arrays import Floats
 from reportgen.config.fitted import GaussianProcessConfig, KernelName
 from reportgen.errors import InputError
 from reportgen.models.external.frames import FrameLayout
-from reportgen.models.gp.gaussian_process import GaussianProcess, Process
+from reportgen.models.gp.gaussian_process import GaussianProcess, Process, TunedProcess
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner, Predictor
 from reportgen.rows.observations import Observations
@@ -61,6 +62,11 @@ class ProcessKind(Kind[GaussianProcessConfig]):
         backend = BOTORCH_SLOWER if self.config.backend == "botorch" else 1
         return search * (1 + self.config.restarts) * backend
 
+    def tuned_cost(self, shape: Shape) -> float:
+        if self.config.backend == "botorch":
+            return self.cost(shape)
+        return 7e5 + shape.rows**2 * (15 + shape.rows / 100 + shape.columns / 5)
+
     def refits(self, faults: Faults, rows: Observations) -> Iterator[Refit]:
         config = self.config
         if "over-confident" in faults:
@@ -89,20 +95,30 @@ class ProcessKind(Kind[GaussianProcessConfig]):
 
 
 @dataclass(frozen=True)
-class ProcessLearner:
+class ProcessLearner(Learner):
     config: GaussianProcessConfig
-    backend: type[Process]
+    backend: Callable[..., Process]
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        config, features = self.config, observations.features
+        process = self._fitted(observations, seed)
+        return lambda new: process.predict_features(new.features, self._scaled(new.noise_variance))
+
+    def tuned(self, observations: Observations, seed: int) -> Learner:
+        process = self._fitted(observations, seed)
+        if not isinstance(process, GaussianProcess):
+            return self
+        return replace(self, backend=partial(TunedProcess, process.log_parameters))
+
+    def _fitted(self, rows: Observations, seed: int) -> Process:
+        config = self.config
         process = self.backend(
             kernel=config.kernel,
             priors=config.priors,
             restarts=config.restarts,
             noise_floor=config.noise_floor,
             seed=seed,
-        ).fit_features(features, observations.observed, self._scaled(observations.noise_variance))
-        return lambda features, noise: process.predict_features(features, self._scaled(noise))
+        )
+        return process.fit_features(rows.features, rows.observed, self._scaled(rows.noise_variance))
 
     def _scaled(self, noise_variance: Floats | None) -> Floats | None:
         return None if noise_variance is None else noise_variance * self.config.noise_scale**2

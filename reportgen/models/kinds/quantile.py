@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner
-from reportgen.models.own_learners import LinearLearner
+from reportgen.models.quantile.learners import LinearLearner
 from reportgen.models.quantile.linear_quantiles import MANY_CATEGORIES
 from reportgen.rows.observations import Observations
 
@@ -38,7 +38,7 @@ class QuantileKind(Kind[QuantileConfig]):
         )
         if self.config.method in ("linear", "noncrossing"):
             return LinearLearner(self.config, extremes)
-        from reportgen.models.sklearn_learners import BoostingLearner, SplineLearner
+        from reportgen.models.quantile.sklearn_learners import BoostingLearner, SplineLearner
 
         if self.config.method == "spline":
             return SplineLearner(self.config, extremes)

@@ -8,9 +8,10 @@ from sklearn import ensemble
 from sklearn.preprocessing import SplineTransformer
 
 from reportgen.arrays import Floats
+from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, QuantileForecast
-from reportgen.models.learner import Predictor
-from reportgen.models.own_learners import Basis, LinearLearner
+from reportgen.models.learner import Learner, Predictor
+from reportgen.models.quantile.learners import Basis, LinearLearner
 from reportgen.rows.encoding import Encoder, as_codes, categorical
 from reportgen.rows.observations import Features, Observations
 
@@ -21,7 +22,7 @@ KNOTS_FOR_ALL_FEATURES = 32
 
 
 @dataclass(frozen=True)
-class BoostingLearner:
+class BoostingLearner(Learner):
     levels: list[float]
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
@@ -43,8 +44,8 @@ class BoostingLearner:
             for level in self.levels
         ]
 
-        def predict(features: Features, noise_variance: Floats | None) -> Forecast:
-            values = np.array([model.predict(as_codes(features)) for model in models]).T
+        def predict(new: Inputs) -> Forecast:
+            values = np.array([model.predict(as_codes(new.features)) for model in models]).T
             return QuantileForecast(np.array(self.levels), centre + unit * values)
 
         return predict

@@ -1,4 +1,4 @@
-"""Learners around the Gaussian process and the linear quantile solver."""
+"""The learner around the linear quantile solver."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,9 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config.fitted import QuantileConfig
+from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast
+from reportgen.models.learner import Learner
 from reportgen.models.quantile.linear_quantiles import fit_lines, lines_at
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features, Observations
@@ -21,12 +23,12 @@ class LinearFit:
     levels: Floats
     coefficients: Floats
 
-    def __call__(self, features: Features, noise_variance: Floats | None) -> Forecast:
-        return lines_at(self.basis(features), self.levels, self.coefficients)
+    def __call__(self, inputs: Inputs) -> Forecast:
+        return lines_at(self.basis(inputs.features), self.levels, self.coefficients)
 
 
 @dataclass(frozen=True)
-class LinearLearner:
+class LinearLearner(Learner):
     config: QuantileConfig
     extremes: Features
     """Each feature's lowest and highest value in all rows: where a joint fit must not cross."""
