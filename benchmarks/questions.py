@@ -21,8 +21,8 @@ from reportgen.recognition.suggestion import suggest_config
 
 DESIGNS = 1000
 FAULTS = 200
-QUESTION = "--"
-"""A question names an option. Other refusals, such as of too few rows, are not counted."""
+QUESTION = "--features"
+"""Every question about a column's meaning offers this. Bad cells and too few rows are refusals."""
 
 _INPUTS = (
     *("Temp", "Time (h)", "Conc", "pH", "Loading", "ratio", "speed", "alpha", "power", "depth"),

@@ -2,14 +2,16 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import jsonschema
 import polars as pl
 import pytest
 import yaml
 
-from reportgen import InputError, cli
-from tests.support import GIVEN, ROOT, command, forecasts, needs_pango, wave, write_project
+from reportgen import InputError, cli, terminal
+from reportgen.command_options import parsed_options
+from tests.support import COMMAND, GIVEN, ROOT, command, forecasts, needs_pango, wave, write_project
 
 
 @pytest.fixture
@@ -80,7 +82,7 @@ def test_fail_on(call, tmp_path, stretch, limit, code):
     config = write_project(tmp_path, forecasts(stretch=stretch))
     assert call("run", config, "--format", "json", "--fail-on", limit, "--quiet") == (code, "")
     written = {path.name for path in (tmp_path / "reports" / "lab").iterdir()}
-    assert written == {"results.json", "predictions", "runs", ".reportgen"}
+    assert written == {"results.json", "predictions", "corrections", "runs", ".reportgen"}
 
 
 def test_bad_input_changes_nothing(call, tmp_path):
@@ -227,10 +229,60 @@ def test_lists_add_up_and_names_keep_their_commas(call, tmp_path, options):
 
 
 def test_pairs_add_up():
-    parsed = cli._parsed({"where": ["h=1,place=Washington, DC", "h=2"], "quantiles": ["0.1=a"]})
+    parsed = parsed_options({"where": ["h=1,place=Washington, DC", "h=2"], "quantiles": ["0.1=a"]})
     assert parsed == {
         "where": {"h": ["1", "2"], "place": "Washington, DC"},
         "quantiles": {0.1: "a"},
     }
     with pytest.raises(InputError, match=r"0\.1 twice"):
-        cli._parsed({"quantiles": ["0.1=a", ".1=b"]})
+        parsed_options({"quantiles": ["0.1=a", ".1=b"]})
+
+
+def test_a_correction_from_a_run_is_applied_to_new_rows(call, tmp_path):
+    call("run", write_project(tmp_path, forecasts(400, stretch=2)), "--format", "json")
+    pl.DataFrame({"mean": [5.0, -999], "std": [3.0, 3.0]}).write_csv("new.csv")
+    arguments = ["reports/lab/corrections/d--m.json", "new.csv", "--missing", "-999"]
+    code, output = call("apply", *arguments, "--out", "fixed.csv")
+    assert (code, "fixed.csv" in output) == (0, True)
+    assert pl.read_csv("fixed.csv")["std_calibrated"].to_list() == [pytest.approx(6, rel=0.1), None]
+
+
+def test_a_pattern_of_files_with_outcomes_that_arrive_later(call, tmp_path):
+    table = forecasts(120).with_row_index("key").with_columns(site=pl.col("key") % 2)
+    (tmp_path / "days").mkdir()
+    for day, rows in enumerate(table.drop("y").iter_slices(40)):
+        rows.write_csv(f"days/{day}.csv")
+    table.select("key", "y").head(100).write_csv("seen.csv")
+    options = ["--outcomes", "seen.csv", "--where", "site=1", "--bounds", "-50,", "--id", "key"]
+    assert call("init", "days/*.csv", "--target", "y", *options)[0] == 0
+    keys = yaml.safe_load((tmp_path / "days.yaml").read_text("utf-8"))["datasets"]["days"]
+    assert keys["outcomes"] == {"path": "seen.csv", "join": {"key": "key"}}
+    assert (keys["path"], keys["bounds"], keys["id"]) == ("days/*.csv", [-50, None], "key")
+    assert call("check", "days", "--target", "y", *options, "--format", "json")[0] == 0
+    assert results_in(tmp_path / "reports" / "days")["evaluations"][0]["rows"] == 50
+    assert "in quotes" in call("check", "days/0.csv", "days/1.csv", "--target", "y")[1]
+
+
+def test_many_models_are_listed_by_verdict(call):
+    models = (
+        forecasts().with_columns(std=1 / (1 + at % 2), team=pl.lit(f"t{at}")) for at in range(20)
+    )
+    pl.concat(models).write_csv("teams.csv")
+    output = call("check", "teams.csv", "--target", "y", "--format", "json")[1]
+    assert len(output.splitlines()) < 15
+    assert "t19" in next(line for line in output.splitlines() if "over-confident: " in line)
+
+
+def test_a_closed_pipe_does_not_change_the_exit_code(tmp_path):
+    arguments = [*COMMAND, "run", write_project(tmp_path, forecasts()), "--format", "json"]
+    with subprocess.Popen(arguments, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
+def test_a_log_hears_of_a_step_that_takes_long(monkeypatch, capsys):
+    monkeypatch.setattr(terminal, "SECONDS_BETWEEN_LOG_LINES", 0.01)
+    with terminal.progress("Fitting") as progress:
+        progress(2, 5)
+        time.sleep(0.3)
+    assert "Fitting: 2 of 5 steps are done." in capsys.readouterr().err

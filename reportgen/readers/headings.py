@@ -40,9 +40,16 @@ def stem_of(target: str) -> re.Pattern[str]:
 _OUTCOME = word(
     "yield|yld|conv|conversion|selectivity|ton|turnover|tof|ee|sty|e.?factor|(im)?purity"
 )
-_EARLIER = word("prev|previous|prior|last|lag|initial|start|starting|feed")
+_EARLIER = word("prev|previous|prior|last|lag|lagged|initial|start|starting|feed|pre|before")
 
 
 def are_outcomes(name: str, target: str) -> bool:
     """Whether both are named as results of one reaction."""
     return bool(_OUTCOME.search(name) and _OUTCOME.search(target) and not _EARLIER.search(name))
+
+
+def is_other_measurement(name: str, target: str) -> bool:
+    """Such as sales_lag1, pay_2024 beside pay_2025, or the conversion beside a yield."""
+    is_sibling = re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", target)
+    is_other = are_outcomes(name, target) and not stem_of(target).search(name)
+    return bool(is_sibling or is_other or _EARLIER.search(name))

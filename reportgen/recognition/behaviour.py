@@ -14,7 +14,7 @@ from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.table import Table
 
 # Limits on `distance`. The target's own mean is at 1, and its shuffled values at about 1.4.
-CLOSE, FOLLOWS, NEAR = 0.65, 0.95, 2.5
+VERY_CLOSE, CLOSE, FOLLOWS, NEAR = 0.45, 0.65, 0.95, 2.5
 _MOST_ENDS = 20
 
 
@@ -67,9 +67,12 @@ class Values:
         values = self.columns[name][~np.isnan(self.columns[name])]
         return len(np.unique(values)) > min(len(values) / 2, 50)
 
+    def is_whole(self, name: str) -> bool:
+        return not np.any(self.columns[name] % 1 > 0)
+
     def is_code(self, name: str) -> bool:
         """Such as the number of a fold."""
-        return not np.any(self.columns[name] % 1 > 0) and len(np.unique(self.columns[name])) <= 24
+        return self.is_whole(name) and len(np.unique(self.columns[name])) <= 24
 
     def share_rising(self, lower: str, upper: str) -> float:
         """Among the rows in which the two differ."""
@@ -82,8 +85,8 @@ class Values:
         spread = np.nansum(np.ptp(stacked, axis=0)) / len(self.observed)
         return bool(self._error(stacked.mean(axis=0)) < 0.02 * spread)
 
-    def ends(self, names: Sequence[str], within: float) -> tuple[str, str] | None:
-        """Of two columns that are always in order and about the target, those that hold it most."""
+    def ends(self, names: Sequence[str], within: float) -> list[tuple[str, str]]:
+        """Pairs that are always in order and about the target, from the one that holds it most."""
         near = [name for name in names if self.distance(name) < 20]
         near.sort(key=lambda name: -self.correlation(name))
         held = {}
@@ -92,7 +95,7 @@ class Values:
             is_about = self.share_rising(*pair) > 0.98 and self.distance(*pair) < within
             if is_about and rank_correlation(low, high) > 0.5:
                 held[pair] = float(np.mean((low <= self.observed) & (self.observed <= high)))
-        return max((pair for pair in held if held[pair] > 0.1), key=held.__getitem__, default=None)
+        return sorted((pair for pair in held if held[pair] > 0.1), key=lambda pair: -held[pair])
 
     def is_the_error(self, name: str, mean: str) -> bool:
         """A column called error may just be the miss itself: absolute, squared or relative."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.config.names import folded
 from reportgen.forecasts.levels import LevelPair, central_pairs, tidy
-from reportgen.readers.headings import are_outcomes, stem_of, unit_of, word
+from reportgen.readers.headings import stem_of, unit_of, word
 
 Entry = dict[str, Any]
 """The keys of a `predictions` model, apart from its kind. An interval's level may be None."""
@@ -55,7 +55,6 @@ class Heading:
     number: str | None
     says_predicted: bool
     """Whether it claims outright to be a model's, which mu and Q1 do not."""
-    is_other_outcome: bool
 
 
 @dataclass(frozen=True)
@@ -89,8 +88,7 @@ def parsed(name: str, target: str) -> Heading:
         number, rest = numbers[-1][0], rest[: numbers[-1].start()] + rest[numbers[-1].end() :]
     label = re.sub(r"^[\W_]+|[\W_]+$", "", _FILLER.sub(" ", rest))
     is_claimed = predicted or of_target or _NIXTLA.fullmatch(name) or _MODEL.search(label)
-    is_other = are_outcomes(name, target) and not of_target
-    return Heading(name, role, label, number, bool(role and is_claimed), is_other)
+    return Heading(name, role, label, number, bool(role and is_claimed))
 
 
 def proposals(headings: Sequence[Heading]) -> list[Proposal]:

@@ -1,16 +1,16 @@
 """Which models a table holds predictions of. Names propose, values decide, and a doubt is asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from reportgen.errors import InputError
-from reportgen.readers.headings import QUANTITY, unit_of
+from reportgen.readers.headings import QUANTITY, is_other_measurement, unit_of
 from reportgen.recognition import conventions, questions
-from reportgen.recognition.behaviour import CLOSE, FOLLOWS, NEAR, Values
+from reportgen.recognition.behaviour import CLOSE, FOLLOWS, NEAR, VERY_CLOSE, Values
 from reportgen.recognition.conventions import Entry, Heading, Proposal, columns_of, is_point, point
 
 MODEL_NAME = "predictions"
@@ -29,6 +29,8 @@ class Recogniser:
     values: Values
     inputs: Sequence[str]
     """What a fitted model might use."""
+    order: Mapping[str, int]
+    """Where each column stands in the file."""
     is_backtest: bool
     """Whether the layout is one in which every column of numbers is a model's."""
 
@@ -109,7 +111,7 @@ class Recogniser:
         if distance > (NEAR if is_alone else FOLLOWS):
             # It may lack skill, be biased, or be in other units.
             is_possible = distance < 1.1 or correlation > (0.4 if distance < NEAR else 0.7)
-            is_named = one.says_predicted or not one.label
+            is_named = one.says_predicted or (not one.label and self._span(names) == len(names))
             return "ask" if is_named and is_possible and not is_point(entry) else "input"
         is_few = len(names) < _FEWEST_SAMPLES and "sample" in names[0].lower()
         if not mean and (rising < 0.5 or is_few or values.is_centred_on_target(names)):
@@ -132,7 +134,10 @@ class Recogniser:
         """Forecasts that only their values show."""
         values, found = self.values, []
         plain = [h for h in headings if self._could_be_computed(h) and values.is_varied(h.name)]
-        if interval := self._interval(plain, FOLLOWS):
+        # A model's output is added after the target, or else has decimals.
+        after = {name for name, at in self.order.items() if at > self.order[self.target]}
+        plain = [h for h in plain if h.name in after or not values.is_whole(h.name)]
+        if interval := self._interval(plain, CLOSE):
             return [interval]
         for name in (heading.name for heading in plain if heading.role not in _WIDTHS):
             if values.distance(name) > FOLLOWS or values.correlation(name) < 0.4:
@@ -140,41 +145,47 @@ class Recogniser:
             widths = self._widths(headings, name)
             named = [h.name for h in widths if h.role in _WIDTHS and h.role != "scale"]
             has_bar = any(values.is_sized_like_errors(width, name) for width in named)
-            if has_bar or (values.distance(name) < CLOSE and values.is_unbiased(name)):
+            within = CLOSE if widths or name in after else VERY_CLOSE
+            if has_bar or (values.distance(name) < within and values.is_unbiased(name)):
                 found.append({"mean": name, "std": widths[0].name} if widths else point(name))
         return found
 
     def _could_be_computed(self, heading: Heading) -> bool:
         is_quantity = QUANTITY.search(heading.name.removesuffix(unit_of(self.target)))
-        return not (is_quantity or heading.is_other_outcome)
+        return not (is_quantity or is_other_measurement(heading.name, self.target))
 
     def _interval(self, headings: list[Heading], within: float) -> Entry | None:
-        """Two columns that enclose the target. Without fitting names they must do so closely."""
+        """Two columns that enclose the target. Without fitting names, only if `within` it."""
         named = [heading.name for heading in headings if heading.role in _ENDS]
         others = [heading.name for heading in headings]
-        ends = self.values.ends(named, within) or self.values.ends(others, min(1, CLOSE * within))
+        close = (pair for pair in self.values.ends(others, within) if self._span(pair) <= 3)
+        ends = next(iter(self.values.ends(named, NEAR) or close), None)
         return ends and {"interval": {"lower": ends[0], "upper": ends[1]}}
+
+    def _span(self, names: Sequence[str]) -> int:
+        """The columns of one forecast stand together."""
+        return 1 + int(np.ptp([self.order[name] for name in names]))
 
     def _widths(self, headings: list[Heading], mean: str) -> list[Heading]:
         """The columns that may be error bars of `mean`, those with such a name first."""
         values, named, unnamed = self.values, [], []
-        names = [heading.name for heading in self.headings]
-        later = names[names.index(mean) :] if mean in names else names
         for heading in headings:
             name = heading.name
             # log_var may be negative.
             is_signed = np.any(values.columns[name] < 0) and heading.role not in _WIDTHS[:2]
             if name == mean or is_signed or values.is_the_error(name, mean):
                 continue
-            is_tied = name in later or values.grows_with_errors(name, mean)
+            is_tied = self.order[name] > self.order.get(mean, -1) or values.grows_with_errors(
+                name, mean
+            )
             if heading.role in _WIDTHS:
                 # Temp_sd is about Temp, and Sepal.Width about a sepal.
                 owner = conventions.mean_beside(heading, self.headings)
                 is_free = owner is None and (is_tied or heading.says_predicted)
                 named += [heading] if is_free or owner == mean or not heading.label else []
             elif is_tied and self._could_be_computed(heading) and not values.is_code(name):
-                if values.is_sized_like_errors(name, mean) and values.distance(name) > FOLLOWS:
-                    unnamed.append(heading)
+                fits = values.is_sized_like_errors(name, mean) and values.distance(name) > FOLLOWS
+                unnamed += [heading] if fits else []
         return named + unnamed
 
     def _ask_about_error_bars(self, models: dict[str, Entry]) -> None:
@@ -193,7 +204,7 @@ class Recogniser:
             return
         # Two models cross now and then. If pred_up is always above pred_down, they are one.
         rivals = [h for h in self.headings if h.name in points and h.label and not self.is_backtest]
-        doubts = [self._interval([*unread, *rivals], NEAR)]
+        doubts = [self._interval([*unread, *rivals], 1.2 * self.values.distance(*points))]
         doubts += [{"mean": m, "std": h.name} for m in points for h in self._widths(unread, m)[:1]]
         lone = [h.name for h in unread if h.role in _ENDS and self.values.correlation(h.name) > 0.5]
         doubts += [{"quantiles": {0.9: n}} for n in lone if self.values.distance(n) < NEAR]

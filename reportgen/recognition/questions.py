@@ -14,7 +14,8 @@ def about_predictions(entries: list[Entry], target: str, inputs: Sequence[str]) 
     option = features_option([name for name in inputs if name not in names] or names)
     return InputError(
         f"{listed(names)} may hold predictions of {target}. {_how_to_judge(entries[0])} To have a "
-        f"model fitted instead, list the inputs that are known before the measurement, as in {option}."
+        "model fitted instead, list the inputs that are known before the measurement, as in "
+        f"{option}."
     )
 
 

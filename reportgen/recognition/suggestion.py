@@ -135,7 +135,8 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
     layout = layout_of(table)
     is_backtest = bool(layout and layout.series and table.find(layout.cutoff or ""))
     headings = [parsed(name, target) for name in values.columns]
-    recogniser = Recogniser(target, headings, values, names, is_backtest)
+    order = {name: at for at, name in enumerate(table.names)}
+    recogniser = Recogniser(target, headings, values, names, order, is_backtest)
     spread, doubtful = options.spread(), list[str]()
     has_bars = spread or any(heading.role in ("width", "std", "variance") for heading in headings)
     is_errors = _ERRORS.search(target) and 0.1 < np.mean(values.observed < 0) < 0.9
