@@ -87,7 +87,7 @@ SCENARIOS = {
     "crossing": partial(twice, crossing, 200),
     "multiplicative noise": partial(twice, multiplicative, 200),
     "noise left out": partial(twice, noise_left_out, 200),
-    "heavy tails": partial(twice, partial(student, dof=3), 200),
+    "heavy tails": partial(twice, partial(normal, draw=partial(student, dof=3)), 200),
     "skewed errors": partial(twice, skewed, 200),
     "biased series of unlike size": partial(twice, unlike_series, 300),
     "one wrong series": partial(twice, partial(unlike_series, shift=0, worst=3), 500),

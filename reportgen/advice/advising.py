@@ -100,7 +100,7 @@ def queue_trials(predicted: Predicted, diagnosis: Diagnosis) -> Trials:
 
 def advise(predicted: Predicted, diagnosis: Diagnosis, trials: Trials) -> Advice:
     config, tried = predicted.case.config, trials.run()
-    helped, rejected = choose(tried, diagnosis, bool(config.recalibrate))
+    helped, rejected = choose(tried, diagnosis, predicted)
     saved = next((trial for trial in helped if not trial.remedy.refit), None)
     if config.recalibrate or saved is None:
         saved, correction = None, trials.learnt(config)

@@ -9,15 +9,16 @@ from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
 from reportgen.corrections.rescaling import Rescaling
 from reportgen.forecasts.levels import LevelPair
+from reportgen.models.predicting import Predicted
 from reportgen.results.base import severity
 from reportgen.rows.observations import Predictions
 
 # Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
 # and what they are worth when ranking.
-CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.01
-# A gain is beyond chance at this many standard errors. A refit has a better record than a
-# correction of a model in which no check has found a fault.
-BEYOND_CHANCE, BEYOND_CHANCE_FOR_REFIT = 1.65, 1.0
+CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.015, 0.01, 0.005
+# A gain is beyond chance at this many standard errors. Less will do for a stock model that
+# reportgen fitted, which on real tables is seldom the best that can be had.
+BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 1.65, 0.8
 # Shares of rows held by the main interval.
 NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
 MOST_REFITS_SHOWN = 3
@@ -29,17 +30,17 @@ class Choice(NamedTuple):
     rejected: list[Trial]
 
 
-def choose(trials: list[Trial], diagnosis: Diagnosis, has_own_correction: bool) -> Choice:
+def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> Choice:
     """Judge the best first, until one cures the model with no refit: none behind it can win.
 
     Without a fault, only a clear gain is offered, and the rest goes unmentioned.
     """
-    helped, rejected = [], []
+    helped, rejected = list[Trial](), list[Trial]()
     for trial in _worth_judging(trials):
         if diagnosis.fired:
-            helps = _helps(trial, diagnosis, has_own_correction)
+            helps = _helps(trial, diagnosis, predicted)
         else:
-            helps = _is_clear(trial) and not trial.diagnosis.fired
+            helps = _is_clear(trial, predicted) and not trial.diagnosis.fired
         if helps:
             helped.append(trial)
             if not (trial.remedy.refit or trial.diagnosis.fired):
@@ -63,7 +64,7 @@ def _held(predictions: Predictions, pair: LevelPair, trial: Trial) -> float:
 def _worth_judging(trials: list[Trial]) -> Iterator[Trial]:
     """Best first: the corrections, and the best few refits, each in the better of its versions."""
     refits: set[str] = set()
-    for trial in sorted(trials, key=lambda trial: trial.remedy.handicap - trial.gain.share):
+    for trial in sorted(trials, key=lambda trial: -trial.merit):
         if refit := trial.remedy.refit:
             if refit.id in refits or len(refits) == MOST_REFITS_SHOWN:
                 continue
@@ -71,14 +72,14 @@ def _worth_judging(trials: list[Trial]) -> Iterator[Trial]:
         yield trial
 
 
-def _is_clear(trial: Trial) -> bool:
+def _is_clear(trial: Trial, predicted: Predicted) -> bool:
     gain, remedy = trial.gain, trial.remedy
-    errors = BEYOND_CHANCE_FOR_REFIT if remedy.refit else BEYOND_CHANCE
+    errors = BEYOND_CHANCE_IF_FITTED if predicted.fitting else BEYOND_CHANCE
     is_large = gain.share >= CLEAR_GAIN and gain.share_of_total > 0
-    return is_large and gain.share - remedy.handicap > errors * gain.error
+    return is_large and gain.share - (remedy.handicap if remedy.refit else 0) > errors * gain.error
 
 
-def _helps(trial: Trial, fault: Diagnosis, has_own_correction: bool) -> bool:
+def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
     gain, after, main = trial.gain, trial.diagnosis, fault.fired[0]
     cured = not after.finding(main.check).fired
     off_before, off_after = _coverage_errors(trial)
@@ -86,11 +87,11 @@ def _helps(trial: Trial, fault: Diagnosis, has_own_correction: bool) -> bool:
         return False
     if not cured and (off_after > WIDE_OF_THE_MARK or off_after > off_before + NEARER):
         return False
-    if _is_clear(trial):
+    if _is_clear(trial, predicted):
         return severity(after.status) <= max(severity(fault.status), severity("warn"))
     is_honest = cured and (main.check == "crossing" or off_before - off_after >= NEARER)
     # Swapping one correction for another as good would only send the user round in circles.
-    least = CLEAR_GAIN if has_own_correction and not trial.remedy.refit else 0.0
+    least = CLEAR_GAIN if predicted.case.config.recalibrate and not trial.remedy.refit else 0.0
     is_enough = is_honest or gain.share > least + max(trial.remedy.handicap, 0)
     return is_enough and _burden(after) <= _burden(fault) - is_honest
 
@@ -109,7 +110,7 @@ def _contradicts(trial: Trial, fault: Diagnosis) -> bool:
 def _merit(trial: Trial, fault: Diagnosis) -> tuple[bool, float]:
     after = trial.diagnosis
     cures = (not after.finding(fault.fired[0].check).fired) + (not after.fired)
-    return trial.gain.share > 0, trial.gain.share - trial.remedy.handicap + WORTH_OF_A_CURE * cures
+    return trial.gain.share > 0, trial.merit + WORTH_OF_A_CURE * cures
 
 
 def _burden(diagnosis: Diagnosis) -> int:

@@ -9,6 +9,9 @@ from reportgen.arrays import Floats
 from reportgen.forecasts import scores
 from reportgen.rows.observations import Observations, Predictions
 
+# Set so that promises match what fresh rows gave, in simulation and on laboratory tables.
+PAST_LUCK = 1.6
+
 
 class Gain(NamedTuple):
     share: float
@@ -30,14 +33,12 @@ class Gain(NamedTuple):
         return cls(float(shares.mean() / total), error / total, float(share_of_total), len(rows))
 
     def credit(self, tried: int) -> float:
-        """The part of a gain to promise: t⁴ / (t⁴ + c⁴), for a gain of t standard errors.
+        """The part of a gain of t standard errors to promise: t / (1.6 c), and at most all.
 
         The best of m changes that gain nothing shows about c = √(2 log (m + 1)) by luck alone.
         """
-        if self.share <= 0:
-            return 1.0
         luck = np.sqrt(2 * np.log(tried + 1)) * self.error
-        return float(1 / (1 + min(luck / self.share, 1e6) ** 4))
+        return float(self.share / (PAST_LUCK * luck)) if 0 < self.share < PAST_LUCK * luck else 1.0
 
 
 def on_same_rows(predictions: Predictions, others: Predictions) -> Predictions:

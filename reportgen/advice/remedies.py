@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import BY_PREDICTION, ModelBase
@@ -12,6 +14,7 @@ from reportgen.models.catalogue import changed, kind_of, refits_for
 from reportgen.models.fitting import Fitting
 from reportgen.models.kinds.base import Refit
 from reportgen.results.base import Verdict
+from reportgen.results.checks import Check
 from reportgen.rows.observations import Predictions
 
 # A more elaborate change must gain this much more of the score to rank above a plain one.
@@ -20,8 +23,9 @@ FLEXIBLE, NEW_FIT, NEW_MODEL = 0.005, 0.01, 0.03
 REFIT_BUDGET, LEAST_BUDGET = 3, 2e9
 BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 MISSIZED: set[Verdict | None] = {"over-confident", "under-confident"}
-# Widths that vary less than this, relative to their mean, cannot tell added noise from a factor.
-EVEN_WIDTHS = 0.05
+LOCAL_METHODS: dict[Check, str] = {"local-bias": "shift-scale", "local-spread": "scale"}
+# Noise that is left out shows most where error bars are narrow: by this many standard errors.
+SIGN_OF_NOISE = 2.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Remedy:
 
     def with_adaptive(self) -> "Remedy":
         changes = self.changes | {"recalibrate": "adaptive"}
-        return Remedy(f"{self.id}-adaptive", changes, self.handicap, self.refit)
+        return Remedy(f"{self.id}-adaptive", changes, self.handicap - FLEXIBLE / 2, self.refit)
 
 
 def corrections_for(config: ModelBase, diagnosis: Diagnosis, raw: Predictions) -> list[Remedy]:
@@ -85,24 +89,36 @@ def _handicap(refit: Refit) -> float:
     if "kind" in refit.changes:
         return NEW_MODEL
     # On laboratory tables a root nearly always helps, and a logarithm often overshoots.
-    return 0.0 if refit.changes.get("transform") in ("root", "arcsine") else NEW_FIT
+    if "transform" in refit.changes:
+        return NEW_FIT if refit.changes["transform"] == "log" else 0.0
+    return 2 * NEW_FIT
 
 
 def _for_noise(config: ModelBase, diagnosis: Diagnosis, raw: Predictions) -> Iterator[Remedy]:
     if diagnosis.finding("spread").verdict != "over-confident":
         return
-    rows, widths = raw.observations, raw.forecast.scale
+    rows = raw.observations
     may_add = config.add_noise is None and rows.noise_variance is not None
     if may_add and noise_to_add(config, rows, raw.forecast) is None:
         yield Remedy("add-stated-noise", {"add_noise": True}, -FLEXIBLE)
-    if widths.std() > EVEN_WIDTHS * widths.mean():
-        yield Remedy("add-noise", {"recalibrate": "noise"}, FLEXIBLE)
+    if _narrow_rows_miss_most(raw):
+        yield Remedy("add-noise", {"recalibrate": "noise"})
+
+
+def _narrow_rows_miss_most(raw: Predictions) -> bool:
+    widths, misses = raw.forecast.scale, np.abs(raw.observations.observed - raw.forecast.centre)
+    misses, widths = misses[widths > 0], widths[widths > 0]
+    is_narrow, is_far = widths < np.median(widths), misses > np.median(misses / widths) * widths
+    if not 0 < (share := is_narrow.mean()) < 1:
+        return False
+    excess = is_far[is_narrow].mean() - is_far[~is_narrow].mean()
+    return bool(excess * 2 * np.sqrt(len(widths) * share * (1 - share)) > SIGN_OF_NOISE)
 
 
 def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
     faults, forecast = {one.verdict for one in diagnosis.fired}, diagnosis.evidence.forecast
 
-    def departs(check: Any, right: float) -> bool:
+    def departs(check: Check, right: float) -> bool:
         low, high = diagnosis.finding(check).interval or (right, right)
         return diagnosis.finding(check).fired or not low <= right <= high
 
@@ -119,7 +135,7 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
 
 
 def _local(diagnosis: Diagnosis) -> Iterator[Remedy]:
-    for check, method in (("local-spread", "scale"), ("local-bias", "shift-scale")):
+    for check, method in LOCAL_METHODS.items():
         if name := _fault_along(diagnosis, check):
             changes = {"recalibrate": method, "recalibrate_by": name}
             yield Remedy(f"{method}-by-{name}", changes, FLEXIBLE)
@@ -138,11 +154,11 @@ def _for_points(diagnosis: Diagnosis) -> Iterator[Remedy]:
 def _main_feature(diagnosis: Diagnosis) -> str | None:
     """The feature that an adaptive correction would not follow closely enough by itself."""
     features = [feature.name for feature in diagnosis.evidence.observations.features]
-    names = (_fault_along(diagnosis, check) for check in ("local-bias", "local-spread"))
+    names = (_fault_along(diagnosis, check) for check in LOCAL_METHODS)
     return next((name for name in names if name in features), None)
 
 
-def _fault_along(diagnosis: Diagnosis, check: Any) -> str | None:
+def _fault_along(diagnosis: Diagnosis, check: Check) -> str | None:
     """What a local check found its fault along, if new rows will state that too."""
     rows, finding = diagnosis.evidence.observations, diagnosis.finding(check)
     known = {BY_PREDICTION, *(one.name for one in (*rows.features, rows.horizon) if one)}

@@ -24,6 +24,7 @@ from reportgen.rows.observations import Predictions
 
 # More rows than this would not change a tried correction's figures, unless series need them.
 TRIAL_ROWS, ROWS_PER_SERIES, MOST_TRIAL_ROWS = 20_000, 40, 400_000
+CAUTION = 0.3
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Trial:
     @cached_property
     def gain(self) -> Gain:
         return Gain.between(self.before, self.held_out)
+
+    @property
+    def merit(self) -> float:
+        """A gain that is measured loosely is likelier to be luck."""
+        return self.gain.share - self.remedy.handicap - CAUTION * self.gain.error
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -110,12 +116,13 @@ class Trials:
         return Trial(remedy, correction, raw, before, held_out, self.diagnosis.evidence.thresholds)
 
     def _try_refit(self, remedy: Remedy, raw: Predictions) -> Iterator[Trial]:
-        """As it is, and with the adaptive correction on top, which needs no further fit."""
+        """As it is and, for a transform, with the adaptive correction, which needs no more fits."""
         assert isinstance(self.config, FittedConfig)
         config, before = changed(self.config, remedy.changes), self._before_refit
         raw = on_same_rows(raw, before)
         yield self._try(remedy, before, raw, config)
-        if not (config.recalibrate or self._with_test_file) and raw.forecast.main_interval:
+        is_free = not (config.recalibrate or self._with_test_file)
+        if is_free and "transform" in remedy.changes and raw.forecast.main_interval:
             yield self._try(remedy.with_adaptive(), before, raw, config)
 
     @cached_property

@@ -2,7 +2,6 @@
 
 from reportgen.corrections.correction import Correction, calibrated_columns
 from reportgen.corrections.learning import cross_correct, learn, try_correction
-from reportgen.corrections.sorting import Sorting
 
 __all__ = [
     "Correction",

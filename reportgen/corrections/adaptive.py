@@ -19,7 +19,9 @@ from reportgen.forecasts.distribution import Distribution
 from reportgen.forecasts.reshaped import ReshapedForecast
 
 # Typical sizes of effects: on the log of the factor, and on the shift in corrected widths.
-ALONG_PREDICTION, ALONG_WIDTH, ALONG_FEATURE, BY_SERIES, SHIFT = 0.35, 0.2, 0.15, 0.2, 0.15
+ALONG_PREDICTION, ALONG_WIDTH, ALONG_FEATURE, BY_SERIES, SHIFT = 0.35, 0.15, 0.15, 0.2, 0.2
+# A robust fit is less often led astray than a plain one, so it is shrunk less.
+CHANCE = 0.8
 # With more features than this, only the one that `recalibrate_by` names is used.
 MOST_FEATURES = 12
 # The normal scores at which the tails are stated.
@@ -28,7 +30,7 @@ KNOTS = ndtri([0.001, 0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975
 CUTS = np.array([-7, -4.5, -3.2, -2.3, -1.7, -1.2, -0.75, -0.35, 0])
 CUTS = np.r_[CUTS, -CUTS[-2::-1]]
 # The likelihood ratio statistic of those counts that chance alone seldom exceeds.
-CHANCE_MISFIT = 16
+CHANCE_MISFIT = 18
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Adaptive:
 
     @classmethod
     def learn(cls, lesson: Lesson) -> list[Self]:
-        rescalings, found = Rescaling.fitted(lesson, HEAVY, *_terms(lesson))
+        rescalings, found = Rescaling.fitted(lesson, HEAVY, *_terms(lesson), CHANCE)
         if not lesson.errors.are_normal:
             return list(map(cls, rescalings))
         return list(map(cls, rescalings, _tails(lesson, found)))

@@ -95,7 +95,7 @@ class Correction:
 
     def apply(
         self,
-        *old: Any,
+        *,
         features: Any = None,
         series: Any = None,
         horizon: Any = None,
@@ -107,8 +107,6 @@ class Correction:
 
         A label that the correction has not seen gets the overall correction, with a warning.
         """
-        if old:  # Until models/learner.py calls `correct`.
-            return self.correct(*old)
         if forecast.keys() == {"mean"} and self.form == "points":
             forecast["std"] = 0.0
         given = forecast_from_keywords(forecast)

@@ -126,9 +126,9 @@ class Method(Protocol):
     def changes_nothing(self) -> bool: ...
 
 
-def shrunk(estimate: Floats, error: Floats) -> Floats:
+def shrunk(estimate: Floats, error: Floats, chance: float = CHANCE) -> Floats:
     """The garrote of Breiman (1995): x (1 - (c s / x)²), or 0. A clear estimate stays whole."""
-    square, doubt = estimate * estimate, (CHANCE * error) ** 2
+    square, doubt = estimate * estimate, (chance * error) ** 2
     return estimate * (1 - doubt / np.maximum(np.maximum(square, doubt), 1e-300)) + 0.0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.corrections.effects import Amount, Effect, Inputs
-from reportgen.corrections.lesson import Lesson, shrunk, weighted_quantile
+from reportgen.corrections.lesson import CHANCE, Lesson, shrunk, weighted_quantile
 from reportgen.corrections.regression import Fit, fit
 from reportgen.corrections.tails import NORMAL, Tails
 from reportgen.corrections.terms import Term, named_term
@@ -39,7 +39,12 @@ class Rescaling:
 
     @classmethod
     def fitted(
-        cls, lesson: Lesson, tails: Tails, factor_terms: list[Term], shift_terms: list[Term] | None
+        cls,
+        lesson: Lesson,
+        tails: Tails,
+        factor_terms: list[Term],
+        shift_terms: list[Term] | None,
+        chance: float = CHANCE,
     ) -> tuple[list[Self], Fit]:
         errors = lesson.errors
         in_widths, typical_width = np.zeros((len(lesson.weights), 1), bool), np.median(errors.width)
@@ -54,8 +59,10 @@ class Rescaling:
             shift, log_factor, doubt = shift + more_shift, log_factor + more_factor, QUANTILE_DOUBT
         left = np.clip(found.standardised(errors.least), -3, 3)
         spread = np.exp(log_factor) / np.sqrt(lesson.mean(unit * unit) + 1e-300)
-        shift = shrunk(shift, doubt * spread / np.sqrt(lesson.independent_rows(left)))
-        log_factor = shrunk(log_factor, doubt / np.sqrt(2 * lesson.independent_rows(left * left)))
+        shift = shrunk(shift, doubt * spread / np.sqrt(lesson.independent_rows(left)), chance)
+        log_factor = shrunk(
+            log_factor, doubt / np.sqrt(2 * lesson.independent_rows(left * left)), chance
+        )
         parts = zip(
             found.log_factor.amounts(lesson, log_factor),
             found.shift.amounts(lesson, shift, np.where(in_widths, 1.0, typical_width)),

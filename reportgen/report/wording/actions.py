@@ -99,7 +99,7 @@ def _text(trial: Trial, predicted: Predicted) -> str:
     if refit := trial.remedy.refit:
         if trial.remedy.changes == refit.changes:
             return refit.text
-        return f"{refit.text.removesuffix('.')}, and set the error bars from past errors."
+        return f"{refit.text} Then set the error bars from past errors."
     step = correction_as_step(trial.correction, trial.raw, predicted.case.dataset.target)
     if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
         return f"In place of the present recalibration, {_lowered(step)}"

@@ -13,6 +13,7 @@ from reportgen.rows.observations import Observations
 
 PLENTY_OF_ROWS = 2000
 MILD_KURTOSIS = 2
+FEW_ROWS = 5
 FEW_CROSSINGS = 0.02
 # An offset of this many times the errors' own spread is more often a slip than a model's fault.
 IMPLAUSIBLE_BIAS = 5
@@ -40,7 +41,8 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: boo
         slips.append(f"Find out why sigma is 0 in {words.rows_named(spread.outliers, 5)}.")
     elif spread.fired:
         key = None if noise_fits else sigma_key
-        slips += _mixed_up_column(evidence, spread, key) or _few_wild_rows(diagnosis)
+        slips += _mixed_up_column(evidence, spread, key)
+    slips = slips or _few_wild_rows(diagnosis)
     if bias.fired and abs(bias.estimate or 0) > IMPLAUSIBLE_BIAS * max(1, spread.estimate or 1):
         slips.append("Check that predictions and measurements are in the same units.")
     if crossing.fired and (crossing.estimate or 0) > 0.9:
@@ -116,7 +118,7 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
                 "process leaves it out unless asked (`observation_noise=True` in BoTorch, a "
                 "`WhiteKernel` in scikit-learn), and so does a confidence interval of the mean."
             )
-        case "over-confident" if evidence.rows >= PLENTY_OF_ROWS:
+        case "over-confident" if is_given or evidence.rows >= PLENTY_OF_ROWS:
             return "Look for a source of error that the model leaves out."
         case "over-confident":
             return "Collect more data, above all where the model misses most."
@@ -156,14 +158,15 @@ def _for_shape(finding: CheckResult) -> str:
 
 
 def _few_wild_rows(diagnosis: Diagnosis) -> list[str]:
-    """Notice that Std(z) would be fine but for the outliers, as after a typing error."""
+    """Notice that the errors would be fine but for a few, as after a typing error."""
     shape, evidence = diagnosis.finding("shape"), diagnosis.evidence
-    if not shape.outliers or diagnosis.finding("spread").verdict != "over-confident":
+    if not (shape.fired and 0 < len(shape.outliers) <= max(FEW_ROWS, evidence.rows / 1000)):
         return []
     if diagnosis.finding("series").fired:  # The wild rows are then no slips.
         return []
     others = ~np.isin(evidence.judged.observations.rows, shape.outliers)
-    is_tame = evidence.errors.z[others].std() < evidence.thresholds.narrow_fail
+    z = evidence.errors.z[others]
+    is_tame = z.std() < evidence.thresholds.narrow_fail and np.mean(z**4) < 6 * np.mean(z**2) ** 2
     return [_for_shape(shape)] if is_tame and (shape.estimate or 0) > 10 else []
 
 

@@ -8,14 +8,14 @@ from reportgen.config.model_base import BY_PREDICTION
 from reportgen.corrections import Correction
 from reportgen.corrections.effects import Inputs
 from reportgen.corrections.rescaling import Rescaling
-from reportgen.forecasts import Forecast
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.rows.regions import Regions
 
 # Changes smaller than these are not worth a word: in the log of a width, and in widths.
 SLIGHT_FACTOR, SLIGHT_SHIFT = 0.15, 0.3
+UNSEEN_FACTOR = 0.005
 MOST_ROWS_DESCRIBED = 20_000
-THIRDS = ("low", "middling", "high")
+THIRDS = ("low", "in the middle of its range", "high")
 
 
 def correction_in_words(correction: Correction) -> str:
@@ -58,26 +58,28 @@ def correction_as_step(correction: Correction, raw: Predictions, target: str) ->
             "which seem to leave it out."
         )
     if isinstance(learnt, Rescaling) and not learnt.effects:
-        return _plain_rescaling(learnt, raw.forecast)
+        return _plain_rescaling(learnt, raw)
     changes = _changes(correction, raw, target)
-    if isinstance(learnt, Rescaling) and changes:
-        return words.sentence(", and ".join(changes))
-    opening = "Set the error bars from past errors"
-    return (
-        f"{opening}: {'; '.join(changes)}." if changes else f"{opening}, rare large ones included."
-    )
+    if isinstance(learnt, Rescaling):
+        return words.sentence("; ".join(changes) or f"have the {correction_in_words(correction)}")
+    if correction.method == "conformal":
+        return "Set each end of the intervals from past errors (conformal calibration)."
+    if not changes:
+        return "Shape the error bars like past errors, with room for their rare large ones."
+    return f"{words.sentence('; '.join(changes))[:-1]}, as past errors show."
 
 
-def _plain_rescaling(rescaling: Rescaling, forecast: Forecast) -> str:
+def _plain_rescaling(rescaling: Rescaling, raw: Predictions) -> str:
     parts, log_factor = [], rescaling.log_factor.overall
     if rescaling.shift:
         verb, _, amount = _shift(rescaling, "raise", "lower").partition(" ")
         parts.append(f"{verb} the predictions {amount}")
-    if log_factor:
-        widths = "sigma" if forecast.form == "normal" else "their widths"
+    if abs(log_factor) > (UNSEEN_FACTOR if parts else 0):
+        widths = "sigma" if raw.forecast.form == "normal" else "their widths"
         verb, factor = "widen" if log_factor > 0 else "narrow", words.number(np.exp(log_factor))
         parts.append(f"{verb} the error bars: multiply {widths} by {factor}")
-    return words.sentence(", and ".join(parts) or "leave the error bars as they are")
+    lately = ", to fit the latest errors" if raw.observations.order and parts else ""
+    return words.sentence((", and ".join(parts) or "leave the error bars as they are") + lately)
 
 
 def _shift(rescaling: Rescaling, up: str, down: str) -> str:
