@@ -21,6 +21,8 @@ KINDS: dict[str, type[Kind[Any]]] = {
 }
 # Operations of a fit that is cheap enough for ten inner folds. Five overstate the errors more.
 CHEAP_FIT = 2e7
+# With more, a quantile model never beat a Gaussian process on laboratory tables.
+FEW_FEATURES = 3
 
 
 def kind_of(config: FittedConfig) -> Kind[Any]:
@@ -67,7 +69,7 @@ def refits_for(config: FittedConfig, faults: Faults, rows: Observations) -> Iter
     if not config.transform:
         yield from transform_refits(rows)
     yield from kind.refits(faults, rows)
-    if "uneven" in faults and not kind.fits_quantiles:
+    if "uneven" in faults and not kind.fits_quantiles and len(rows.features) <= FEW_FEATURES:
         yield quantile_model_instead(rows)
 
 

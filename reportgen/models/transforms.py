@@ -16,10 +16,10 @@ from reportgen.models.kinds.base import Refit
 from reportgen.models.learner import Learner, Predictor
 from reportgen.rows.observations import Observations
 
-TRANSFORM_NAMES: dict[TransformName, str] = {
-    "root": "square root",
-    "log": "logarithm",
-    "arcsine": "arcsine root",
+REMEDIES: dict[TransformName, str] = {
+    "root": "Fit the square root of the target, so that errors may grow with its value.",
+    "log": "Fit the logarithm of the target, so that errors are in proportion to its value.",
+    "arcsine": "Fit the arcsine root of the target, which suits a value between two bounds.",
 }
 # A target whose least value is over this share of its greatest is only tilted by a transform.
 FAR_FROM_FLOOR = 0.5
@@ -109,10 +109,10 @@ class Transformed(Learner):
 def transform_refits(rows: Observations) -> Iterator[Refit]:
     """The transforms that these rows allow, and that would change their shape."""
     above = rows.observed - _floor(rows)
-    for curve, name in TRANSFORM_NAMES.items():
+    for curve, text in REMEDIES.items():
         bends = curve == "arcsine" or above.min() < FAR_FROM_FLOOR * above.max()
         if bends and not _why_not(curve, rows):
-            yield Refit(f"{curve}-target", f"Fit the {name} of the target.", {"transform": curve})
+            yield Refit(f"{curve}-target", text, {"transform": curve})
 
 
 def reach_of(rows: Observations) -> Bounds:

@@ -97,7 +97,7 @@ def test_an_unseen_category_gets_a_sensible_prediction(name):
 
 def test_the_default_folds():
     assert [len(plan(wave(rows)).rounds[0]) for rows in (8, 200, 201)] == [8, 10, 5]
-    assert [len(plan(wave(rows), model=GP).splits) for rows in (90, 300, 900)] == [90, 100, 5]
+    assert [len(plan(wave(rows), model=GP).splits) for rows in (90, 300, 900)] == [90, 170, 5]
     assert len(plan(wave(90), model={"a": GP, "b": FOREST}).splits) == 10
     assert len(plan(wave(30), {"method": "leave-one-out"}).rounds[0]) == 30
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reportgen import words
 from reportgen.arrays import Floats
 from reportgen.config.fitted import GaussianProcessConfig, KernelName
 from reportgen.errors import InputError
@@ -33,8 +32,6 @@ SMOOTHER: dict[KernelName, KernelName] = {
     "matern52": "rbf",
     "rational_quadratic": "rbf",
 }
-# Fixed steps, since a floor read off the held-out errors could not then be scored on them.
-NOISE_FLOORS = (0.3, 0.6)
 BOTORCH_SLOWER = 50
 
 
@@ -69,12 +66,8 @@ class ProcessKind(Kind[GaussianProcessConfig]):
 
     def refits(self, faults: Faults, rows: Observations) -> Iterator[Refit]:
         config = self.config
-        if "over-confident" in faults:
-            if config.kernel in ROUGHER:
-                yield _kernel(ROUGHER[config.kernel], "a rougher kernel")
-            if floor := next((step for step in NOISE_FLOORS if step > config.noise_floor), None):
-                text = f"Assume noise of at least {words.percent(floor)} of the target’s spread."
-                yield Refit("more-noise", text, {"noise_floor": floor})
+        if "over-confident" in faults and config.kernel in ROUGHER:
+            yield _kernel(ROUGHER[config.kernel], "a rougher kernel")
         if "under-confident" in faults:
             if config.kernel in SMOOTHER:
                 yield _kernel(SMOOTHER[config.kernel], "a smoother kernel")
