@@ -1,11 +1,7 @@
 """Simulated forecasts over time. Each gives arguments for `assess`."""
 
-from functools import partial
-
 import numpy as np
 from scipy.signal import lfilter
-
-from benchmarks.scenarios import ALARM, PASS, as_quantiles
 
 
 def remembering(rng, shape, memory):
@@ -17,7 +13,7 @@ def remembering(rng, shape, memory):
 
 def as_panel(rng, z, key="series"):
     """From errors of steps by series, for series of unlike size."""
-    steps, count = z.shape
+    count = z.shape[1]
     size = 10 ** rng.uniform(0, 2, count)
     mean = size * (10 + 4 * rng.normal(size=z.shape))
     step, series = np.divmod(np.arange(z.size), count)
@@ -54,36 +50,3 @@ def random_walk(rng, origins=30, horizons=12, series=1):
     case = {"observed": path[origin + lead + 1, place], "mean": path[origin, place]}
     case |= {"std": np.sqrt(lead + 1), "order": origin + lead + 1, "horizon": lead + 1}
     return case | ({"series": [f"s{at}" for at in place]} if series > 1 else {})
-
-
-def case_of(scenario, **settings):
-    """As the other scenarios are called, with a number of rows that these do not need."""
-    return lambda rng, rows: scenario(rng, **settings)
-
-
-def without(key, scenario):
-    return lambda rng, rows: scenario(rng, rows) | {key: None}
-
-
-shocks = partial(case_of, right, series=50, shared=0.3)
-FAIL = {"fail"}
-YEAR, WEEK_DOUBLED = (52, 1, 0), (1, 2, 0)
-OVER_TIME = {
-    "5 to 29 right series of 150 steps: pass": (case_of(right, steps=150, series=(5, 29)), PASS, 0.9, 1),
-    "One of 35 series 2.2 times too large, 26 steps: alarms": (case_of(one_wrong, steps=26), ALARM, 0.95, 1),
-    "Shared shocks on 2 to 7 dates: false alarms": (shocks(steps=(2, 7)), ALARM, 0, 0.05),
-    "The same as `group`: false alarms": (shocks(steps=(2, 7), key="groups"), ALARM, 0, 0.05),
-    "The same as quantiles: false alarms": (as_quantiles(shocks(steps=(2, 7))), ALARM, 0, 0.05),
-    "Shocks correlated at 0.7, 26 dates: false alarms": (shocks(steps=26, shock_memory=0.7), ALARM, 0, 0.08),
-    "The same as `group`, 26 dates: false alarms": (shocks(steps=26, shock_memory=0.7, key="groups"), ALARM, 0, 0.08),
-    "30 series, each correlated at 0.7, 6 to 60 dates: false alarms": (case_of(right, steps=(6, 60), series=30, memory=0.7), ALARM, 0, 0.05),
-    "Horizons 1 to 12 from 30 origins: false alarms": (case_of(random_walk), ALARM, 0, 0.08),
-    "The same without `horizon`: false alarms": (without("horizon", case_of(random_walk)), ALARM, 0, 0.08),
-    "The same for 10 series: false alarms": (case_of(random_walk, series=10), ALARM, 0, 0.08),
-    "A right year, then a week doubled in 30 series: fails": (case_of(changing, stretches=[YEAR, WEEK_DOUBLED], series=30), FAIL, 0.95, 1),
-    "A right year, then two weeks one sigma off in 30 series: fails": (case_of(changing, stretches=[YEAR, (2, 1, 1)], series=30), FAIL, 0.95, 1),
-    "One series, 300 right rows, then 28 doubled: alarms": (case_of(changing, stretches=[(300, 1, 0), (28, 2, 0)]), ALARM, 0.85, 1),
-    "40 series mended six weeks ago: fails": (case_of(changing, stretches=[(46, 2, 0), (6, 1, 0)], series=40), FAIL, 0, 0.05),
-    "Right, broken for 8 weeks, mended for 6: fails": (case_of(changing, stretches=[(38, 1, 0), (8, 2, 0), (6, 1, 0)], series=40), FAIL, 0, 0.05),
-    "One daily series mended six weeks ago: fails": (case_of(changing, stretches=[(320, 2, 0), (42, 1, 0)]), FAIL, 0, 0.05),
-}  # fmt: skip

@@ -97,7 +97,7 @@ def judge_quantiles(table, y):
     crossed = fitted[1:] < fitted[:-1]
     scores = {"wis": 2 * losses.mean(), "crossed_rows": float(crossed.any(axis=0).sum())}
     figures = [
-        plot("QuantileCurves", [(x[:, 0], values) for values in (y, *fitted[::3])]),
+        plot("Fan", [(x[:, 0], values) for values in (y, *fitted[::3])]),
         plot("Width", [(x[:, 0], fitted[-1] - fitted[0])]),
         plot("Parity", [(y, fitted[3])]),
         plot("Share below", lines=[(LEVELS, (errors <= 0).mean(axis=1)), (LEVELS, LEVELS)]),

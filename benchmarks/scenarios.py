@@ -304,25 +304,3 @@ FAULTY = {
         partial(ensemble, stretch=1.45), 200, "over-confident", 0.85,
     ),
 }  # fmt: skip
-
-# Name: scenario, rows, the statuses that are counted, and the least and most that may have them.
-PASS, ALARM = {"pass"}, {"warn", "fail"}
-EARNED = {
-    **{
-        f"{form}, errors {k} times: passes": (wrap(partial(drawn, stretch=k)), rows, PASS, 0, 0.07)
-        for form, wrap, rows in (("Normal", lambda s: s, 60), ("Quantiles", as_quantiles, 100))
-        for k in (1.3, 0.7)
-    },
-    "Perfect normal: passes": (drawn, 60, PASS, 0.75, 1),
-    "Perfect quantiles: pass": (as_quantiles(drawn), 120, PASS, 0.9, 1),
-    "Count ensemble, truth 40% higher: alarms": (partial(count_ensemble, truth=1.4), 300, ALARM, 0.9, 1),
-    "Count quantiles for half the rate: pass": (partial(count_quantiles, truth=2), 3000, PASS, 0, 0.05),
-    "99% interval three times too wide: passes": (too_wide_interval, 100, PASS, 0, 0.05),
-    "The 50% interval holds 21%: alarms": (narrow_middle, 100, ALARM, 0.9, 1),
-    "Top tenth one sigma too high: alarms": (top_tenth, 300, ALARM, 0.8, 1),
-    "Offset in an interaction: alarms": (interaction, 300, ALARM, 0.9, 1),
-    "Small categories carry half the variance: alarms": (small_categories, 300, ALARM, 0.9, 1),
-    "A quiet sixth at one end: alarms": (quiet_end, 130, ALARM, 0.9, 1),
-    "A random fault in a random window: alarms": (anywhere, 300, ALARM, 0.85, 1),
-    "Sigma runs against the error: alarms": (sigma_reversed, 50, ALARM, 0.85, 1),
-}  # fmt: skip

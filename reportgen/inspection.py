@@ -2,7 +2,7 @@
 
 from reportgen import words
 from reportgen.config.loading import ConfigFile
-from reportgen.models.predicting import cases_of, queue_fits
+from reportgen.models.predicting import Case, cases_of, queue_fits
 from reportgen.pipeline import each
 from reportgen.readers.loading import load_datasets
 from reportgen.report.evaluation import explain
@@ -15,13 +15,28 @@ def inspect_inputs(config_file: ConfigFile) -> tuple[list[str], list[str]]:
     """What was read, and what is wrong. Fits are queued, but no worker ever takes one."""
     lines, faults = [], []
     for dataset in load_datasets(config_file):
-        queued = each(queue_fits, cases_of(dataset, config_file.config.validation, Workers()))
-        faults += [explain(error) for error in queued if isinstance(error, Exception)]
+        cases = cases_of(dataset, config_file.config.validation, Workers())
+        queued = each(queue_fits, cases)
+        faults += [
+            _with_place(error, case, config_file)
+            for case, error in zip(cases, queued, strict=True)
+            if isinstance(error, Exception)
+        ]
         if ready := [entry.case.name for entry in queued if not isinstance(entry, Exception)]:
             rows = words.count(dataset.table_rows, "row")
             lines.append(f"{dataset.name}: {rows}, for {words.listed(ready)}.")
             lines += [f"  {detail}" for detail in dict.fromkeys(_details(dataset))]
     return lines, list(dict.fromkeys(faults))
+
+
+def _with_place(error: Exception, case: Case, config_file: ConfigFile) -> str:
+    """A fault of the data names its own place, and one of a fitted model needs the model's."""
+    is_the_models = case.fitting is not None and error is not case.fitting
+    return (
+        f"{config_file.place('models', case.name)}: {explain(error)}"
+        if is_the_models
+        else explain(error)
+    )
 
 
 def _details(dataset: Dataset) -> list[str]:

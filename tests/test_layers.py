@@ -5,7 +5,7 @@ from tests.support import ROOT
 
 LAYERS = """version errors words arrays digests process_settings results workers config forecasts rows
 readers recognition corrections models analysis advice store report applying pipeline inspection api
-terminal cli"""
+terminal command_options cli"""
 ORDER = LAYERS.split()
 
 

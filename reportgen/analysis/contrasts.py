@@ -75,11 +75,11 @@ class Contrasts:
 
     def places_of(self, contrast: Contrast) -> tuple[tuple[int, float], ...]:
         """Where the difference is clearest, and the place most unlike it, each with its score."""
-        among, scores = self.scan.families == contrast.family, self._gaps[0] * self._usable
+        among, scores = self.scan.families == contrast.family, self._scores * self._usable
         if contrast.test == "trend":
             among[: len(self.scan.at_an_end)] &= self.scan.at_an_end
         if contrast.test == "categories":
-            scores = np.where(self.scan.sizes > 1, self._gaps[0], 0)
+            scores = np.where(self.scan.sizes > 1, self._scores, 0)
         scores = scores * among
         merit = np.abs(scores) * (1 + self._is_large)
         first = int(merit.argmax()) if contrast.place is None else contrast.place
@@ -115,7 +115,7 @@ class Contrasts:
         return weights - weights.mean()
 
     def _places(self) -> Iterator[Contrast]:
-        scan, scores, axes = self.scan, np.abs(self._gaps[0] * self._usable), len(self.scan.axes)
+        scan, scores, axes = self.scan, np.abs(self._scores * self._usable), len(self.scan.axes)
         (owners, starts, _), windows = scan.windows, len(scan.at_an_end)
         usable = self._usable[:windows]
         # A range from one end and the range that completes it are one test, as are two categories.
@@ -202,6 +202,12 @@ class Contrasts:
         scatter = max(within / (len(centred) - count), 1e-12) * factor
         chance = fdtrc(count - 1, left, sums**2 @ (1 / sizes) / (count - 1) / scatter)
         return float(-ndtri(max(chance, 1e-300) / 2))
+
+    @cached_property
+    def _scores(self) -> Floats:
+        """A place and its complement tie. The smaller, or else the higher, is made to win."""
+        scores, share = self._gaps[0], self.scan.sizes / len(self._steady.values)
+        return scores * (1 - 1e-5 * share - 1e-9 * (scores < 0))
 
     @cached_property
     def _gaps(self) -> tuple[Floats, Floats]:

@@ -37,7 +37,7 @@ def of_parts(
     wrong: Ints,
     mends: tuple[bool, bool] = (True, True),
 ) -> float:
-    """What a mean and a spread of their own would save these parts and the rest, beyond one for all.
+    """What their own mean and spread would save these parts and the rest, beyond one for all.
 
     `mends` says which of the two may differ.
     """

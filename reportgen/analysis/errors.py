@@ -1,4 +1,4 @@
-"""A forecast's errors on the scale of z, which is standard normal for a right forecast of any form."""
+"""A forecast's errors as z, which is standard normal for a right forecast of any form."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from reportgen.analysis.errors import Errors
-from reportgen.analysis.rank_gauge import RankGauge
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.skill import Skill, measure_skill
@@ -103,10 +102,6 @@ class Evidence:
         if self.forecast.checked_levels:
             z[~self.zero_sigma] = self.errors.z
         return z
-
-    @cached_property
-    def gauge(self) -> RankGauge:  # SHIM
-        return RankGauge(self.errors)
 
     @cached_property
     def moments(self) -> Moments:
@@ -235,11 +230,8 @@ class Evidence:
     def _coverage(self) -> dict[LevelPair, Coverage]:
         return {}
 
-    def _inside(self, pair: LevelPair) -> Mask:  # SHIM
-        return self.inside(pair)
-
     def inside(self, pair: LevelPair) -> Mask:
-        """A rounded or censored row is held if the interval reaches any value that it stands for."""
+        """A rounded or censored row is held if the interval reaches any value it stands for."""
         (low, high), slack = self.observations.spans(), self.forecast.rounding
         lower, upper = (self.forecast.quantile(level) for level in pair)
         return (high + slack >= lower) & (low - slack <= upper)
@@ -269,7 +261,3 @@ class Evidence:
 
 def subject_in_words(name: str) -> str:  # SHIM
     return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
-
-
-def place_in_words(regions: Regions, first: int, last: int) -> str:  # SHIM
-    return f"where {subject_in_words(regions.feature.name)} is {regions.condition(first, last)}"

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
 
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.skill import Skill
@@ -35,11 +34,6 @@ def score_levels(evidence: Evidence) -> list[LevelScore]:
     return results
 
 
-def central_coverage(z: Floats, levels: Floats) -> Floats:
-    """The share of z inside each central normal interval."""
-    return np.searchsorted(np.sort(np.abs(z)), ndtri((1 + levels) / 2), side="right") / len(z)
-
-
 def accuracy(observed: Floats, forecast: Forecast) -> dict[str, float]:
     if not forecast.states_centre:
         return {}
@@ -52,7 +46,7 @@ def accuracy(observed: Floats, forecast: Forecast) -> dict[str, float]:
 
 
 def calibration(evidence: Evidence) -> dict[str, float]:
-    """Mean(z) and Std(z), or for other forms than the normal their equivalents, and crossed rows."""
+    """Mean(z) and Std(z), or their equivalents for other forms, and the crossed rows."""
     forecast, metrics = evidence.forecast, dict[str, float]()
     prefix = "" if forecast.form == "normal" else "equivalent_"
     if not evidence.why_unjudged or (len(evidence.judged.observed) and evidence.errors.is_exact):
@@ -94,7 +88,7 @@ def _whole_scores(evidence: Evidence) -> dict[str, float]:
 
 
 def _miscalibration(evidence: Evidence) -> dict[str, float]:
-    """The mean gap between stated and held shares: of central intervals, or of the stated levels."""
+    """The mean gap between stated and held shares, of central intervals or of stated levels."""
     if not len(evidence.judged.observed) or not evidence.forecast.checked_levels:
         return {}
     errors = evidence.errors

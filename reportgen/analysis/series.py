@@ -1,4 +1,4 @@
-"""Each series against the rest. Time replicates a series, as far as its errors forget their past."""
+"""Each series against the rest. Time replicates a series, as far as its errors forget."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,7 +101,7 @@ class SeriesTests:
 
     @cached_property
     def _cells(self) -> tuple[Clusters, Ints] | None:
-        """The rows of one series at one step, in order of series and step, and each cell's series."""
+        """The rows of one series at one step, sorted by both, and each such cell's series."""
         if (steps := self.dependence.steps) is None:
             return None
         distinct, cells = compact(self.codes * len(steps.sizes) + steps.codes)

@@ -10,7 +10,6 @@ from reportgen.arrays import Floats, Ints
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair
 from reportgen.forecasts.placement import Placement
-from reportgen.forecasts.quantiles import QuantileForecast
 from reportgen.results.base import Form
 
 # Finer ranks than these add time to the checks but no power.
@@ -94,11 +93,6 @@ class SampleForecast(Forecast):
 
     def mapped(self, increasing: Callable[[Floats], Floats]) -> "SampleForecast":
         return SampleForecast(increasing(self.samples))
-
-    def by_rank(self) -> QuantileForecast:
-        """The ordered members as quantiles, at the levels that their ranks give them exactly."""
-        ranks = self._checked_ranks()
-        return QuantileForecast(ranks / (self.members + 1), self.ordered[:, ranks - 1])
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "SampleForecast":
         return SampleForecast(stretch(self.samples, self.centre, shift, factor))

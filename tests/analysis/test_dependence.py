@@ -9,7 +9,7 @@ from tests.support import bell, finding, judge_z
 def test_equal_groups_give_the_t_interval_of_their_means():
     groups = np.repeat(np.arange(6), 10)
     z = bell(6)[groups] + bell(60, std=0.3)
-    exact = stats.ttest_1samp(z.reshape(6, 10).mean(axis=1), 0).confidence_interval(0.986)
+    exact = stats.ttest_1samp(z.reshape(6, 10).mean(axis=1), 0).confidence_interval(0.991)
     assert finding(judge_z(z, groups=groups), "bias").interval == pytest.approx(exact)
 
 

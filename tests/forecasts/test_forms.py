@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reportgen.forecasts import QuantileForecast, SampleForecast
+from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import main_pair
 
 
@@ -16,13 +16,6 @@ def test_rounding_is_not_a_crossing():
         False,
         True,
     ]
-
-
-@pytest.mark.parametrize("members", [2, 8, 50])
-def test_ensemble_ranks_are_exact_quantiles(members):
-    draws = np.random.default_rng(0).exponential(size=(20_000, members + 1))
-    ranked = SampleForecast(draws[:, 1:]).by_rank()
-    assert (draws[:, :1] < ranked.values).mean(axis=0) == pytest.approx(ranked.levels, abs=0.012)
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,6 @@ class CheckResult:
     def skipped(cls, check: Check, reason: NotApplicable) -> "CheckResult":
         return cls(check, "inconclusive", not_applicable=reason)
 
-    pattern = None  # SHIM
-
     @property
     def fired(self) -> bool:
         return self.verdict is not None

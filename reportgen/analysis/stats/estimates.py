@@ -54,8 +54,9 @@ class VariancePart(NamedTuple):
 def std_bounds(
     parts: Sequence[VariancePart], rate: float, heaviness: tuple[float, float] = (1, 1)
 ) -> tuple[float, float]:
-    """For the root of a sum of variances (Graybill and Wang 1980). One part gives chi-square bounds.
+    """For the root of a sum of variances (Graybill and Wang 1980).
 
+    One part gives the usual chi-square bounds.
     `heaviness` divides the degrees of freedom, for the lower and for the upper bound.
     """
     variances, dofs = np.array(parts).T
