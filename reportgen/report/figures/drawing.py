@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context, rcParamsDefault
+from matplotlib import rc_context, rcParams, rcParamsDefault
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -16,6 +16,7 @@ from reportgen.process_settings import SWAPPING
 from reportgen.report.figures.chart import GREY, INK, Chart, Drawing, Target
 from reportgen.report.figures.labels import SIZE, Typeface
 from reportgen.report.figures.layout import Layout
+from reportgen.report.figures.ticks import flatten_ticks
 
 REPORT_DPI, EXPORT_DPI = 200, 300
 # Without dates and versions, the same chart gives the same bytes.
@@ -24,6 +25,7 @@ TEXT_AS_TEXT: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "ps.fonttype": 
 STYLE = {
     "font.size": SIZE,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # Faster, and as wide in pixels as in a vector file.
     "text.color": INK,
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
@@ -73,6 +75,8 @@ def draw(chart: Chart, for_report: bool, for_export: bool) -> Drawing:
         if for_report:
             figure = Figure(dpi=REPORT_DPI)
             plots = Layout(chart, face, for_paper=False).compose(figure)
+            for plot in plots:
+                flatten_ticks(plot.axes)
             png = _compact_png(figure)
             targets = [target for plot in plots for target in plot.targets()]
         if for_export:
@@ -98,8 +102,8 @@ def _styled(chart: Chart) -> Iterator[Typeface]:
     defaults: Any = {key: value for key, value in rcParamsDefault.items() if key != "backend"}
     with SWAPPING, rc_context(defaults | STYLE):
         face = Typeface.for_text("".join(texts))
-        with rc_context({"font.family": face.families}):
-            yield face
+        rcParams["font.family"] = face.families
+        yield face
 
 
 def _missing_font(characters: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen import words
+from reportgen.analysis import costs
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats import bands
 from reportgen.arrays import Floats, Mask
@@ -126,10 +127,11 @@ def _telling_interval(view: View) -> LevelPair:
 def _where_it_is_wrong(view: View) -> tuple[str, Mask | None, str]:
     """A bar's name, its rows unless they are all, and how a sentence about them starts."""
     diagnosis, observations = view.diagnosis, view.evidence.observations
-    if diagnosis.verdict == "uneven":
-        for place in places_of(view):
-            if place.finding.check == diagnosis.fired[0].check:
-                return place.label, place.rows, f"{place.in_words}, they"
+    verdicts_check = diagnosis.fired[0].check if diagnosis.fired else None
+    if places := [place for place in places_of(view) if place.finding.check == verdicts_check]:
+        means, stds = np.array([(p.region.mean_z, p.region.std_z) for p in places]).T
+        place = places[np.argmax(costs.excess(means, stds))]
+        return place.label, place.rows, f"{place.in_words}, they"
     if diagnosis.change is not None and observations.order:
         name = f"Since {value_in_words(observations.order, diagnosis.change)}"
         return name, None, f"{name}, they"

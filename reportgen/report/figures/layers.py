@@ -118,7 +118,6 @@ class Plot:
             "ms": layer.weight * np.interp(crowding, [2, 3, 4], [3.2, 2.1, 1.3]),
             "alpha": np.interp(crowding, [1.5, 2, 3, 4], [1, 0.9, 0.6, 0.35]),
             "rasterized": len(x) > MOST_VECTOR_MARKS,
-            "zorder": 2.5,
         }
         low, high = self.panel.y.within
         for beyond, edge, arrows in ((y < low, low, "v<"), (y > high, high, "^>")):

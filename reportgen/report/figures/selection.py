@@ -62,6 +62,8 @@ BY_IMPORTANCE = (
     "crossings-by-size",
 )
 ALWAYS_TWINNED = ("qq", "ranks", "coverage")
+# A correction that moves z by less than this on average would draw the same figures again.
+VISIBLE_CORRECTION = 0.01
 SHOWS_CHECK = {"crossing": "crossings", "skill": "parity"}
 # These show results that stand for the model as configured, or show both states by themselves.
 WITHOUT_TWIN = {"crossings", "coverage-by-period"}
@@ -126,6 +128,9 @@ def _showing_faults(view: View, features: dict[str, str]) -> list[str]:
 
 def _calibrated(view: View, name: str, features: dict[str, str]) -> Chart | None:
     if (after := view.calibrated) is None:
+        return None
+    moved = after.evidence.errors.z - view.evidence.errors.z[after.before]
+    if abs(moved).mean() < VISIBLE_CORRECTION:
         return None
     make = _makers(after, features).get(name)
     if make is None or (chart := make(after)) is None:
