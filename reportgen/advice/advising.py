@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.advice.calibrated import Calibration
 from reportgen.advice.choosing import choose
 from reportgen.advice.trials import Trial, Trials
 from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.config.datasets import Reading
 from reportgen.config.given import PredictionsConfig
 from reportgen.config.model_base import DEFAULT_LEVELS
@@ -35,7 +34,6 @@ class Advice:
     saved: Trial | None
     """The trial of `correction`, unless that is the model's own or changes nothing."""
     notes: list[str]
-    calibration: Calibration
 
     @property
     def corrected(self) -> Predictions | None:
@@ -87,7 +85,7 @@ class Advice:
         return columns
 
     @cached_property
-    def _only_taught(self) -> Floats:
+    def _only_taught(self) -> Ints:
         assert self.saved is not None
         return np.setdiff1d(self.saved.before.keys, self.saved.held_out.keys)
 
@@ -104,14 +102,11 @@ def advise(predicted: Predicted, diagnosis: Diagnosis, trials: Trials) -> Advice
     saved = next((trial for trial in helped if not trial.remedy.refit), None)
     if config.recalibrate or saved is None:
         saved, correction = None, trials.learnt(config)
-    elif len(saved.before.keys) < len(diagnosis.evidence.observed):
-        correction = trials.learnt(config.model_copy(update=saved.remedy.changes))
     else:
         correction = saved.correction
     correction = replace(correction, columns=_columns_read(predicted))
     judged = diagnosis.evidence.predictions
-    old = Calibration(diagnosis.evidence, None, predicted.case.seed)
-    return Advice(judged, correction, helped, rejected, len(tried), saved, trials.notes, old)
+    return Advice(judged, correction, helped, rejected, len(tried), saved, trials.notes)
 
 
 def _columns_read(predicted: Predicted) -> Columns:

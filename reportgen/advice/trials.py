@@ -5,25 +5,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from reportgen import words
 from reportgen.advice.gains import Gain, on_same_rows
 from reportgen.advice.remedies import Remedy, corrections_for, refits_within_budget, uncorrected
 from reportgen.analysis.diagnosis import Diagnosis, evaluate
-from reportgen.arrays import generator
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import ModelBase
 from reportgen.config.thresholds import Thresholds
 from reportgen.corrections import Correction, learn, try_correction
 from reportgen.corrections.effects import Inputs
+from reportgen.corrections.learning import learning_sample
+from reportgen.corrections.noise import noise_to_add
 from reportgen.models.catalogue import changed
 from reportgen.models.fitting import Fitting, Pending
 from reportgen.models.predicting import Predicted
 from reportgen.rows.observations import Predictions
 
-# More rows than this would not change a tried correction's figures, unless series need them.
-TRIAL_ROWS, ROWS_PER_SERIES, MOST_TRIAL_ROWS = 20_000, 40, 400_000
+# Standard errors of a gain that count against it.
 CAUTION = 0.3
 
 
@@ -131,22 +129,19 @@ class Trials:
         config, fitting = self.config, self.predicted.fitting
         assert fitting is not None
         assert isinstance(config, FittedConfig)
-        raw = self._sampled(self._since_change(fitting.for_trials.start(uncorrected(config))()))
+        raw = _sampled(self._since_change(fitting.for_trials.start(uncorrected(config))()))
         return try_correction(config, raw, self.predicted.case.seed).held_out
 
     @cached_property
     def _raw(self) -> Predictions:
-        return self._sampled(self._since_change(self.predicted.uncorrected))
+        return _sampled(self._since_change(self.predicted.uncorrected))
 
     @cached_property
     def _judged(self) -> Predictions:
-        raw = self.predicted.uncorrected
-        if not self.config.recalibrate and self._own_is_blank(raw):
-            return self._raw
-        return on_same_rows(self.diagnosis.evidence.predictions, self._raw)
-
-    def _own_is_blank(self, raw: Predictions) -> bool:
-        return learn(self.config, raw.observations, raw.forecast).changes_nothing
+        raw = self._raw
+        if self.config.recalibrate or noise_to_add(self.config, raw.observations, raw.forecast):
+            return on_same_rows(self.diagnosis.evidence.predictions, raw)
+        return raw
 
     @property
     def _with_test_file(self) -> Fitting | None:
@@ -160,15 +155,6 @@ class Trials:
             return predictions
         return predictions.take(order.values >= judged.order.values.min())
 
-    def _sampled(self, predictions: Predictions) -> Predictions:
-        rows = predictions.observations
-        series = len(rows.series.categories or ()) if rows.series else 0
-        most = int(np.clip(ROWS_PER_SERIES * series, TRIAL_ROWS, MOST_TRIAL_ROWS))
-        if len(rows) <= 1.5 * most:
-            return predictions
-        random = generator(self.predicted.case.seed)
-        return predictions.take(np.sort(random.choice(len(rows), most, replace=False)))
-
     @contextmanager
     def _noting_failure(self, remedy: Remedy) -> Iterator[None]:
         """The user did not ask for this change, so its failure must not cost them the model."""
@@ -178,3 +164,8 @@ class Trials:
             # Without the remedy that follows, which is about keys that they never set.
             reason = str(error).partition(". ")[0].rstrip(".")
             self.notes.append(f"The change `{remedy.id}` could not be tried. {reason}.")
+
+
+def _sampled(predictions: Predictions) -> Predictions:
+    sample = learning_sample(predictions.observations)
+    return predictions if isinstance(sample, slice) else predictions.take(sample)

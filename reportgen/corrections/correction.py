@@ -19,6 +19,7 @@ from reportgen.corrections.methods import METHODS
 from reportgen.corrections.noise import with_noise
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast, within
+from reportgen.forecasts.levels import inner
 from reportgen.forecasts.reshaped import through_quantiles
 from reportgen.readers.arrays import float_vector, forecast_from_keywords, labels_from_arrays
 from reportgen.rows.observations import Feature, Features
@@ -69,6 +70,13 @@ class Correction:
     levels: tuple[float, ...] = DEFAULT_LEVELS
     """The quantiles that `reportgen apply` writes, unless the forecast has levels of its own."""
     columns: Columns = field(default_factory=Columns)
+
+    def __post_init__(self) -> None:
+        low, high = self.bounds
+        if (low is not None and high is not None and low >= high) or (self.noise_variance or 0) < 0:
+            raise ValueError("the bounds or the noise are impossible")
+        if not all(0 <= level <= 1 for level in self.levels):
+            raise ValueError("levels lie from 0 to 1")
 
     @classmethod
     def of_form(
@@ -229,7 +237,9 @@ def calibrated_columns(
     """A corrected forecast as columns of a table."""
     normal = forecast.unbounded
     columns = normal.columns() if isinstance(normal, NormalForecast) else {}
-    columns |= {f"q{one:g}": forecast.quantile(one) for one in forecast.stated_levels or levels}
+    columns |= {
+        f"q{one:g}": forecast.quantile(one) for one in forecast.stated_levels or inner(levels)
+    }
     return {f"{name}_calibrated": values for name, values in columns.items()}
 
 

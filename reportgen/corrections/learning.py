@@ -108,7 +108,7 @@ def _taught(
 ) -> list[Method]:
     """What each fold learns, and last what all rows teach."""
     assert settings.recalibrate is not None
-    sample = _sample(rows)
+    sample = learning_sample(rows)
     rows, forecast = rows.take(sample), forecast.take(sample)
     weights: Floats = np.ones((1, len(rows)))
     if folds:
@@ -120,7 +120,8 @@ def _taught(
     return METHODS[settings.recalibrate].learn(lesson)
 
 
-def _sample(rows: Observations) -> Ints | slice:
+def learning_sample(rows: Observations) -> Ints | slice:
+    """All rows, or of a large table a random sample that is the same each time."""
     series = len(rows.series.categories or ()) if rows.series else 0
     most = int(np.clip(ROWS_PER_SERIES * series, MOST_ROWS, MOST_ROWS_OF_SERIES))
     if len(rows) <= most:

@@ -20,6 +20,7 @@ NAMED_EFFECT = 0.4
 CLEARLY_BETTER = 3.0
 # A quantile of normal errors varies this many times as much as their mean or spread does.
 QUANTILE_DOUBT = 1.3
+LARGEST_LOG = 500
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Rescaling:
     """Whether the shift is a multiple of each row's width, or else in the target's units."""
 
     needs_rows: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        amounts = (max(map(abs, effect.amounts)) for effect in self.log_factor.effects)
+        if abs(self.log_factor.overall) + sum(amounts) > LARGEST_LOG:
+            raise ValueError("the factor is too large to compute with")
 
     @classmethod
     def learn(cls, lesson: Lesson) -> list[Self]:
