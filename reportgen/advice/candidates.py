@@ -127,8 +127,12 @@ class Ranking:
                 "mean_calibrated": whole.centre,
                 "std_calibrated": whole.scale,
             } | calibrated
-        results = {**self.forecast.columns(), **calibrated, **self.columns}
-        results["already_run"] = self.already_run
+        results = {
+            **self.forecast.columns(),
+            **calibrated,
+            **self.columns,
+            "already_run": self.already_run,
+        }
         settings = {
             f"{column.name} (input)" if column.name in {"row", *results} else column.name: column
             for column in self.candidates.settings

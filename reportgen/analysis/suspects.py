@@ -1,5 +1,6 @@
 """Experiments to look at again: rows that missed by too much, and replicates that disagree."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -149,7 +150,7 @@ def look_again_table(listed: LookAgain, evidence: Evidence) -> pl.DataFrame:
         for miss in listed.misses
     ]
     for number, replicates in enumerate(listed.disagreements, 1):
-        ids = replicates.ids or [None] * len(replicates.rows)
+        ids: Sequence[str | None] = replicates.ids or [None for _ in replicates.rows]
         lines += [
             {"row": row, "id": name, "reason": "replicates disagree", "measured": measured}
             | {"expected": replicates.expected, "set": number}

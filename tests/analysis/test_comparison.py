@@ -7,7 +7,7 @@ from benchmarks.rankings import equal_models, panel, ranked
 from reportgen.analysis.comparison import compare
 from reportgen.analysis.comparison_field import Entrant, Fix
 from reportgen.readers.arrays import predictions_from_arrays
-from tests.support import GIVEN, bell, config_for, forecasts, wave
+from tests.support import GIVEN, ROOT, bell, config_for, forecasts, wave
 
 
 def summary(table, **models):
@@ -186,3 +186,28 @@ def test_one_bad_week_for_all_does_not_decide_the_ranking():
     shock = np.repeat([1.0, 4.0], [39, 1])
     comparison = weekly(worse=1.4 * shock, better=shock)
     assert (comparison.winner, comparison.rows) == ("better", 800)
+
+
+def test_the_backtest_tutorial_tells_what_its_example_finds():
+    report = reportgen.run(ROOT / "configs" / "backtest.yaml", jobs=1)
+    planner, simple = report.evaluations
+    assert report.results.datasets[0].choice.startswith("Use planner with its fix")
+    assert report.results.datasets[0].comparison.standings[0].series_won == 8
+    assert (planner.verdict, simple.status) == ("over-confident", "pass")
+    [horizons] = [breakdown for breakdown in planner.breakdowns if breakdown.by == "horizon"]
+    held = {entry.label: round(100 * entry.held) for entry in horizons.entries}
+    assert held == {"1": 90, "2": 75, "3": 60}
+    new = planner.correction.apply(mean=[0, 0], std=90, series=["Airport"] * 2, horizon=[1, 3])
+    near, far = new.quantile(0.95) - new.quantile(0.05)
+    assert far > 1.3 * near
+
+
+def test_the_livestock_backtest_recommends_autoets(real_data):
+    levels = {0.025: "-lo-95", 0.1: "-lo-80", 0.9: "-hi-80", 0.975: "-hi-95"}
+    models = {
+        name: {"kind": "predictions", "quantiles": {k: name + end for k, end in levels.items()}}
+        for name in ("Naive", "SeasonalNaive", "AutoETS")
+    }
+    path = str(real_data / "livestock_backtest.csv")
+    config = config_for(path, models, series="unique_id", order="ds")
+    assert reportgen.run(config, jobs=1).results.datasets[0].recommended == "AutoETS"

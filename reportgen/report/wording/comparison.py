@@ -183,7 +183,7 @@ def _method(ranked: Ranked, own_wis: bool) -> str:
     if comparison.skill_against:
         against = {
             "model": comparison.baseline,
-            "naive": "repeating the last known value",
+            "naive": "repeating the last known value, on the rows that have enough past",
             "featureless": "ignoring the features",
         }[comparison.skill_against]
         sentences.append(f"Skill is the share of the score saved against {against}.")
