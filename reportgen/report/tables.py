@@ -11,6 +11,7 @@ import polars as pl
 from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.suspects import look_again_table
+from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
 from reportgen.rows.observations import Feature, Predictions
@@ -21,7 +22,11 @@ FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 NUMBER = r"(?i)^\s*[-+]?([\d.,]*(e[-+]?\d+)?%?|inf)\s*$"
 
 # Bounds the memory that the quantiles of a large table take.
-ROWS_AT_A_TIME = 500_000
+ROWS_AT_A_TIME = 250_000
+# Writing digits is most of the time that a large run takes, so its forecasts get about seven.
+MOST_ROWS_IN_FULL = 200_000
+# As a share of the error bar.
+HARMLESS_ROUNDING = 1e-4
 
 Table = Callable[[], pl.DataFrame | Iterable[pl.DataFrame]]
 """Makes a table, whole or some rows at a time."""
@@ -102,14 +107,25 @@ def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterat
     for start in range(0, len(measured), ROWS_AT_A_TIME):
         rows = slice(start, start + ROWS_AT_A_TIME)
         chosen = is_judged[rows]
-        columns = every.forecast.take(rows).columns()
+        forecast = every.forecast.take(rows)
+        columns = forecast.columns()
         for name, values in advice.columns(slice(done, done := done + chosen.sum())).items():
             columns[name] = np.full(len(chosen), np.nan)
             columns[name][chosen] = values
-        part = measured[rows].hstack(pl.DataFrame(columns | {"z": z[rows]}, nan_to_null=True))
+        numbers = pl.DataFrame(columns | {"z": z[rows]}, nan_to_null=True)
+        if len(measured) > MOST_ROWS_IN_FULL and _fits_single_precision(forecast):
+            numbers = numbers.cast(pl.Float32)
+        part = measured[rows].hstack(numbers)
         yield part.hstack(
             [c[rows].alias(f"{n} (input)" if n in part.columns else n) for n, c in labels.items()]
         )
+
+
+def _fits_single_precision(forecast: Forecast) -> bool:
+    size, scale, single = np.abs(forecast.centre), forecast.scale, np.finfo(np.float32)
+    rounding = np.maximum(size * single.eps, single.tiny)
+    is_harmless = (rounding < HARMLESS_ROUNDING * scale) | (size + scale == 0)
+    return bool(is_harmless.all() and (size + scale).max() < np.sqrt(single.max))
 
 
 def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
@@ -134,6 +150,13 @@ def _column(feature: Feature) -> pl.Series:
         return pl.Series(feature.categories).gather(feature.values.astype(int))
     if feature.is_date:
         moments = pl.Series((feature.values * 1000).astype("datetime64[ms]"))
-        return moments if (feature.values % 86_400).any() else moments.dt.date()
-    is_whole = (feature.values % 1 == 0).all() and np.abs(feature.values).max() < 2**53
+        days = moments.dt.date()
+        if (days != moments).any():
+            return moments
+        # A date is slow to write, so each is spelt out once.
+        distinct = days.unique()
+        return days.replace_strict(distinct, distinct.cast(pl.String))
+    is_whole = (feature.values == feature.values.round()).all() and np.abs(
+        feature.values
+    ).max() < 2**53
     return pl.Series(feature.values.astype(int) if is_whole else feature.values)

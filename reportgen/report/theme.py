@@ -1,53 +1,24 @@
 """The Jinja templates, with a lab's own logo and overrides."""
 
-import re
 from base64 import b64encode
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
-from jinja2 import ChoiceLoader, FileSystemLoader, StrictUndefined, TemplateSyntaxError
-from jinja2.meta import find_referenced_templates
-from jinja2.sandbox import SandboxedEnvironment
-from markupsafe import Markup, escape
-
-from reportgen import words
 from reportgen.config.loading import ConfigFile
 from reportgen.errors import InputError
 from reportgen.process_settings import SWAPPING
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the templates inside the package, and a checkout beside it.
 TEMPLATES = next(filter(Path.is_dir, (_PACKAGE / "templates", _PACKAGE.parent / "templates")))
 LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 LARGEST_LOGO = 2_000_000
-FILTERS = (
-    words.number,
-    words.exact,
-    words.fixed,
-    words.percent,
-    words.percent_range,
-    words.level,
-    words.count,
-    words.listed,
-    words.rows_named,
-    words.day,
-    words.moment,
-)
-
-
-class _Sandbox(SandboxedEnvironment):
-    """A config names the folder of templates, and a config must not be able to run code."""
-
-    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        # Results and arrays have methods that read and write files, so only their data is offered.
-        plain = isinstance(obj, str | dict | list | datetime) or type(obj).__module__.startswith(
-            "jinja2."
-        )
-        return super().is_safe_attribute(obj, attr, value) and (plain or not callable(value))
 
 
 @dataclass(frozen=True)
@@ -99,6 +70,9 @@ class Theme:
         return sorted(found)
 
     def _included_by(self, path: Path) -> list[str | None]:
+        from jinja2 import TemplateSyntaxError
+        from jinja2.meta import find_referenced_templates
+
         if not path.is_file():
             return []
         try:
@@ -112,43 +86,15 @@ class Theme:
         return [name for name in names if name is None or ".." not in name.split("/")]
 
     @cached_property
-    def _environment(self) -> SandboxedEnvironment:
-        folders = filter(None, (self.overrides, TEMPLATES))
-        environment = _Sandbox(
-            loader=ChoiceLoader([FileSystemLoader(folder, "utf-8-sig") for folder in folders]),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            finalize=_without_control_characters,
-        )
-        environment.filters |= {function.__name__: function for function in FILTERS}
-        environment.filters["with_code"] = _with_code
-        environment.filters["visible_text"] = _visible_text
-        environment.tests["mentioning"] = _mentions
-        return environment
+    def _environment(self) -> "Environment":
+        # Only now, since `assess` and a skipped run need no Jinja.
+        from reportgen.report.page_language import environment_for
+
+        return environment_for([folder for folder in (self.overrides, TEMPLATES) if folder])
 
 
 def data_url(picture: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{b64encode(picture).decode()}"
-
-
-def _with_code(text: str) -> Markup:
-    """Set the config keys that a message quotes in backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.printable(text)))))
-
-
-def _visible_text(html: str) -> str:
-    """Without tags, code and links. Jinja's `striptags` takes quadratic time."""
-    return re.sub(r"<(code|pre|a)\b.*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL)
-
-
-def _mentions(text: str, pattern: str) -> bool:
-    return bool(re.search(rf"\b(?:{pattern})\b", text, re.IGNORECASE))
-
-
-def _without_control_characters(value: Any) -> Any:
-    return words.printable(value) if type(value) is str else value
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -159,3 +159,14 @@ def test_rows_from_before_a_change_stay_in_the_predictions(tmp_path, monkeypatch
 def test_text_cannot_turn_the_rest_of_its_line_around(tmp_path):
     config = config_for(forecasts(), {"m\u2067": GIVEN}) | {"author": "Flow lab \u202e"}
     assert not re.search("[\u202e\u2067]", page_of(config, tmp_path))
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e9, 1), (0, 1e-60), (0, 1e60)])
+def test_a_large_table_loses_no_digit_that_matters(tmp_path, monkeypatch, offset, unit):
+    monkeypatch.setattr("reportgen.report.tables.MOST_ROWS_IN_FULL", 50)
+    table = forecasts().select((pl.col("y", "mean") + offset) * unit, pl.col("std") * unit)
+    reportgen.run(config_for(table, GIVEN), tmp_path, ["json"], jobs=1)
+    written = pl.read_csv(tmp_path / "predictions" / "d--m.csv")
+    assert written["observed"].equals(table["y"])
+    error = (written["mean"] - table["mean"]).abs().max() / unit
+    assert (0 < error < 1e-4) if (offset, unit) == (0, 1) else error == 0
