@@ -118,3 +118,8 @@ def test_without_a_goal_candidates_are_only_predicted():
     evaluation = evaluate(wave(40), GP, candidates=pl.DataFrame({"x": x}))
     assert [c.expected for c in evaluation.candidates] == pytest.approx(np.sin(x), abs=0.35)
     assert evaluation.next_experiment is None
+
+
+def test_a_hopeless_pick_is_called_one():
+    evaluation = evaluate(wave(30), GP, candidates=pl.DataFrame({"x": [4.7]}), goal="maximize")
+    assert evaluation.next_experiment.endswith("under 1%.")

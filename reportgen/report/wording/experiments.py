@@ -10,6 +10,7 @@ from reportgen.results.base import Verdict
 from reportgen.results.experiments import Candidate, Experiments, LookAgain
 
 CANDIDATES_SHOWN = 5
+SLIM_CHANCE = 0.01
 OTHER_RULES: dict[Rule, str] = {
     "ucb": "the upper confidence bound",
     "pi": "the probability of improvement",
@@ -63,6 +64,8 @@ def _next_experiment(ranking: Ranking, pick: Candidate, target: str, verdict: Ve
     if pick.beyond:
         beyond = words.listed(pick.beyond, 3)
         sentences.append(f"It lies beyond the data in {beyond}, where nothing was checked.")
+    if pick.chance_of_record is not None and pick.chance_of_record < SLIM_CHANCE:
+        sentences.append(f"Its chance of a record is under {words.percent(SLIM_CHANCE)}.")
     if verdict == "uninformative":
         sentences.append("With this model, that is little better than a guess.")
     return " ".join(sentences)
