@@ -11,7 +11,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.scores import normal_density
 
-LEVELS = np.array(DEFAULT_LEVELS)
+LEVELS = (np.arange(20) + 0.5) / 20
 CUTS = ndtri(LEVELS)
 
 

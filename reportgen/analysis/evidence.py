@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
@@ -33,8 +34,6 @@ FLAT_CENTRE = 0.25
 FLAT_WIDTH = 0.1
 # This many rows show every local fault that is large enough to matter.
 MOST_ROWS_SCANNED = 100_000
-# An interval that surely misses this many times as often as it states cannot pass.
-TOO_MANY_MISSES = 1.25
 
 
 @dataclass(frozen=True)
@@ -206,11 +205,12 @@ class Evidence:
 
     @property
     def holds_too_little(self) -> bool:
+        """Whether the main interval, as the report shows it, would contradict a pass."""
         if (pair := self.forecast.main_interval) is None:
             return False
         coverage = self.coverage(pair)
-        misses_more = 1 - coverage.held > TOO_MANY_MISSES * (1 - coverage.level)
-        return misses_more and coverage.interval[1] < coverage.level
+        tolerated = 2 * ndtr(ndtri((1 + coverage.level) / 2) / self.thresholds.narrow_warn) - 1
+        return coverage.held < tolerated and coverage.interval[1] < coverage.level
 
     @cached_property
     def losses(self) -> Floats:

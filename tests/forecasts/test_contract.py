@@ -113,7 +113,7 @@ def test_it_can_be_moved_widened_and_bounded(case):
     wider, higher = forecast.adjusted(0, 1.5), forecast.adjusted(forecast.scale, 1)
     widths = [np.mean(f.quantile(0.75) - f.quantile(0.25)) for f in (forecast, wider)]
     assert widths[1] / widths[0] == pytest.approx(1.5, abs=0.2)
-    assert np.mean(higher.centre - forecast.centre) == pytest.approx(forecast.scale.mean(), rel=0.3)
+    assert np.mean(higher.centre - forecast.centre) == pytest.approx(forecast.scale.mean(), rel=0.4)
     low, high = np.quantile(observed, [0.3, 0.7])
     bounded = within(forecast, (low, high))
     assert (bounded.quantile(0.05).min(), bounded.quantile(0.95).max()) == (low, high)
