@@ -5,6 +5,7 @@ first action is pasted into its entry, and both versions predict up to 400 other
 """
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +14,14 @@ import polars as pl
 
 from benchmarks.lab_peers import PEERS, Plain
 from reportgen.arrays import Floats
+from reportgen.config.loading import load_config
 from reportgen.config.model_base import DEFAULT_LEVELS
+from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import QuantileForecast, scores
+from reportgen.models.predicting import Case, cases_of
+from reportgen.pipeline import judge
+from reportgen.readers.loading import load_datasets
+from reportgen.workers import Workers
 
 TRAINING_ROWS, TRAINING_SHARE, FRESH_ROWS = 120, 0.6, 400
 LEVELS = list(DEFAULT_LEVELS)
@@ -40,16 +47,19 @@ def run_once(path: Path, split: int, with_peers: bool) -> Run:
     bounds = [0, 100 if target == "yield" else None]
     dataset = {"path": training, "target": target, "bounds": bounds, "features": table.columns[:-1]}
 
-    [first] = _judge(dataset, {"gp": {"kind": "gp"}})
+    [first] = judge(_cases(dataset, {"gp": {"kind": "gp"}}), Thresholds())
+    if first.error:
+        raise first.error
     action = next(iter(first.evaluation.actions), None)
     changes = action.changes if action else {}
     pasted = changes if action and action.replaces_entry else {"kind": "gp", **changes}
-    plain, fixed = _judge(dataset | {"test": fresh}, {"gp": {"kind": "gp"}, "fixed": pasted})
-    bounded = plain.predicted.predictions.forecast
+    both = _cases(dataset | {"test": fresh}, {"gp": {"kind": "gp"}, "fixed": pasted})
+    plain, fixed = (case.fitting.start(case.config)() for case in both)
+    bounded = plain.forecast
     forecasts = {
         "plain": bounded.unbounded,
         "bounds alone": bounded,
-        "first action": fixed.predicted.predictions.forecast,
+        "first action": fixed.forecast,
     }
     if with_peers:
         held_out = first.predicted.predictions
@@ -58,7 +68,7 @@ def run_once(path: Path, split: int, with_peers: bool) -> Run:
         )
         for name, peer in PEERS.items():
             forecasts[name] = QuantileForecast(np.array(LEVELS), peer(process, LEVELS))
-    observed = plain.predicted.predictions.observations.observed
+    observed = plain.observations.observed
     return Run(
         path.stem,
         first.evaluation.status in ("warn", "fail"),
@@ -71,7 +81,7 @@ def run_once(path: Path, split: int, with_peers: bool) -> Run:
 
 def summary(runs: list[Run]) -> str:
     lines = [
-        "| Method | Gain over the plain process | Over it with bounds | Over 2% worse | 90% intervals hold |",
+        "| Method | Gain | Gain over bounds alone | Over 2% worse than each | 90% intervals hold |",
         "|---|---|---|---|---|",
     ]
     for name in runs[0].losses:
@@ -84,28 +94,18 @@ def summary(runs: list[Run]) -> str:
     flagged, fixed = [run for run in runs if run.is_flagged], [run for run in runs if run.action]
     promised = _gain(1 - np.array([run.promised for run in fixed]))
     delivered = _gain(_ratios(fixed, "first action", "bounds alone"))
+    mended = sum(bool(run.action) for run in flagged)
     lines += [
-        "",
-        f"{len(runs)} runs. {sum(bool(run.action) for run in flagged)} of the {len(flagged)} flagged "
-        f"ones got a fix. The {len(fixed)} first actions promised {promised:.1%} and gave {delivered:.1%}.",
+        f"\n{len(runs)} runs. {mended} of the {len(flagged)} flagged ones got a fix.",
+        f"The {len(fixed)} first actions promised {promised:.1%} and gave {delivered:.1%}.",
     ]
     return "\n".join(lines)
 
 
-def _judge(dataset: dict[str, Any], models: dict[str, Any]) -> list[Any]:
-    from reportgen.config.loading import load_config
-    from reportgen.models.predicting import cases_of
-    from reportgen.pipeline import judge
-    from reportgen.readers.loading import load_datasets
-    from reportgen.workers import Workers
-
+def _cases(dataset: dict[str, Any], models: dict[str, Any]) -> list[Case]:
     config_file = load_config({"datasets": {"lab": dataset}, "models": models})
-    [loaded], config = load_datasets(config_file), config_file.config
-    judged = judge(cases_of(loaded, config.validation, Workers(None)), config.thresholds)
-    for model in judged:
-        if model.error:
-            raise model.error
-    return judged
+    [loaded] = load_datasets(config_file)
+    return cases_of(loaded, config_file.config.validation, Workers(None))
 
 
 def _held(observed: Floats, forecast: Any) -> float:
@@ -128,13 +128,17 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", module="crepes")
     runs = []
     for path in options.files:
         for split in range(options.splits):
             runs.append(run := run_once(path, split, not options.no_peers))
             gave = 1 - run.losses["first action"] / run.losses["bounds alone"]
             flag = "flagged" if run.is_flagged else "not flagged"
-            print(f"{run.table}, {flag}: {run.action} promised {run.promised:.1%}, gave {gave:.1%}")
+            print(
+                f"{run.table}, {flag}: {run.action} promised {run.promised:.1%}, gave {gave:.1%}",
+                flush=True,
+            )
     print(summary(runs))
 
 

@@ -146,7 +146,8 @@ def _frame(table: Table, added: dict[str, Floats], kept: Mask) -> pl.DataFrame:
         while name in columns:
             name += " "
         if name not in added:
-            columns[name] = column.cells
+            is_text = column.cells.dtype == pl.String
+            columns[name] = column.cells.replace("", None) if is_text else column.cells
     places = None if kept.all() else pl.Series(np.cumsum(kept) - 1).set(pl.Series(~kept), None)
     for name, values in added.items():
         columns[name] = pl.Series(values) if places is None else pl.Series(values).gather(places)

@@ -49,8 +49,12 @@ class Errors:
         return cls(low, high, usable, width, are_normal)
 
     @cached_property
+    def is_ranged(self) -> Mask:
+        return self.high - self.low > 1e-5 * (1 + np.abs(self.low))
+
+    @cached_property
     def ranged(self) -> Ints:
-        return np.flatnonzero(self.high - self.low > 1e-5 * (1 + np.abs(self.low)))
+        return np.flatnonzero(self.is_ranged)
 
     @cached_property
     def least(self) -> Floats:

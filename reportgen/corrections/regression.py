@@ -127,10 +127,8 @@ def fit(
             lesson.mean(np.square(shift_unit)) + LEAST
         )
     shifts = np.zeros(weights.shape) + start * shift_unit
-    # The half-row keeps the start above 0 where every range holds an error of 0.
-    mean_square = lesson.mean(
-        (errors.least - shifts) ** 2 + len(errors.ranged) / len(errors.low) / 2
-    )
+    # Ranges add a little, or the start would be 0 where all of them hold an error of 0.
+    mean_square = lesson.mean((errors.least - shifts) ** 2 + errors.is_ranged / 2)
     shift = Sum.start(lesson, start, shift_terms, of_size=False)
     log_factor = Sum.start(lesson, np.log(mean_square + LEAST) / 2, factor_terms, of_size=True)
     logs = np.zeros(weights.shape) + log_factor.overall

@@ -41,7 +41,9 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
         next_step=slips[0] if slips else _next_step(diagnosis, helped, rejected, likely),
         actions=helped,
         rejected_actions=rejected,
-        advice=list(dict.fromkeys([*slips, *causes.keys_to_state(diagnosis.evidence), *likely])),
+        advice=list(
+            dict.fromkeys([*slips, *causes.keys_to_state(diagnosis.all_evidence), *likely])
+        ),
         correction_summary="" if correction.changes_nothing else correction_in_words(correction),
         metrics=_scale_metrics(diagnosis, advice),
         notes=[*advice.notes, *filter(None, [own_note, _noise_note(predicted)])],

@@ -10,12 +10,13 @@ from reportgen.arrays import Floats
 from reportgen.report.wording.places import subject_in_words
 from reportgen.report.wording.verdict import pattern_in_words
 from reportgen.rows.observations import Observations
+from reportgen.rows.regions import value_in_words
 
 PLENTY_OF_ROWS = 2000
 MILD_KURTOSIS = 2
 FEW_ROWS = 5
 FEW_CROSSINGS = 0.02
-# An offset of this many times the errors' own spread is more often a slip than a model's fault.
+# An offset of this many sigmas, and beyond the errors' spread, is most often a slip.
 IMPLAUSIBLE_BIAS = 5
 # Errors this many times too large are more often a forgotten noise term than too little data.
 NOISE_LEFT_OUT = 2
@@ -43,7 +44,7 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: boo
         key = None if noise_fits else sigma_key
         slips += _mixed_up_column(evidence, spread, key)
     slips = slips or _few_wild_rows(diagnosis)
-    if bias.fired and abs(bias.estimate or 0) > IMPLAUSIBLE_BIAS * max(1, spread.estimate or 1):
+    if bias.fired and abs(bias.estimate or 0) > max(IMPLAUSIBLE_BIAS, spread.estimate or 0):
         slips.append("Check that predictions and measurements are in the same units.")
     if crossing.fired and (crossing.estimate or 0) > 0.9:
         slips.append("Nearly every row is out of order: check that no two columns are swapped.")
@@ -52,7 +53,11 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: boo
 
 def causes(diagnosis: Diagnosis, is_given: bool) -> list[str]:
     """For each finding that fired, most urgent first."""
-    return [_cause(diagnosis, finding, is_given) for finding in diagnosis.fired]
+    found = [_cause(diagnosis, finding, is_given) for finding in diagnosis.fired]
+    if found and diagnosis.change is not None and (order := diagnosis.history.observations.order):
+        since = value_in_words(order, diagnosis.change)
+        found.insert(0, f"The errors drift along {order.name}: look for what changed at {since}.")
+    return found
 
 
 def keys_to_state(evidence: Evidence) -> list[str]:
