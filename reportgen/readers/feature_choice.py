@@ -5,6 +5,7 @@ A feature is known before the experiment. Names propose, values decide, and a do
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,7 +41,8 @@ def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, di
     """The features, and the reason for each other column. `roles` is keyed by a column's id."""
     measured = ~np.isnan(source.observed.values)
     chosen: list[Feature] = []
-    left_out = {}
+    # Looking up a name that is used twice refuses it.
+    left_out, uses = {}, Counter(source.table.names)
     if layout := layout_of(source.table):
         kept_by_tool = (id(source.table.find(name)) for name in layout.record_keeping)
         roles = dict.fromkeys(kept_by_tool, "record keeping") | roles
@@ -49,7 +51,9 @@ def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, di
             continue
         reason = roles.get(id(column)) or _reason_from_name(column, source)
         if reason is None:
-            feature = source.feature(source.table.column(column.name))
+            feature = source.feature(
+                column if uses[column.name] == 1 else source.table.column(column.name)
+            )
             if headings.IDENTIFIER.search(column.name) and _is_whole(column):
                 feature = labels(column)
             declared = source.table.variables is not None

@@ -23,7 +23,7 @@ def word(pattern: str) -> re.Pattern[str]:
 
 def unit_of(name: str) -> str:
     """The end of a name such as Yield (%) or Yield /%."""
-    unit = re.search(r"(?<=.)\s*[(\[/].*", name)
+    unit = re.search(r"(?<=.)\s*(\([^(]*\)|\[[^\[]*\]|/[^)\]]*)$", name)
     return unit[0] if unit else ""
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.config.names import matches
 from reportgen.errors import InputError
 from reportgen.readers.headings import QUANTITY, is_other_measurement, unit_of
 from reportgen.recognition import conventions, questions
@@ -102,7 +103,8 @@ class Recogniser:
             )
             return "judge" if is_plausible else "ask"
         # Beside a column called purity, purity_pred is of that column.
-        if one.label in self.inputs and mean not in (None, one.label):
+        others = (name.removesuffix(unit_of(name)) for name in self.order if name != mean)
+        if mean and matches(one.label, others):
             return "input"
         # Quantiles may cross now and then. The answers to questions Q1 to Q60 have no order.
         rising = 1 if mean or "samples" in entry else values.share_rising(names[0], names[-1])

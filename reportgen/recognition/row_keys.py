@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -15,8 +15,7 @@ from reportgen.readers.hub_files import shares_truth
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.table import Column, Table
-
-Keys = dict[str, Any]
+from reportgen.recognition.options import Keys
 
 _TRAINING = re.compile(
     r"train(ing|ed)?(set|data)?|in.?sample|fit(ted|ting)?|history|calib(ration)?"
@@ -73,8 +72,8 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
     """The order, horizon and series of given predictions. `taken` are the columns in use."""
     if (layout := layout_of(table)) and layout.time:
         return {}
-    free = [one for one in table.columns if one.name and one.name not in taken and _varies(one)]
-    dates = [column for column in free if kind_of(column) == "dates"]
+    free = [one for one in table.columns if one.name and one.name not in taken]
+    dates = [column for column in free if kind_of(column) == "dates" and _varies(column)]
     # The day on which a forecast was made is not the day that it is for.
     times = [column for column in dates if not shares_truth(column.name)] or dates
     if "order" in given or len(times) != 1 or not _is_readable(times[0]):
@@ -96,21 +95,23 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
 
 def _varies(column: Column) -> bool:
     """And has no gap, since a row without a value would be dropped."""
-    values = label_text(column.cells) if column.cells.dtype == pl.String else column.cells
-    return not values.has_nulls() and bool((values != values[0]).any())
+    values = label_text(column.cells.unique())
+    return not values.has_nulls() and values.n_unique() > 1
 
 
 def _is_code(column: Column) -> bool:
-    return not np.any(rough_numbers(column) % 1 > 0)
+    some = replace(column, cells=column.cells.head(1000))
+    return not np.any(rough_numbers(some) % 1 > 0) and _varies(column)
 
 
 def _is_readable(column: Column) -> bool:
     try:
-        return not np.isnan(seconds(column)).any()
+        return not np.isnan(seconds(replace(column, cells=column.cells.unique()))).any()
     except InputError:
         return False
 
 
 def _tell_rows_apart(columns: list[Column]) -> bool:
-    frame = pl.DataFrame({str(at): column.cells for at, column in enumerate(columns)})
-    return frame.n_unique() == len(frame)
+    rows = pl.DataFrame({str(at): column.cells for at, column in enumerate(columns)}).hash_rows()
+    # A repeat usually shows early.
+    return all(some.n_unique() == len(some) for some in (rows.head(10_000), rows))

@@ -98,7 +98,7 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
         table = table.take(
             label_text(table.column(name).cells).is_in(labels).fill_null(False).to_numpy()
         )
-        notes.append(f"Only the rows whose {name} is {' or '.join(labels)} are judged (--where).")
+        notes.append(f"Rows are chosen by {name}. To choose others, add --where.")
     keys = {"where": where | options.get("where", {})} if where else {}
     if not entries:
         if "by" in options.given:
@@ -139,7 +139,7 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
     recogniser = Recogniser(target, headings, values, names, order, is_backtest)
     spread, doubtful = options.spread(), list[str]()
     has_bars = spread or any(heading.role in ("width", "std", "variance") for heading in headings)
-    is_errors = _ERRORS.search(target) and 0.1 < np.mean(values.observed < 0) < 0.9
+    is_errors = _ERRORS.search(target) and 0 < np.sum(values.observed < 0) < len(values.observed)
     if is_errors and has_bars and not any(heading.role == "mean" for heading in headings):
         mean = mean or "0"
     if spread:
@@ -155,8 +155,8 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
         if len(bare) == len(entries):
             _refuse_bars_as_text(table, names)
         notes.append(
-            f"No error bars were given for {listed(bare)}, so reportgen made intervals from the "
-            "errors. The verdict is on those intervals."
+            f"No error bars were given for {listed(bare)}, so reportgen made intervals. To judge "
+            "your own, name their columns, as with --std."
         )
     return entries, notes
 
@@ -179,6 +179,6 @@ def _stand_in(table: Table, target: str) -> tuple[Keys, str]:
     if measured > GaussianProcessConfig.model_fields["max_rows"].default:
         name, kind, fitted = "linear", "quantile", "linear quantiles"
     return {STAND_IN_PREFIX + name: {"kind": kind}}, (
-        f"No predictions were found in {table.origin.name}, so reportgen fitted {fitted}, and the "
-        "verdict is on that model. To judge your own, name their columns, as with --mean and --std."
+        f"No predictions were found in {table.origin.name}, so reportgen fitted {fitted}. To judge "
+        "your own, name their columns, as with --mean and --std."
     )

@@ -213,7 +213,7 @@ def test_intervals_of_our_own_are_declared(suggest):
 
 def test_each_target_gets_its_own_predictions(suggest):
     columns = {"Yield": Y, "Yield_pred": MEAN, "Yield_sd": STD}
-    columns |= {"Cost": 900 - Y, "Cost_pred": 900 - MEAN, "Cost_sd": STD}
+    columns |= {"Cost": Y + 1, "Cost_pred": MEAN + 1, "Cost_sd": STD}
     config = suggest(columns, ["Yield", "Cost"])
     found = [(model["target"], model["mean"], model["std"]) for model in config["models"].values()]
     assert found == [("Yield", "Yield_pred", "Yield_sd"), ("Cost", "Cost_pred", "Cost_sd")]
