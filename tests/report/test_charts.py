@@ -195,7 +195,7 @@ def test_the_series_that_is_wrong_is_listed_first_and_shown_over_time():
     drawn = panel_of_stores(lambda store, week: np.where(store == 3, 3, 1))
     first = next(iter(drawn.values()))
     assert (first.name, first.x.names[0]) == ("coverage-by-series", "Store 3")
-    assert drawn["forecasts"].panels[0].title == "Store 3"
+    assert drawn["forecasts"].panels[0].title == "series: Store 3"
 
 
 def test_coverage_by_period_falls_at_the_marked_change():

@@ -21,6 +21,7 @@ from reportgen.report.figures.view import View, has_ties, off_scale
 EXPECTED_Z = Axis("z expected of a perfect model", includes=(-1, 1))
 ON_THE_EDGE = " A measurement on the edge counts in part."
 COVERAGES = np.append(np.arange(1, 20) / 20, 0.99)
+THINNEST_BAND = 0.005
 POOLED_CHECKS = ("bias", "spread", "shape")
 HISTOGRAM_READINGS = {
     "over-confident": " A U shape means that the members lie too close together.",
@@ -173,14 +174,17 @@ def _against_band(view: View, points: Banded, mark: str) -> str:
     """What the drawn points do, and where that seems at odds with the verdict, why it is not."""
     diagnosis, outside = view.diagnosis, int(points.outside.sum())
     pooled = any(finding.check in POOLED_CHECKS for finding in diagnosis.fired)
+    band = "the grey range of a perfect model"
+    if np.max(points.high - points.low) < THINNEST_BAND:
+        band = "the range of a perfect model (too thin to see)"
     if not outside:
-        inside = f"Every {mark} is inside the grey range of a perfect model"
+        inside = f"Every {mark} is inside {band}"
         if pooled:
             return f"{inside}. The checks weigh all rows at once, and so see a fault even so."
         return f"{inside}, so the fault does not show here." if diagnosis.fired else f"{inside}."
     many = "Most" if points.outside.mean() > 0.5 else "Some"
     subject = f"One {mark} is" if outside == 1 else f"{many} {mark}s are"
-    leave = f"{subject} outside the grey range of a perfect model"
+    leave = f"{subject} outside {band}"
     if diagnosis.fired:
         return f"{leave}."
     if diagnosis.status == "pass":

@@ -1,6 +1,7 @@
 """The one small picture on the first page. It needs no statistics to be read."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,15 @@ from reportgen.rows.regions import value_in_words
 THICKNESS = 11.0
 # Where the shares of misses are written, beyond each end of a bar.
 BESIDE = 0.13
+# A chi-squared statistic on two degrees of freedom passes this 5% of the time.
+CLEAR_DEPARTURE = 6.0
+
+
+class Bar(NamedTuple):
+    name: str
+    shares: Floats
+    """Below, inside and above the interval."""
+    colour: str
 
 
 def at_a_glance(view: View) -> Chart:
@@ -42,52 +52,38 @@ def at_a_glance(view: View) -> Chart:
 
 
 def _promised_and_found(view: View) -> Chart:
-    evidence, pair = view.evidence, _telling_interval(view)
-    bars = [("Promised", np.diff([0, *pair, 1]), GREY)]
-    if (earlier := view.diagnosis.earlier) and not earlier.evidence.why_unjudged:
-        bars.append(("Earlier", _split(earlier.evidence.judged, pair), BLUE))
-    name, rows, where = _where_it_is_wrong(view)
+    name, rows, subject = _where_it_is_wrong(view)
+    evidence, after, pair = view.evidence, view.calibrated, _telling_interval(view, rows)
     found = _split(evidence, pair, rows)
-    bars.append((name, found, BLUE))
-    stated, held = words.level(pair.coverage), words.percent(found[1])
+    bars = [Bar("Promised", _promised(pair), GREY)]
+    if (earlier := view.diagnosis.earlier) and not earlier.evidence.why_unjudged:
+        bars.append(Bar("Earlier", _split(earlier.evidence.judged, pair), BLUE))
+    bars.append(Bar(name, found, BLUE))
+    held = f"{subject} held {words.percent(found[1])}"
     if rows is not None and not rows.all():
-        bars.append(("Elsewhere", _split(evidence, pair, ~rows), BLUE))
-        held += f", and elsewhere {words.percent(bars[-1][1][1])}"
-    if (after := view.calibrated) and rows is None:
-        bars.append(("Corrected", _split(after.evidence, pair), GREEN))
-    elif after and rows is not None and rows[after.before].any():
-        bars.append(("There, corrected", _split(after.evidence, pair, rows[after.before]), GREEN))
+        bars.append(Bar("Elsewhere", _split(evidence, pair, ~rows), BLUE))
+        held += f", and elsewhere {words.percent(bars[-1].shares[1])}"
+    if after and rows is None:
+        bars.append(Bar("Corrected", _split(after.evidence, pair), GREEN))
+    elif after and rows is not None and (there := rows[after.before]).any():
+        bars.append(Bar("There, corrected", _split(after.evidence, pair, there), GREEN))
 
-    caption = (
-        f"Its {stated} intervals should hold {stated} of the measurements. {where} held {held}."
-    )
+    stated = words.level(pair.coverage)
+    caption = f"Its {stated} intervals should hold {stated} of the measurements. {held}."
+    caption += _reading(view, pair, found, "" if rows is None else " there")
     if pair.coverage == 0:
         caption = (
             f"{words.level(pair.lower)} of the measurements should fall below the forecast, and "
             f"{words.percent(found[0])} did."
         )
-    elif not view.diagnosis.fired:
-        caption += _by_chance(view, pair, found[1])
-    elif (
-        view.diagnosis.verdict.endswith("predicting") or max(found[::2]) > 4 * min(found[::2]) + 0.1
-    ):
-        there = "" if rows is None else " there"
-        side = "higher" if found[2] - (1 - pair.upper) > found[0] - pair.lower else "lower"
-        caption += f" Too many came out {side}{there}."
-    if has_ties(evidence, pair):
-        caption += ON_THE_EDGE
-    return Chart(
-        "Promised and found",
-        caption,
-        Axis("", names=[bar[0] for bar in bars]),
-        [_bars(bars)],
-        shape="strip",
-    )
+    caption += ON_THE_EDGE if has_ties(evidence, pair) else ""
+    names = Axis("", names=[bar.name for bar in bars])
+    return Chart("Promised and found", caption, names, [_bars(bars)], shape="strip")
 
 
-def _bars(bars: list[tuple[str, Floats, str]]) -> Panel:
+def _bars(bars: list[Bar]) -> Panel:
     at, ends = np.arange(len(bars)), np.ones(len(bars))
-    below, inside, above = np.array([shares for _, shares, _ in bars]).T
+    below, inside, above = np.array([bar.shares for bar in bars]).T
     layers = [Layer("bars", at, 0 * ends, below, LIGHT_ORANGE, "Fell below", THICKNESS)]
     for row, (_, _, colour) in enumerate(bars):
         label = "Inside the interval" if colour == BLUE and inside.any() else ""
@@ -109,19 +105,26 @@ def _bars(bars: list[tuple[str, Floats, str]]) -> Panel:
     return Panel(Axis("", "hidden", includes=(-1.4 * BESIDE, 1)), layers)
 
 
-def _telling_interval(view: View) -> LevelPair:
-    """The main one. If the shape is at fault, the one that is furthest from its promise."""
-    forecast, levels = view.evidence.forecast, view.evidence.errors.levels
-    if forecast.main_interval is None:
+def _telling_interval(view: View, rows: Mask | None) -> LevelPair:
+    """The main one, unless the fault shows only in another, as a few wild errors do."""
+    evidence, verdict = view.evidence, view.diagnosis.verdict
+    main, levels = evidence.forecast.main_interval, evidence.errors.levels
+    if main is None:
         return LevelPair(levels[0], levels[0])
-    if view.diagnosis.verdict != "non-normal":
-        return forecast.main_interval
+    count = len(view.rows) * (1 if rows is None else rows.mean())
 
     def departure(pair: LevelPair) -> float:
-        promised = np.diff([0, *pair, 1])
-        return float(np.sum((_split(view.evidence, pair) - promised) ** 2 / promised))
+        gaps = _split(evidence, pair, rows) - _promised(pair)
+        is_against_verdict = {"over-confident": gaps[1] >= 0, "under-confident": gaps[1] <= 0}
+        return 0.0 if is_against_verdict.get(verdict) else count * np.sum(gaps**2 / _promised(pair))
 
-    return max([*forecast.intervals, *central_pairs(levels)[:1]], key=departure)
+    if not view.diagnosis.fired or departure(main) > CLEAR_DEPARTURE:
+        return main
+    return max([main, *evidence.forecast.intervals, *central_pairs(levels)[:1]], key=departure)
+
+
+def _promised(pair: LevelPair) -> Floats:
+    return np.diff([0, *pair, 1])
 
 
 def _where_it_is_wrong(view: View) -> tuple[str, Mask | None, str]:
@@ -151,12 +154,23 @@ def _split(evidence: Evidence, pair: LevelPair, rows: Mask | None = None) -> Flo
     return np.array([below.mean(), np.mean(~below & ~above), above.mean()])
 
 
-def _by_chance(view: View, pair: LevelPair, held: float) -> str:
-    rows = view.rows_for_share_held(np.array([pair.coverage]))
-    fewest, most = np.ravel(bands.count_bounds(rows, np.array([pair.coverage]), 0.05)) / rows
-    if fewest <= held <= most:
-        return f" Chance alone allows {words.percent_range((fewest, most))}."
-    return " That is too small a gap for a warning."
+def _reading(view: View, pair: LevelPair, found: Floats, there: str) -> str:
+    verdict, (below, inside, above) = view.diagnosis.verdict, found - _promised(pair)
+    if not view.diagnosis.fired:
+        stated = np.array([pair.coverage])
+        rows = view.rows_for_share_held(stated)
+        fewest, most = np.ravel(bands.count_bounds(rows, stated, 0.05)) / rows
+        if fewest <= found[1] <= most:
+            return f" Chance alone allows {words.percent_range((fewest, most))}."
+        return " That gap is not enough for a warning."
+    if verdict == "over-confident" and inside >= 0:
+        return " The fault lies in how far off the misses are."
+    if verdict == "non-normal":
+        return " The errors have another shape than it states."
+    is_lopsided = verdict.endswith("predicting") or max(below, above) > 4 * min(below, above) + 0.2
+    if is_lopsided and max(below, above) > 0:
+        return f" Too many came out {'higher' if above > below else 'lower'}{there}."
+    return ""
 
 
 def _no_skill(view: View) -> Chart:

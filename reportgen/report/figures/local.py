@@ -26,6 +26,7 @@ from reportgen.rows.regions import Regions
 FEWEST_FOR_A_BAR = 6
 MOST_CATEGORIES = 12
 MOST_PLACES = len(TINTS)
+NO_DIFFERENCE = " No difference is clear enough for a warning."
 PLACE_OF_THE_FAULT = "Place of the fault"
 
 
@@ -69,7 +70,7 @@ class Division:
                 reading += " That may be chance."
         elif not any(finding.regions for finding in view.diagnosis.findings):
             # Checks name only the clearest place, so with one of them others may go unnamed.
-            reading = " No difference is clear enough for a warning."
+            reading = NO_DIFFERENCE
         if (filled := np.count_nonzero(self.regions.sizes)) > len(self.shown):
             reading += f" The {len(self.shown)} oddest of {filled:,} are shown."
         return reading

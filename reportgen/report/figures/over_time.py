@@ -10,7 +10,7 @@ from reportgen.analysis.breakdowns import BreakdownTable
 from reportgen.analysis.evidence import Evidence
 from reportgen.arrays import Floats, Ints, Selection
 from reportgen.report.figures.chart import INK, ORANGE, PALE_BLUE, Axis, Chart, Layer, Panel
-from reportgen.report.figures.local import estimates, held_in_words, with_offsets
+from reportgen.report.figures.local import NO_DIFFERENCE, estimates, held_in_words, with_offsets
 from reportgen.report.figures.view import View, tips
 from reportgen.rows.observations import Predictions
 from reportgen.rows.regions import value_in_words
@@ -118,7 +118,10 @@ def _coverage(
     before = _breakdown(view.as_configured, table.by) or table
     if np.any(abs(before.mean_z[before.flagged]) > NOTABLE_OFFSET):
         panels = with_offsets(panels[0], estimates(view, means, means, means, flagged, at))
-    return Chart(f"Coverage by {table.by}", held_in_words(level, held), x, panels)
+    caption, diagnosis = held_in_words(level, held), view.diagnosis
+    if diagnosis.change is None and not any(finding.regions for finding in diagnosis.findings):
+        caption += NO_DIFFERENCE
+    return Chart(f"Coverage by {table.by}", caption, x, panels)
 
 
 def _change_mark(view: View, steps: Floats) -> list[Layer]:
@@ -136,7 +139,7 @@ def _series_that_matter(view: View) -> tuple[dict[str, float], str]:
         return {"": 0}, ""
     if (table := _breakdown(view, "series")) is None:
         code = series.values[0]
-        return {value_in_words(series, code): code}, ""
+        return {f"{series.name}: {value_in_words(series, code)}": code}, ""
     wrong = table.worst_first[table.flagged[table.worst_first]][:MOST_SERIES_OVER_TIME]
     largest = np.argsort(-table.wis * table.rows)[:MOST_SERIES_OVER_TIME]
     chosen = list(dict.fromkeys([*wrong, *largest]))[:MOST_SERIES_OVER_TIME]
@@ -145,7 +148,7 @@ def _series_that_matter(view: View) -> tuple[dict[str, float], str]:
         kinds = {"found wrong": len(wrong), "with the largest errors": len(chosen) - len(wrong)}
         which = words.listed([f"{count} {kind}" for kind, count in kinds.items() if count])
         why = f"Of {len(table.rows):,} series, {which}."
-    return {table.labels[at]: table.values[at] for at in chosen}, why
+    return {f"{series.name}: {table.labels[at]}": table.values[at] for at in chosen}, why
 
 
 def _one_for_each_step(history: Predictions, rows: Ints | None) -> Ints:
