@@ -109,7 +109,7 @@ def _along(
     codes: Ints,
     findings: Sequence[CheckResult],
 ) -> BreakdownTable:
-    """Parts are flagged where a local check names them, so they spend no further false alarms."""
+    """Parts are flagged where a check names them, so they spend no further false alarms."""
     faults = np.zeros(len(values), int)
     for finding in findings:
         for region in finding.regions if finding.fired else ():
@@ -117,8 +117,7 @@ def _along(
             if stretch.along == feature.name and not others and stretch.category is None:
                 low = -np.inf if stretch.low is None else stretch.low
                 high = np.inf if stretch.high is None else stretch.high
-                first = 1 if finding.check == "local-spread" else 3
-                faults[(low <= values) & (values <= high)] = first + (region.sign < 0)
+                faults[(low <= values) & (values <= high)] = FAULTS.index(region.fault)
     fits = evidence.errors.fit_parts(codes, len(values))
     return _table(by, evidence, feature, values, codes, fits, faults)
 

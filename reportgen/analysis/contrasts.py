@@ -100,7 +100,8 @@ class Contrasts:
         weights = self._weights(contrast)
         detrended = centred - weights * (weights @ centred) / (weights @ weights)
         factor, dof = dependence.inflation(weights * centred, weights * detrended)
-        dof = min(dof, dependence.inflation(centred, detrended).dof)
+        if self.aspect == "offset":  # Predictions made from the last values follow their errors.
+            dof = min(dof, dependence.inflation(centred, detrended).dof)
         return contrast.score / float(np.sqrt(factor)), dof
 
     def _weights(self, contrast: Contrast) -> Floats:

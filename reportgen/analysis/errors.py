@@ -45,6 +45,11 @@ class Errors:
         return self.placement.is_exact
 
     @property
+    def is_in_slots(self) -> bool:
+        """Whether the ranges are just the slots between levels, as they are without ties."""
+        return bool(np.array_equal(self.placement.low[1:], self.placement.high[:-1]))
+
+    @property
     def has_width(self) -> bool:
         return len(self.levels) > 1
 

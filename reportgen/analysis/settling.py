@@ -15,6 +15,8 @@ from reportgen.analysis.evidence import Evidence
 ENOUGH_DOF = 20
 # Ties that leave less room than this between no fault and a large one cannot be outgrown.
 LEAST_ROOM = 0.04
+# Of the whole range that ties leave open, an alarm allows for half and a pass for a quarter.
+TIE_DOUBT = 0.75
 LEAST_GROWTH = 1.2
 
 
@@ -34,13 +36,15 @@ def rows_to_settle(evidence: Evidence) -> int | None:
 
     room = large_bias(limits)
     if not errors.is_exact:
-        room -= np.ptp([reading.fit[0] for reading in errors.lowest_and_highest])
+        room -= TIE_DOUBT * np.ptp([reading.fit[0] for reading in errors.lowest_and_highest])
     rooms = [room]
     needed = [factor / about_mean * (margins(RATES["bias"]) * 1.1 / max(room, LEAST_ROOM)) ** 2]
     if errors.has_width:
         room = float(np.abs(np.log(large_spread(limits))).min())
         if not errors.is_exact:
-            room -= np.ptp(np.log([reading.fit[1] for reading in errors.narrowest_and_widest]))
+            room -= TIE_DOUBT * np.ptp(
+                np.log([reading.fit[1] for reading in errors.narrowest_and_widest])
+            )
         waste = len(errors) / evidence.rows_for_spread * heaviness(evidence, RULING_OUT_RATE)[1]
         rooms.append(room)
         needed.append(

@@ -7,7 +7,17 @@ from pydantic import Field
 from reportgen.results.base import Form, Interval, Part, Result, Status, Verdict
 from reportgen.results.inputs import DroppedRows
 
-Check = Literal["bias", "spread", "local-spread", "local-bias", "shape", "crossing", "skill", "series"]
+Check = Literal[
+    "bias",
+    "spread",
+    "local-spread",
+    "local-bias",
+    "shape",
+    "crossing",
+    "skill",
+    "series",
+    "horizon",
+]
 
 
 class Stretch(Result):
@@ -30,6 +40,8 @@ class Region(Result):
     rows: int
     mean_z: float
     std_z: float
+    verdict: Verdict
+    """How these rows are wrong."""
 
 
 class Finding(Result):

@@ -47,7 +47,8 @@ def test_error_bars_that_do_not_grow_are_wrong_at_the_far_horizons():
     evaluation = reportgen.assess(**case | {"std": 1.8})
     verdicts = {entry.label: entry.verdict for entry in by(evaluation, "horizon").entries}
     assert (verdicts["1"], verdicts["6"]) == ("under-confident", "over-confident")
-    assert finding(evaluation, "local-spread").along == "horizon"
+    assert finding(evaluation, "horizon").fired
+    assert "too wide at horizons 1 and 2" in evaluation.headline
 
 
 @pytest.mark.parametrize(

@@ -231,7 +231,7 @@ def test_awkward_input_always_gives_a_finite_displayable_evaluation(seed):
     }
     chosen = {key: value for key, value in extras.items() if rng.random() < 0.5}
     evaluation = reportgen.assess(column(), **forecast, **chosen)
-    assert len(evaluation.findings) == 8
+    assert len(evaluation.findings) == 9
     assert np.isfinite(list(evaluation.metrics.values())).all()
     if seed % 5 == 0:
         assert escape(escape(evaluation.headline.split(":")[0][:30])) in evaluation._repr_html_()

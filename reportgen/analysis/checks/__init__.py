@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from reportgen.analysis.checks import bias, crossing, local, series, shape, skill, spread
+from reportgen.analysis.checks import bias, crossing, horizon, local, series, shape, skill, spread
 from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
 from reportgen.results.checks import Check
@@ -23,7 +23,8 @@ CHECKS = [
     Entry("local-bias", local.check_bias, 0.006),
     Entry("shape", shape.check, 0.005),
     Entry("crossing", crossing.check, 0.0),
-    Entry("skill", skill.check, 0.004),
+    Entry("skill", skill.check, 0.003),
     Entry("series", series.check, 0.003),
+    Entry("horizon", horizon.check, 0.001),
 ]
 RATES = {entry.name: entry.rate for entry in CHECKS}

@@ -9,6 +9,7 @@ from reportgen.analysis.checks.result import (
     RULING_OUT_RATE,
     CheckResult,
     status_without_fault,
+    tie_allowance,
 )
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.estimates import Estimate, anytime_rate, critical_t
@@ -53,7 +54,10 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
     else:
         widening = critical_t(min(dof, 2 * len(errors)), rate) / normal
         ends = [
-            (reading.fit[0], widening * (reading.mean_bound(side * normal) - reading.fit[0]))
+            (
+                errors.mean + tie_allowance(rate) * (reading.fit[0] - errors.mean),
+                widening * (reading.mean_bound(side * normal) - reading.fit[0]),
+            )
             for side, reading in zip((-1, 1), errors.lowest_and_highest, strict=True)
         ]
     # However few the dates or groups, they vary no more than one row does.

@@ -11,6 +11,7 @@ from reportgen.analysis.contrasts import Aspect, Contrast, Contrasts
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION
 from reportgen.analysis.stats.estimates import Estimate, critical_t
+from reportgen.results.base import Verdict
 
 # Allowing for dependence takes a pass over the rows, so only the clearest contrasts get it.
 MOST_CONFIRMED = 5
@@ -19,6 +20,11 @@ LENIENCE = 5
 # A second place is named only if it differs from the rest by this many standard errors.
 CLEAR_SCORE = 2
 TINY = 1e-6
+# For errors that are lower or smaller than elsewhere, and for the opposite.
+FAULTS: dict[Aspect, tuple[Verdict, Verdict]] = {
+    "offset": ("over-predicting", "under-predicting"),
+    "size": ("under-confident", "over-confident"),
+}
 
 
 def check_spread(evidence: Evidence, rate: float) -> CheckResult:
@@ -77,7 +83,7 @@ def _judge(
     places = contrasts.places_of(contrast)
     region = _estimate(contrasts, *places[0])
     effect, score, dof = _effect(aspect, region), *contrasts.allowing_for_dependence(contrast)
-    if effect * region.sign <= 0:
+    if effect * places[0][1] <= 0:
         score = 0.0
     rate *= contrast.share
     least_error = np.sqrt(1 / region.rows + 1 / max(len(evidence.errors) - region.rows, 1))
@@ -106,9 +112,10 @@ def _judge(
 
 def _is_wrong(contrasts: Contrasts, region: RegionEstimate) -> bool:
     limits = contrasts.evidence.thresholds
+    sign = 1 if region.fault == FAULTS[contrasts.aspect][1] else -1
     if contrasts.aspect == "offset":
-        return region.sign * region.mean_z > limits.bias_warn
-    return bool(region.sign * np.log(max(region.std_z, TINY)) > np.log(limits.narrow_fail))
+        return sign * region.mean_z > limits.bias_warn
+    return bool(sign * np.log(max(region.std_z, TINY)) > np.log(limits.narrow_fail))
 
 
 def _estimate(contrasts: Contrasts, place: int, score: float) -> RegionEstimate:
@@ -121,7 +128,7 @@ def _estimate(contrasts: Contrasts, place: int, score: float) -> RegionEstimate:
         float(std),
         float(rest_mean),
         float(rest_std),
-        1 if score > 0 else -1,
+        FAULTS[contrasts.aspect][score > 0],
     )
 
 

@@ -16,6 +16,7 @@ RULING_OUT_RATE = 0.1
 # The chance that a check ever fails a right model, however often a growing table is judged.
 EVER_FAILS_RATE = 0.008
 
+
 NotApplicable = (
     Unjudged
     | Literal[
@@ -26,6 +27,7 @@ NotApplicable = (
         "too-few-levels",
         "cannot-cross",
         "no-series",
+        "no-horizons",
         "no-baseline",
     ]
 )
@@ -41,8 +43,8 @@ class RegionEstimate(NamedTuple):
     std_z: float
     rest_mean_z: float
     rest_std_z: float
-    sign: int
-    """1 where errors run higher, or larger, than elsewhere; otherwise -1."""
+    fault: Verdict
+    """The way in which it differs from the rest."""
 
 
 class LevelShare(NamedTuple):
@@ -96,3 +98,12 @@ class CheckResult:
 
 def status_without_fault(evidence: Evidence, is_ruled_out: bool = True) -> Status:
     return "pass" if is_ruled_out and evidence.independent_rows >= ROWS_TO_PASS else "inconclusive"
+
+
+def tie_allowance(rate: float) -> float:
+    """How much of what ties leave in doubt an interval at this rate allows for.
+
+    An alarm must hold even if every tie broke against it. Ties fall both ways from row to row, so
+    for ruling a large fault out, half of that worst case is ample.
+    """
+    return 0.5 if rate >= RULING_OUT_RATE else 1.0

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.analysis import costs
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.series import SeriesTests
+from reportgen.analysis.series import FAULTS, SeriesTests
 from reportgen.analysis.stats.estimates import Estimate
 from reportgen.results.checks import Stretch
 
@@ -17,7 +17,8 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
         return CheckResult.skipped("series", evidence.why_unjudged)
     if (tests := evidence.series_tests) is None:
         return CheckResult.skipped("series", "no-series")
-    wrong = np.flatnonzero(tests.faults(evidence.thresholds, rate))
+    faults = tests.faults(evidence.thresholds, rate)
+    wrong = np.flatnonzero(faults)
     share = len(wrong) / np.count_nonzero(tests.sizes)
     estimate, along = Estimate(share, share, share), tests.feature.name
     if not len(wrong):
@@ -32,12 +33,14 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
         "uneven",
         costs.of_parts(errors, tests.sizes, (means, stds), worst),
         along=along,
-        regions=[_region(tests, int(at), errors.mean, errors.std) for at in worst[:MOST_NAMED]],
+        regions=[_region(tests, int(at), int(faults[at])) for at in worst[:MOST_NAMED]],
     )
 
 
-def _region(tests: SeriesTests, at: int, mean: float, std: float) -> RegionEstimate:
+def _region(tests: SeriesTests, at: int, fault: int) -> RegionEstimate:
     assert tests.feature.categories is not None
     where = Stretch(along=tests.feature.name, category=tests.feature.categories[at])
     own_mean, own_std = (float(fit[at]) for fit in tests.fits)
-    return RegionEstimate([where], int(tests.sizes[at]), own_mean, own_std, mean, std, 1)
+    rest, verdict = (tests.errors.mean, tests.errors.std), FAULTS[fault]
+    assert verdict
+    return RegionEstimate([where], int(tests.sizes[at]), own_mean, own_std, *rest, verdict)

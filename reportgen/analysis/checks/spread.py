@@ -9,6 +9,7 @@ from reportgen.analysis.checks.result import (
     RULING_OUT_RATE,
     CheckResult,
     status_without_fault,
+    tie_allowance,
 )
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.estimates import Estimate, VariancePart, anytime_rate, std_bounds
@@ -61,7 +62,9 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
     else:
         normal, widening = float(-ndtri(rate / 2)), _widening(evidence, rate)
         low, high = (
-            reading.fit[1] * (reading.std_bound(side * normal) / reading.fit[1]) ** power
+            errors.std
+            * (reading.fit[1] / errors.std) ** tie_allowance(rate)
+            * (reading.std_bound(side * normal) / reading.fit[1]) ** power
             for side, reading, power in zip(
                 (-1, 1), errors.narrowest_and_widest, widening, strict=True
             )

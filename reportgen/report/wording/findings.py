@@ -15,7 +15,9 @@ from reportgen.analysis.checks.result import (
 from reportgen.analysis.evidence import FEWEST_ROWS, Evidence
 from reportgen.analysis.skill import Skill
 from reportgen.report.wording.places import region_in_words
+from reportgen.results.base import Verdict
 from reportgen.results.checks import Check, Finding, Region
+from reportgen.rows.regions import value_in_words
 
 NOT_APPLICABLE: dict[NotApplicable, str] = {
     "too-few-rows": f"Calibration cannot be judged from fewer than {FEWEST_ROWS} rows.",
@@ -29,6 +31,7 @@ NOT_APPLICABLE: dict[NotApplicable, str] = {
     "too-few-levels": "Shape needs at least three levels.",
     "cannot-cross": "Only separately stated quantiles can cross.",
     "no-series": "There are no series to compare.",
+    "no-horizons": "There are no horizons to compare.",
     "no-baseline": "Skill needs 8 rows in 3 groups, and predictions and a target that vary.",
 }
 SHAPES: dict[Shape, str] = {
@@ -38,6 +41,12 @@ SHAPES: dict[Shape, str] = {
     "long-lower-tail": "Errors are skewed, with a long tail of measurements below the prediction",
     "clusters": "Errors fall into separate clusters",
     "level": "One level is out of line with the others",
+}
+FAULTS: dict[Verdict, str] = {
+    "over-confident": "too narrow",
+    "under-confident": "too wide",
+    "under-predicting": "too low",
+    "over-predicting": "too high",
 }
 BASELINES = {"featureless": "ignoring the features", "naive": "repeating the last known value"}
 # An estimate this far off, though not proven, is said to look wrong.
@@ -65,6 +74,7 @@ def finding_of(result: CheckResult, evidence: Evidence) -> Finding:
                 rows=region.rows // evidence.predictions.repeats,
                 mean_z=region.mean_z,
                 std_z=region.std_z,
+                verdict=region.fault,
             )
             for region in result.regions
         ],
@@ -87,11 +97,10 @@ def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
             return _extent(result)
         case "series" if result.regions:
             return _wrong_series(result, evidence)
-    names = (
-        ("too wide", "too narrow") if result.check == "local-spread" else ("too high", "too low")
-    )
+        case "horizon" if result.regions:
+            return _wrong_horizons(result, evidence)
     parts = [
-        f"{names[region.sign > 0]} {_place(region, evidence, again=at > 0)}"
+        f"{FAULTS[region.fault]} {_place(region, evidence, again=at > 0)}"
         for at, region in enumerate(result.regions)
     ]
     return ", and ".join(parts) or None
@@ -99,13 +108,28 @@ def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
 
 def _bias(result: CheckResult, evidence: Evidence) -> str:
     mean = evidence.errors.mean
-    if not evidence.errors.is_exact and abs(mean) > LARGEST_SEEN_OFFSET:
+    if not evidence.forecast.states_centre:
+        fact = _sides_missed(evidence)
+    elif not evidence.errors.is_exact and abs(mean) > LARGEST_SEEN_OFFSET:
         fact = f"Measurements lie far {'above' if mean > 0 else 'below'} the predictions"
     elif abs(mean) < 0.005:
         fact = "Measurements are centred on the predictions"
     else:
         fact = f"Measurements average {_offset(mean)} the predictions"
     return _with_doubt(fact, result, evidence, ideal=0)
+
+
+def _sides_missed(evidence: Evidence) -> str:
+    """Without a median, only the ends can show where a forecast sits."""
+    errors, pair = evidence.errors, evidence.forecast.main_interval
+    if pair is None:
+        level, share = errors.levels[0], errors.shares_below(errors.levels)[0]
+        return words.sentence(_level_fact(LevelShare(0, level, share), evidence))[:-1]
+    below, not_above = errors.shares_below(np.array(pair))
+    return (
+        f"{words.percent(below)} of measurements lie below the {words.level(pair.coverage)} "
+        f"interval and {words.percent(1 - not_above)} above"
+    )
 
 
 def _spread(result: CheckResult, evidence: Evidence) -> str:
@@ -116,7 +140,8 @@ def _spread(result: CheckResult, evidence: Evidence) -> str:
     fact = (
         f"Errors are {about}{words.fixed(evidence.errors.std)} times as large as the model states"
     )
-    return _with_doubt(fact, result, evidence, ideal=1)
+    sorting = ", with the quantiles sorted" if evidence.crossings.any() else ""
+    return _with_doubt(fact + sorting, result, evidence, ideal=1)
 
 
 def _with_doubt(fact: str, result: CheckResult, evidence: Evidence, ideal: float) -> str:
@@ -161,7 +186,7 @@ def _shape(result: CheckResult, evidence: Evidence) -> str:
         share = words.percent(result.estimate or 0)
         return f"{share} of measurements lie beyond its 0% or 100% quantile."
     if result.level_share:
-        fact = _level_fact(result.level_share, is_tied=evidence.errors.placement.inner is not None)
+        fact = _level_fact(result.level_share, evidence)
         if result.shape:
             return f"{SHAPES[result.shape].partition(':')[0]}: {fact}."
         return f"No clear fault of shape. Furthest off: {fact}."
@@ -172,9 +197,12 @@ def _shape(result: CheckResult, evidence: Evidence) -> str:
     return f"{SHAPES[result.shape]} ({skew}).{far}"
 
 
-def _level_fact(seen: LevelShare, is_tied: bool) -> str:
+def _level_fact(seen: LevelShare, evidence: Evidence) -> str:
     share = f"{words.percent(seen.share)} of measurements"
-    opening = "with ties shared out, " if is_tied else ""
+    opening = (
+        "" if evidence.errors.is_exact or evidence.errors.is_in_slots else "with ties shared out, "
+    )
+    opening = "with the quantiles sorted, " if evidence.crossings.any() else opening
     if seen.lower == 0:
         return f"{opening}{share} lie below the {words.level(seen.upper)} quantile"
     return f"{opening}the {words.level(seen.upper - seen.lower)} intervals hold {share}"
@@ -223,6 +251,27 @@ def _series(result: CheckResult, evidence: Evidence) -> str:
     )
 
 
+def _horizon(result: CheckResult, evidence: Evidence) -> str:
+    if not result.fired:
+        return "No horizon is wrong by more than chance allows."
+    worst = result.regions[0]
+    return (
+        f"Errors are {words.fixed(worst.std_z)} times their stated size {_place(worst, evidence)}, "
+        f"and measurements there run {_offset(worst.mean_z)} the predictions."
+    )
+
+
+def _wrong_horizons(result: CheckResult, evidence: Evidence) -> str:
+    horizon = evidence.observations.horizon
+    assert horizon
+    parts = []
+    for fault, name in FAULTS.items():
+        if wrong := sorted(r.where[0].low or 0 for r in result.regions if r.fault == fault):
+            named = words.listed([value_in_words(horizon, value) for value in wrong], 4)
+            parts.append(f"{name} at {'horizons' if wrong[1:] else 'horizon'} {named}")
+    return ", and ".join(parts)
+
+
 def _wrong_series(result: CheckResult, evidence: Evidence) -> str:
     wrong, count = _count_series(result, evidence)
     names = [words.shortened(region.where[0].category or "", 40) for region in result.regions]
@@ -252,4 +301,5 @@ MESSAGES: dict[Check, Callable[[CheckResult, Evidence], str]] = {
     "crossing": _crossing,
     "skill": _skill,
     "series": _series,
+    "horizon": _horizon,
 }

@@ -27,7 +27,7 @@ MEANING: dict[Verdict, str] = {
     "under-confident": "{its} error bars are wider than they need be",
     "under-predicting": "{its} predictions run too low",
     "over-predicting": "{its} predictions run too high",
-    "crossing": "{its} bands overlap {pattern}: a lower limit lies above a higher one",
+    "crossing": "{its} limits are out of order {pattern}: a lower one lies above a higher",
     "uninformative": "{its} score is no better than {baseline}",
 }
 # For a fault that comes with a pass on both bias and spread.
@@ -51,6 +51,7 @@ SUBJECT: dict[Check, str] = {
     "local-spread": "error bars are",
     "local-bias": "predictions run",
     "series": "forecasts are",
+    "horizon": "intervals are",
 }
 # Beyond this share of rows on an end of their interval, coverage needs that said.
 MANY_TIES = 0.02
