@@ -56,6 +56,7 @@ def test_a_figure_that_its_user_saves_keeps_text_as_text():
     figure.axes[0].set_xlabel("Mine")
     figure.savefig(saved, format="svg")
     assert "Mine" in svg_texts(saved.getvalue())
+    assert b"Arial" in saved.getvalue()
 
 
 def test_control_characters_neither_break_svg_nor_reverse_text():
@@ -65,6 +66,8 @@ def test_control_characters_neither_break_svg_nor_reverse_text():
 
 def test_a_character_without_a_font_is_named():
     assert "U+18B00" in render_chart(scatter([1], [1], Axis("\U00018b00")), True, False).problem
+    with pytest.warns(UserWarning, match="No installed font"):
+        to_figure(scatter([1], [1], Axis("\U00018b00")))
     assert render_chart(scatter([1], [1], Axis("µ ± é Ω")), True, False).problem is None
 
 

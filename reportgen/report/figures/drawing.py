@@ -1,6 +1,7 @@
 """Draws charts with matplotlib, whose settings are left as the caller had them."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,14 +15,19 @@ from PIL import Image
 from reportgen import words
 from reportgen.process_settings import SWAPPING
 from reportgen.report.figures.chart import GREY, INK, Chart, Drawing, Target
-from reportgen.report.figures.labels import SIZE, Typeface
+from reportgen.report.figures.labels import FACES, SIZE, Typeface
 from reportgen.report.figures.layout import Layout
 from reportgen.report.figures.ticks import flatten_ticks
 
 REPORT_DPI, EXPORT_DPI = 200, 300
 # Without dates and versions, the same chart gives the same bytes.
 EXPORTS = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {"Software": None}}
-TEXT_AS_TEXT: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "ps.fonttype": 42}
+TEXT_AS_TEXT: Any = {
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "font.sans-serif": FACES,
+}
 STYLE = {
     "font.size": SIZE,
     "text.parse_math": False,
@@ -80,15 +86,22 @@ def draw(chart: Chart, for_report: bool, for_export: bool) -> Drawing:
             png = _compact_png(figure)
             targets = [target for plot in plots for target in plot.targets()]
         if for_export:
-            figure = paper_figure(chart)
+            figure = _for_paper(chart, face)
             exports = {suffix: _exported(figure, suffix, EXPORT_DPI) for suffix in EXPORTS}
     return Drawing(png, targets, exports, _missing_font(face.missing) if face.missing else None)
 
 
 def paper_figure(chart: Chart) -> Figure:
     with _styled(chart) as face:
-        figure = PaperFigure(dpi=EXPORT_DPI)
-        Layout(chart, face, for_paper=True).compose(figure)
+        figure = _for_paper(chart, face)
+    if face.missing:
+        warnings.warn(_missing_font(face.missing), stacklevel=2)
+    return figure
+
+
+def _for_paper(chart: Chart, face: Typeface) -> Figure:
+    figure = PaperFigure(dpi=EXPORT_DPI)
+    Layout(chart, face, for_paper=True).compose(figure)
     return figure
 
 
@@ -102,7 +115,8 @@ def _styled(chart: Chart) -> Iterator[Typeface]:
     defaults: Any = {key: value for key, value in rcParamsDefault.items() if key != "backend"}
     with SWAPPING, rc_context(defaults | STYLE):
         face = Typeface.for_text("".join(texts))
-        rcParams["font.family"] = face.families
+        # An SVG file names all of `FACES`, for a computer that lacks the one found here.
+        rcParams["font.family"] = [*face.families, "sans-serif"]
         yield face
 
 

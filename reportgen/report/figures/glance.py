@@ -53,7 +53,8 @@ def at_a_glance(view: View) -> Chart:
 
 def _promised_and_found(view: View) -> Chart:
     name, rows, subject = _where_it_is_wrong(view)
-    evidence, after, pair = view.evidence, view.calibrated, _telling_interval(view, rows)
+    evidence, pair = view.evidence, _telling_interval(view, rows)
+    after = view.calibrated if view.diagnosis.fired else None
     found = _split(evidence, pair, rows)
     bars = [Bar("Promised", _promised(pair), GREY)]
     if (earlier := view.diagnosis.earlier) and not earlier.evidence.why_unjudged:

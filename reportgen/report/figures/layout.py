@@ -125,7 +125,7 @@ class Layout:
 
     def _ticks_below(self, axes: Axes, axis: Axis, width: float) -> None:
         most = SQUARE_TICKS if self.is_square else max(3, int(width / TICKS_APART))
-        fit_ticks(axes.xaxis, axis, most, self.face, width, spare=RIGHT)
+        fit_ticks(axes.xaxis, axis, most, self.face, width, spare=RIGHT - 1)
 
     def _title_below(self, axes: Axes, axis: Axis, width: float, height: float) -> float:
         """Returns the margin that the axis needs."""

@@ -99,7 +99,8 @@ def _worst_listed(view: View, table: BreakdownTable) -> Chart:
     before = _breakdown(view.as_configured, table.by) or table
     worst = before.values[before.worst_first[:MOST_SERIES_LISTED]]
     shown = np.searchsorted(table.values, worst[np.isin(worst, table.values)])
-    chart = _coverage(view, table, shown, Axis("", names=[table.labels[at] for at in shown]), None)
+    names = Axis(table.feature.name, names=[table.labels[at] for at in shown])
+    chart = _coverage(view, table, shown, names, None)
     order = "The worst come first."
     if len(shown) < len(table.rows):
         order = f"These are the worst {len(shown)} of {len(table.rows):,}."

@@ -18,7 +18,7 @@ DATE_FORMATS = {
     "zero_formats": ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
     "offset_formats": ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"],
 }
-BETWEEN_LABELS = 4.0
+BETWEEN_LABELS = 7.0
 
 
 class Ticks(NamedTuple):
