@@ -102,11 +102,19 @@ def advise(predicted: Predicted, diagnosis: Diagnosis, trials: Trials) -> Advice
     saved = next((trial for trial in helped if not trial.remedy.refit), None)
     if config.recalibrate or saved is None:
         saved, correction = None, trials.learnt(config)
+    elif _lacks_series(saved, diagnosis):
+        correction = trials.learnt(config.model_copy(update=saved.remedy.changes))
     else:
         correction = saved.correction
     correction = replace(correction, columns=_columns_read(predicted))
     judged = diagnosis.evidence.predictions
     return Advice(judged, correction, helped, rejected, len(tried), saved, trials.notes)
+
+
+def _lacks_series(trial: Trial, diagnosis: Diagnosis) -> bool:
+    """Whether a correction for each series was learnt from only a sample."""
+    is_sample = len(trial.raw.keys) < len(diagnosis.evidence.observed)
+    return is_sample and any(one.role == "series" for one in trial.correction.needed_columns)
 
 
 def _columns_read(predicted: Predicted) -> Columns:

@@ -15,7 +15,7 @@ from reportgen.rows.observations import Predictions
 
 # Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
 # and what they are worth when ranking.
-CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.015, 0.01, 0.005
+CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.005
 # A gain is beyond chance at this many standard errors. Less will do for a stock model that
 # reportgen fitted, which on real tables is seldom the best that can be had.
 BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 1.65, 0.8

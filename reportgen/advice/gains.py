@@ -33,12 +33,14 @@ class Gain(NamedTuple):
         return cls(float(shares.mean() / total), error / total, float(share_of_total), len(rows))
 
     def credit(self, tried: int) -> float:
-        """The part of a gain of t standard errors to promise: t / (1.6 c), and at most all.
+        """The part of a gain of t standard errors to promise: t / (1.6 c), from half to all.
 
         The best of m changes that gain nothing shows about c = √(2 log (m + 1)) by luck alone.
         """
         luck = np.sqrt(2 * np.log(tried + 1)) * self.error
-        return float(self.share / (PAST_LUCK * luck)) if 0 < self.share < PAST_LUCK * luck else 1.0
+        if not 0 < self.share < PAST_LUCK * luck:
+            return 1.0
+        return max(float(self.share / (PAST_LUCK * luck)), 0.5)
 
 
 def on_same_rows(predictions: Predictions, others: Predictions) -> Predictions:

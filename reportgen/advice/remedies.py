@@ -23,6 +23,8 @@ FLEXIBLE, NEW_FIT, NEW_MODEL = 0.005, 0.01, 0.03
 REFIT_BUDGET, LEAST_BUDGET = 3, 2e9
 BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 MISSIZED: set[Verdict | None] = {"over-confident", "under-confident"}
+# On so many rows, the checks find every fault that is worth a correction.
+ROWS_TO_SEE_ALL = 10_000
 LOCAL_METHODS: dict[Check, str] = {"local-bias": "shift-scale", "local-spread": "scale"}
 # Noise that is left out shows most where error bars are narrow: by this many standard errors.
 SIGN_OF_NOISE = 2.0
@@ -108,6 +110,8 @@ def _for_noise(config: ModelBase, diagnosis: Diagnosis, raw: Predictions) -> Ite
 def _narrow_rows_miss_most(raw: Predictions) -> bool:
     widths, misses = raw.forecast.scale, np.abs(raw.observations.observed - raw.forecast.centre)
     misses, widths = misses[widths > 0], widths[widths > 0]
+    if not len(widths):
+        return False
     is_narrow, is_far = widths < np.median(widths), misses > np.median(misses / widths) * widths
     if not 0 < (share := is_narrow.mean()) < 1:
         return False
@@ -126,7 +130,7 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
         yield Remedy("shift-scale", {"recalibrate": "shift-scale"})
     if departs("spread", 1) or ("uninformative" in faults and diagnosis.evidence.centre_has_skill):
         yield Remedy("scale-sigma", {"recalibrate": "scale"})
-    if forecast.main_interval:
+    if forecast.main_interval and (faults or diagnosis.evidence.rows < ROWS_TO_SEE_ALL):
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE)
     # Only conformal offsets can change the shape of stated values.

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from reportgen import words
 from reportgen.advice.gains import Gain, on_same_rows
 from reportgen.advice.remedies import Remedy, corrections_for, refits_within_budget, uncorrected
@@ -14,7 +16,7 @@ from reportgen.config.model_base import ModelBase
 from reportgen.config.thresholds import Thresholds
 from reportgen.corrections import Correction, learn, try_correction
 from reportgen.corrections.effects import Inputs
-from reportgen.corrections.learning import learning_sample
+from reportgen.corrections.learning import MOST_ROWS, random_sample
 from reportgen.corrections.noise import noise_to_add
 from reportgen.models.catalogue import changed
 from reportgen.models.fitting import Fitting, Pending
@@ -23,6 +25,7 @@ from reportgen.rows.observations import Predictions
 
 # Standard errors of a gain that count against it.
 CAUTION = 0.3
+FEWEST_SERIES = 100
 
 
 @dataclass(frozen=True)
@@ -167,5 +170,11 @@ class Trials:
 
 
 def _sampled(predictions: Predictions) -> Predictions:
-    sample = learning_sample(predictions.observations)
-    return predictions if isinstance(sample, slice) else predictions.take(sample)
+    """Of many series, some whole ones, so that each keeps the past that teaches it."""
+    rows, series = len(predictions.keys), predictions.observations.series
+    if rows <= MOST_ROWS:
+        return predictions
+    count = len(series.categories or ()) if series else 0
+    if series is None or (kept := count * MOST_ROWS // rows) < FEWEST_SERIES:
+        return predictions.take(random_sample(rows))
+    return predictions.take(np.isin(series.values, random_sample(count, kept)))

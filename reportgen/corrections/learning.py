@@ -28,7 +28,7 @@ from reportgen.rows.observations import Observations, Predictions
 from reportgen.rows.splits import count_units, out_of_fold
 
 # A random sample of this many rows pins a factor down to 0.4%. Series need rows of their own.
-MOST_ROWS, ROWS_PER_SERIES, MOST_ROWS_OF_SERIES = 30_000, 40, 400_000
+MOST_ROWS, ROWS_PER_SERIES, MOST_ROWS_OF_SERIES = 30_000, 40, 1_000_000
 ONLY_TAUGHT = "the correction is learnt from earlier rows, and these come first"
 
 
@@ -108,7 +108,7 @@ def _taught(
 ) -> list[Method]:
     """What each fold learns, and last what all rows teach."""
     assert settings.recalibrate is not None
-    sample = learning_sample(rows)
+    sample = random_sample(len(rows), _rows_wanted(settings, rows))
     rows, forecast = rows.take(sample), forecast.take(sample)
     weights: Floats = np.ones((1, len(rows)))
     if folds:
@@ -120,10 +120,14 @@ def _taught(
     return METHODS[settings.recalibrate].learn(lesson)
 
 
-def learning_sample(rows: Observations) -> Ints | slice:
+def random_sample(rows: int, most: int = MOST_ROWS) -> Ints | slice:
     """All rows, or of a large table a random sample that is the same each time."""
-    series = len(rows.series.categories or ()) if rows.series else 0
-    most = int(np.clip(ROWS_PER_SERIES * series, MOST_ROWS, MOST_ROWS_OF_SERIES))
-    if len(rows) <= most:
+    if rows <= most:
         return slice(None)
-    return np.sort(generator().choice(len(rows), most, replace=False, shuffle=False))
+    return np.sort(generator().choice(rows, most, replace=False, shuffle=False))
+
+
+def _rows_wanted(settings: ModelBase, rows: Observations) -> int:
+    may_vary = settings.recalibrate_by or settings.recalibrate in ("adaptive", "conformal")
+    series = len(rows.series.categories or ()) if rows.series and may_vary else 0
+    return int(np.clip(ROWS_PER_SERIES * series, MOST_ROWS, MOST_ROWS_OF_SERIES))

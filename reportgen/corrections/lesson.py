@@ -142,7 +142,7 @@ def weighted_quantile(values: Floats, weights: Floats, level: float) -> Floats:
     The new row weighs 1 (Barber, Candès, Ramdas and Tibshirani 2023), so with weights of 0 and 1
     this is the value of conformal rank ⌈level (n + 1)⌉. With too few rows, it is the largest.
     """
-    values = np.broadcast_to(values, weights.shape)
+    values = np.atleast_2d(values)
     order = np.argsort(values, axis=1)
     reached = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
     wanted = np.minimum(level * (reached[:, -1:] + 1), reached[:, -1:]) - 1e-9

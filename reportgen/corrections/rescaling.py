@@ -20,6 +20,7 @@ NAMED_EFFECT = 0.4
 CLEARLY_BETTER = 3.0
 # A quantile of normal errors varies this many times as much as their mean or spread does.
 QUANTILE_DOUBT = 1.3
+MOST_FURTHER_STRETCH = 2.0
 LARGEST_LOG = 500
 
 
@@ -133,7 +134,8 @@ def _match_coverage(
     misses = (np.clip(centre, errors.low, np.maximum(errors.low, errors.high)) - centre) / factors
     ends = np.where(misses > 0, reach(pair.upper), -reach(pair.lower))
     needed = np.divide(np.abs(misses), ends, out=np.where(misses == 0, 0, np.inf), where=ends > 0)
-    factor = weighted_quantile(needed, weights, pair.coverage)
-    is_usable = (factor > 0) & np.isfinite(factor)
+    # Intervals with next to no reach on one side would need a stretch that ruins the other.
+    factor = np.minimum(weighted_quantile(needed, weights, pair.coverage), MOST_FURTHER_STRETCH)
+    is_usable = factor > 0
     unchanged = -found.log_factor.latest(lesson)
     return shift, np.where(is_usable, np.log(np.where(is_usable, factor, 1)), unchanged)

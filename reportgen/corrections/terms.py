@@ -17,7 +17,7 @@ from reportgen.rows.observations import Feature
 # The outermost knots leave this share of the rows beyond them, where a line stays level.
 BEYOND_THE_KNOTS = 0.02
 # Up to this many cells, a matrix of rows by knots is the quickest way to sum by knot.
-SMALL_MATRIX = 300_000
+SMALL_MATRIX = 500_000
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,20 @@ class Term:
         """From folds by rows to folds by knots."""
         if self._matrix is not None:
             return values @ self._matrix
-        parts = (
-            [np.bincount(at, fold * share, len(self)) for fold in values]
-            for at, share in self._shares
-        )
-        return np.sum(list(parts), axis=0)
+        totals = np.zeros((len(values), len(self)))
+        for total, fold in zip(totals, values, strict=True):
+            for at, share in self._shares:
+                total += np.bincount(at, fold if self.knots is None else fold * share, len(self))
+        return totals
 
     def by_row(self, amounts: Floats) -> Floats:
         """From folds by knots to folds by rows."""
         if self._matrix is not None:
             return amounts @ self._matrix.T
-        return np.sum([amounts[:, at] * share for at, share in self._shares], axis=0)
+        below = amounts.take(self._shares[0][0], axis=1)
+        if self.knots is None:
+            return below
+        return below + np.diff(amounts).take(self._shares[0][0], axis=1) * self._shares[1][1]
 
     def effect(self, amounts: Floats, seen: Floats) -> Effect:
         """Labels that no row had are left out, so that they are named when they turn up."""

@@ -1,9 +1,8 @@
 import numpy as np
-import polars as pl
 import pytest
 
 import reportgen
-from tests.support import bell, evaluate, judge_z, wave
+from tests.support import bell, judge_z
 
 CENTRE = np.random.default_rng(7).uniform(0, 20, 300)
 OBSERVED = CENTRE + bell(300)
@@ -54,12 +53,7 @@ def test_rows_beyond_the_stated_extremes_are_a_fault():
 
 
 def test_a_change_that_cannot_be_tried_does_not_cost_the_model():
-    def growing(seed):
-        table = wave(150, seed=seed)
-        return table.with_columns(y=(pl.col("x") / 2 + (pl.col("y") - pl.col("x").sin())).exp())
-
-    train = growing(0)
-    train[0, "y"] = 0
-    evaluation = evaluate(train, {"kind": "gp"}, test=growing(1))
-    assert evaluation.status in ("warn", "fail")
-    assert "`log-target` could not be tried" in " ".join(evaluation.notes)
+    # Conformal intervals at 99.8% need 499 rows.
+    evaluation = reportgen.assess(OBSERVED, lower=CENTRE - 1, upper=CENTRE + 1, level=0.998)
+    assert evaluation.verdict == "over-confident"
+    assert "`conformal` could not be tried" in " ".join(evaluation.notes)

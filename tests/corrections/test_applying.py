@@ -92,7 +92,8 @@ def test_an_input_is_never_overwritten(by_kind, tmp_path):
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(old, new, words, tmp_path):
-    assert old in (text := FROZEN.read_text())
+    text = FROZEN.read_text()
+    assert old in text
     (tmp_path / "fix.json").write_text(text.replace(old, new))
     with pytest.raises(InputError, match=words):
         Correction.load(tmp_path / "fix.json")

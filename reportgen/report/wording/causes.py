@@ -24,6 +24,7 @@ NOISE_LEFT_OUT = 2
 PLAUSIBLE_SPREAD = (0.8, 1.25)
 # Of rows whose intervals pass a limit that no measurement passes, or that lie right on it.
 MANY_BEYOND, MANY_ON_LIMIT = 0.1, 0.05
+NEAR_ZERO = 0.25
 MOST_ROWS_LOOKED_AT = 20_000
 
 
@@ -86,7 +87,8 @@ def _bounds(rows: Observations, lower: Floats, upper: Floats) -> list[str]:
     least, most = float(observed.min()), float(observed.max())
     usual_top = (1.0 if most <= 1 else 100.0 if most <= 100 else np.inf) if least >= 0 else np.inf
     usual_top = usual_top if most > 0.9 * usual_top else np.inf
-    floor = _limit(-observed, -lower, 0.0 if least >= 0 else np.inf) if np.isinf(low) else None
+    usual_floor = 0.0 if 0 <= least <= NEAR_ZERO * observed.mean() else np.inf
+    floor = _limit(-observed, -lower, usual_floor) if np.isinf(low) else None
     ceiling = _limit(observed, upper, usual_top) if np.isinf(high) else None
     if floor is None and ceiling is None:
         return []

@@ -117,22 +117,30 @@ def _pattern(
     means = np.where(regions.sizes > 0, regions.means(amounts), np.nan)
     least, most = int(np.nanargmin(means)), int(np.nanargmax(means))
     down, up = means[least] < -1, means[most] > 1
+    others = np.sum(means < -1) - 1, np.sum(means > 1) - 1
     if down and up:
-        there = _place(regions, least, target), _place(regions, most, target, again=True)
+        there = (
+            _place(regions, least, target, others[0]),
+            _place(regions, most, target, others[1], again=True),
+        )
         return f"{verbs[0]} {noun} {there[0]}, and {verbs[1]} them {there[1]}"
     if not (down or up):
         return None
-    verb, place = verbs[bool(up)], _place(regions, most if up else least, target)
+    verb, at = (verbs[1], most) if up else (verbs[0], least)
     if means[most] - means[least] < 1:
         return f"{verb} {noun}"
-    is_everywhere = means[least] > 1 or means[most] < -1
-    return f"{verb} {noun}, most of all {place}" if is_everywhere else f"{verb} {noun} {place}"
+    if means[least] > 1 or means[most] < -1:
+        return f"{verb} {noun}, most of all {_place(regions, at, target)}"
+    return f"{verb} {noun} {_place(regions, at, target, others[bool(up)])}"
 
 
-def _place(regions: Regions, at: int, target: str, again: bool = False) -> str:
+def _place(regions: Regions, at: int, target: str, others: int = 0, again: bool = False) -> str:
+    """`others` is the number of further regions of which the same is true."""
     name = regions.feature.name
     if name != BY_PREDICTION:
         condition = words.shortened(regions.condition(at, at), 50)
+        if others and regions.feature.categories is not None:
+            condition += f" (and {words.count(int(others), 'other')})"
         return f"where {'it' if again else name} is {condition}"
     third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
     return f"where {'it' if again else f'the predicted {target}'} is {third}"
