@@ -65,10 +65,12 @@ def learning_curve(
 
 
 def _gain(before: Floats, after: Floats, rows: Observations) -> Estimate:
-    """One less the ratio of the mean scores, with the delta method's interval for its logarithm."""
-    error = Dependence.of(rows).mean_error(after / after.mean() - before / before.mean())
+    """One less the ratio of the mean scores, with the jackknife's interval for its logarithm."""
+    # Each score is kept off 0, for a row that holds all of it.
+    without_row = [np.log(np.maximum(1 - s / s.sum(), 1e-12)) for s in (before, after)]
+    error = Dependence.of(rows).mean_error((len(rows) - 1) * (without_row[0] - without_row[1]))
     ratio = t_estimate(np.log(after.mean() / before.mean()), *error, ERROR_RATE)
-    return Estimate(*(-np.expm1([ratio.value, ratio.high, ratio.low])).tolist())
+    return Estimate(*(-np.expm1(np.minimum([ratio.value, ratio.high, ratio.low], 20))).tolist())
 
 
 def _rows_behind(changes: Floats) -> int:

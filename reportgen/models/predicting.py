@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from reportgen import words
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.schema import ModelConfig, Validation
 from reportgen.corrections import cross_correct
@@ -112,7 +113,7 @@ def collect(queued: Queued) -> Predicted:
     try:
         return _collect_fits(case, fits)
     except FitError as error:
-        raise InputError(f"The model {case.name!r} failed. {error}") from error
+        raise InputError(f"The model {case.name!r} failed. {error}{_hint(case, error)}") from error
 
 
 def _collect_fits(case: Case, fits: QueuedFits) -> Predicted:
@@ -170,6 +171,14 @@ def _predict_stage(learner: Learner, stage: list[Fit], seed: int) -> list[Foreca
     except Exception:
         return None
     return forecasts if all(forecast.is_finite() for forecast in forecasts) else None
+
+
+def _hint(case: Case, error: FitError) -> str:
+    """A user's model may ask for a column that was not taken as a feature."""
+    left_out = case.fitting.training.left_out if isinstance(case.fitting, Fitting) else {}
+    if wanted := [name for name in left_out if repr(name) in str(error)]:
+        return f". To give it {words.listed(wanted)}, list all of its columns under `features`."
+    return ""
 
 
 def _only_points(case: Case) -> InputError:

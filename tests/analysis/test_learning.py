@@ -57,3 +57,14 @@ def test_a_large_table_is_judged_on_a_sample_that_no_stage_trains_on(monkeypatch
     model = {"kind": "quantile", "levels": [0.1, 0.5, 0.9]}
     points = evaluate(forecasts(3000)["x", "y"], model).learning.points
     assert [point.rmse for point in points] == pytest.approx([1] * len(points), abs=0.1)
+
+
+def test_a_gain_that_one_row_makes_is_doubted_with_the_reason():
+    def wild_when_starved(X, y, X_new):
+        miss = 100 * (len(X) < 40) * (X_new["x"] == wave()["x"][0])
+        return {"mean": np.sin(X_new["x"]) + miss, "std": 0.3}
+
+    learning = evaluate(wave(), {"kind": "estimator", "object": wild_when_starved}).learning
+    assert learning.more_data_helps is None
+    assert learning.gain_interval[0] < 0 < 0.8 < learning.gain
+    assert "comes from 1 row" in learning.answer

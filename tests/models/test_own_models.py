@@ -13,6 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import reportgen
+from reportgen.models.external.frames import FrameLayout
+from reportgen.rows.observations import Feature
 from tests.support import config_for, evaluate, held_out, needs_module, wave, write_project
 
 FEW_FOLDS = {"folds": 3}
@@ -188,3 +190,22 @@ def test_a_botorch_model_inside_a_function():
         return {"mean": posterior.mean, "variance": posterior.variance}
 
     assert evaluate(wave(), entry(single_task), FEW_FOLDS).metrics["r2"] > 0.6
+
+
+def test_a_column_that_was_left_out_can_be_asked_for():
+    def by_length(X, y, X_new):
+        return {
+            "mean": X_new["smiles"].str.len() - X["smiles"].str.len().mean() + y.mean(),
+            "std": 1,
+        }
+
+    table = reactions().assign(smiles=["C" * length for length in range(1, 61)])
+    with pytest.raises(reportgen.InputError, match="To give it smiles, list"):
+        evaluate(table, entry(by_length), FEW_FOLDS)
+    assert evaluate(table, entry(by_length), FEW_FOLDS, features=["smiles"]).rows == 60
+
+
+def test_without_pandas_the_frame_is_polars(monkeypatch):
+    monkeypatch.setattr("reportgen.models.external.frames.find_spec", lambda name: None)
+    features = Feature("x", np.array([1.5, 2])), Feature("base", np.array([1.0, 0]), ("a", "b"))
+    assert FrameLayout({}).frame(features).equals(pl.DataFrame({"x": [1.5, 2], "base": ["b", "a"]}))

@@ -37,8 +37,8 @@ def level_key(estimator: Any) -> str | None:
 
 def levels_with_own(estimator: Any, defaults: list[float]) -> list[float]:
     """The estimator's own list of levels. One level makes no interval, so it joins the defaults."""
-    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    own = parameters.get(level_key(estimator) or "default_quantiles")
+    key = level_key(estimator)
+    own = estimator.get_params().get(key) if key else getattr(estimator, "default_quantiles", None)
     if own is None or isinstance(own, str):
         return defaults
     levels = np.ravel(own).astype(float).round(6).tolist()

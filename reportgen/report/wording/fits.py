@@ -84,7 +84,7 @@ def _whether_more_data_helps(curve: LearningCurve, judged_rows: int) -> str:
         limit = f" (at most {words.percent(gain.high)})" if gain.high >= 0.005 else ""
         return f"More data of the same kind has stopped helping: {step} {effect}{limit}."
     if gain.value < SMALL_GAIN:
-        return f"More data may help a little: {step} {effect}, though {most}."
+        return f"More data may have stopped helping: {step} {effect}, though {most}."
     reason = f"the {judged_rows:,} rows that were judged are too few to rule out chance"
     if curve.rows_behind_gain <= FEW_ROWS:
         reason = f"half of that comes from {words.count(curve.rows_behind_gain, 'row')}"
