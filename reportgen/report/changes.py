@@ -41,9 +41,13 @@ def model_change(evaluation: Evaluation, last: Results) -> str:
         parts.append(f"was {old.verdict or 'an error'}")
     elif old.status != evaluation.status:
         parts.append(f"was {old.status}")
-    if (added := evaluation.rows - old.rows) and old.rows and evaluation.rows:
+    if (added := _all_rows(evaluation) - _all_rows(old)) and old.rows and evaluation.rows:
         parts.append(f"{'+' if added > 0 else '−'}{words.count(abs(added), 'row')}")
     return ", ".join(parts) or "same verdict"
+
+
+def _all_rows(evaluation: Evaluation) -> int:
+    return evaluation.rows + (evaluation.change.earlier_rows if evaluation.change else 0)
 
 
 def history_of(dataset: str, runs: Sequence[Results]) -> History:

@@ -27,6 +27,7 @@ from reportgen.report.theme import Theme
 from reportgen.results.run import DatasetSummary, Results
 
 ACTIONS_SHOWN = 2
+MANY_SETTINGS = 10
 # Half-width figures on paper.
 ROOM_IF_RECOMMENDED, ROOM_OTHERWISE = 8, 4
 
@@ -63,6 +64,7 @@ class Page:
             paper=config.paper if config else "A4",
             changes=changes.run_changes(self.results, self._last) if self._last else None,
             most_rows=MOST_TABLE_ROWS,
+            many_settings=MANY_SETTINGS,
             on_paper=on_paper,
             beside=beside,
         )
@@ -148,7 +150,11 @@ class Page:
     def _pictures(self, model: JudgedModel, summary: DatasetSummary) -> list[Picture]:
         name, charts = model.evaluation.model, model_charts(model)
         if name == summary.recommended:
-            return self.gallery.add(name, charts, ROOM_IF_RECOMMENDED)
+            # Beside a long table of settings, one model's report would outgrow six pages.
+            is_long = any(len(c.settings) > MANY_SETTINGS for c in model.evaluation.candidates)
+            return self.gallery.add(
+                name, charts, ROOM_OTHERWISE if is_long else ROOM_IF_RECOMMENDED
+            )
         is_among_few = len(ranks_in(summary)) <= MOST_IN_FULL
         return self.gallery.add(name, charts, ROOM_OTHERWISE, more_on_screen=is_among_few)
 

@@ -100,7 +100,7 @@ def test_predictions_carry_spreadsheet_row_numbers(tmp_path):
     assert predictions.columns[:4] == ["row", "observed", "mean", "std"]
     assert {"std_calibrated", "z"} <= set(predictions.columns)
     assert predictions["row"][:3].to_list() == [2, 4, 5]
-    assert "is empty: row 3." in page_of(tmp_path / "out")
+    assert "is missing: row 3." in page_of(tmp_path / "out")
 
 
 def test_a_cut_table_is_whole_in_a_csv(tmp_path):
