@@ -19,7 +19,7 @@ from reportgen.report.figures.selection import chart_named, first_page_chart, mo
 from reportgen.report.figures.trends import history_charts
 from reportgen.report.figures.view import thinned
 from reportgen.results.comparison import Comparison, Standing
-from tests.support import bell, judge_z
+from tests.support import bell, config_for, judge_z, wave
 
 X = np.linspace(1, 10, 400)
 LEVELS = [0.05, 0.25, 0.5, 0.75, 0.95]
@@ -152,6 +152,16 @@ def test_pointing_at_the_worst_row_names_it():
     ).targets
     assert targets[-1].text == "Row 5: measured 127.5, expected 1.113"
     assert targets[-1].x == max(target.x for target in targets)
+
+
+def test_repeated_folds_draw_each_row_once():
+    model = {"kind": "estimator", "class": "sklearn.linear_model.BayesianRidge"}
+    [evaluation] = reportgen.run(
+        config_for(wave(40), model, {"folds": 4, "repeats": 3})
+    ).evaluations
+    [axes] = evaluation.figure("parity").axes
+    measured = [x for line in axes.lines if line.get_marker() == "o" for x in line.get_xdata()]
+    assert sorted(measured) == sorted(wave(40)["y"])
 
 
 def test_an_unknown_name_lists_the_choices():

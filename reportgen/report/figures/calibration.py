@@ -116,7 +116,7 @@ def rank_histogram(view: View) -> Chart:
     """Each slot's share of rows, relative to the share that it should have."""
     levels, below = _shares_below(view)
     chances, seen = (np.diff(shares, prepend=0, append=1) for shares in (levels, below.value))
-    low, high = bands.histogram_band(view.rows_for_share_held(1 - chances[:1]), chances)
+    low, high = bands.histogram_band(view.rows_for_share_held(levels), chances)
     bars, edges = Banded(seen / chances, low / chances, high / chances), np.r_[0, levels, 1]
     steps = np.repeat(edges, 2)
     layers = [

@@ -10,12 +10,19 @@ from reportgen.arrays import Mask
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.report.figures.chart import Axis
 from reportgen.report.figures.view import View
+from reportgen.results.base import Verdict
 from reportgen.results.checks import Finding, Region, Stretch
 from reportgen.rows.observations import Feature
 from reportgen.rows.regions import Regions
 
 ROWS_TO_CHOOSE_FROM = 50_000
 LONGEST_LABEL = 44
+FAULTS: dict[Verdict, str] = {
+    "over-confident": "too narrow",
+    "under-confident": "too wide",
+    "under-predicting": "predicted too low",
+    "over-predicting": "predicted too high",
+}
 
 
 class Place(NamedTuple):
@@ -35,11 +42,7 @@ class Place(NamedTuple):
 
     @property
     def fault(self) -> str:
-        mean, std = self.region.mean_z, max(self.region.std_z, 1e-9)
-        by_size = {"local-spread": True, "local-bias": False}
-        if by_size.get(self.finding.check, abs(np.log(std)) > abs(mean)):
-            return "too narrow" if std > 1 else "too wide"
-        return "predicted too low" if mean > 0 else "predicted too high"
+        return FAULTS.get(self.region.verdict, "wrong")
 
     @property
     def label(self) -> str:

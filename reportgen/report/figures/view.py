@@ -88,11 +88,11 @@ class View:
 
     def rows_for_share_below(self, levels: Floats) -> int:
         """The independent rows in which the share below these levels would vary as much."""
-        return self._independent(self.z, levels[np.argmin(abs(levels - 0.5))])
+        return self._independent(self.as_configured.z, levels[np.argmin(abs(levels - 0.5))])
 
     def rows_for_share_held(self, stated: Floats) -> int:
         """The same for intervals. Rows share the size of their errors less than the sign."""
-        return self._independent(abs(self.z), stated[np.argmin(abs(stated - 0.7))])
+        return self._independent(abs(self.as_configured.z), stated[np.argmin(abs(stated - 0.7))])
 
     @cached_property
     def z(self) -> Floats:
@@ -129,9 +129,13 @@ class View:
         return tips(evidence.observations, evidence.forecast.centre, rows, abs(self.z[rows]))
 
     def _independent(self, values: Floats, share: float) -> int:
+        """From the rows as configured, so that a wider range cannot flatter a correction."""
         below = values <= np.quantile(values[:: len(values) // MOST_POINTS + 1], share)
-        factor, rows = self.evidence.dependence.inflation(below).factor, len(self.rows)
-        return int(np.clip(round(len(values) / factor), min(3, rows), rows))
+        factor, rows = (
+            self.as_configured.evidence.dependence.inflation(below).factor,
+            len(self.rows),
+        )
+        return int(np.clip(round(len(self.z) / factor), min(3, rows), rows))
 
 
 def tips(
