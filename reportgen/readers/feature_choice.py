@@ -28,10 +28,11 @@ _RECORD_KEEPING = re.compile(
     "|".join([*map(folded, ALCHEMIST.record_keeping), "runorder|stdorder|(note|comment|remark)s?"])
 )
 _DERIVED = re.compile(
-    r"(std|sd|stdev|stddev|dev|se|sem|err|error|var|variance|sigma|unc|uncertainty|noise|pred"
+    r"(std|r?sd|stdd?ev|dev|c[iv]|se|sem|err|error|var|variance|sigma|unc|uncertainty|noise|pred"
     r"|predicted|prediction|expected|fit|fitted|hat|mean|avg|median|lower|upper|min|max|residual"
     r"|log|log10|ln|sqrt|norm|normali[sz]ed|scaled|rank|pct|percent|true|\W)+"
 )
+_RESULT = headings.word("status|state|result|outcome|success|passed|failed")
 _ESTIMATE = re.compile(
     r"noise|uncertainty|std|sd|stdd?ev|stderr|sem|y?(pred|predicted|predictions?)|yhat|residuals?"
 )
@@ -142,27 +143,32 @@ def _reasons_from_target(features: list[Feature], source: Source) -> dict[str, s
     if not len(rows):
         return {}
     sample = Sample([feature.take(rows) for feature in features], source.observed.values[rows])
+    earlier = set(source.table.names[: source.table.names.index(target)])
+    has_settings_first = any(feature.name in earlier for feature in features)
     reasons, doubts = {}, {}
     for whole, feature in zip(features, sample.features, strict=True):
         name = feature.name
         # Cycles and Layers count something other than rows. X is what R calls its row names.
         is_quantity = headings.QUANTITY.search(name) or name.endswith("s")
+        may_be_result = (has_settings_first and name not in earlier) or _RESULT.search(name)
         if _may_count_rows(whole) and not (is_quantity and name != "X"):
             if not sample.has_effect(feature):
                 reasons[name] = "row numbers"
-            elif np.ptp(whole.values) < len(whole.values) and not is_quantity:
+            elif whole.values.max() <= len(whole.values) and not is_quantity:
                 doubts[name] = f"numbers the rows, yet {target} changes with it"
-        elif sample.mirrors_target(feature):
+        elif may_be_result and sample.grades_target(feature):
+            reasons[name] = "grades the target"
+        if name not in reasons and sample.mirrors_target(feature):
             if not headings.SETTING.search(name):
                 reasons[name] = "mirrors the target exactly"
             elif len(rows) >= 30:
                 doubts[name] = f"ranks the rows exactly as {target} does"
     sample = Sample([one for one in sample.features if one.name not in reasons], sample.observed)
     names = [feature.name for feature in sample.features]
-    before = len(set(names) & set(source.table.names[: source.table.names.index(target)]))
-    if (layout := layout_of(source.table)) and layout.outcomes_first:
-        sample, before = Sample(sample.features[::-1], sample.observed), len(names) - before
-    for feature in sample.other_outcomes(before):
+    # Some tools, such as Ax, write the outcomes before the settings.
+    backwards = Sample(sample.features[::-1], sample.observed)
+    before = len(earlier & set(names))
+    for feature in sample.other_outcomes(before) or backwards.other_outcomes(0):
         doubts[feature.name] = f"gives {target} away, as another outcome of the same run would"
     for feature in sample.parts_of_target():
         doubts[feature.name] = f"is among the columns from which {target} was computed"
@@ -177,9 +183,9 @@ def _reasons_from_target(features: list[Feature], source: Source) -> dict[str, s
 
 
 def _may_count_rows(feature: Feature) -> bool:
-    """1, 2, 3, ..., or what is left of them in a subset. Other even steps are a sweep."""
-    steps = np.diff(feature.values)
-    if feature.categories or not np.all(steps >= 1) or np.any(feature.values % 1):
+    """Consecutive numbers in any order, or the rising ones of a subset. Even steps are a sweep."""
+    if feature.categories or np.any(feature.values % 1):
         return False
-    is_whole = feature.values[0] in (0, 1) and np.all(steps == 1)
-    return bool(is_whole or (len(steps) >= 20 and np.ptp(steps)))
+    steps, sorted_steps = np.diff(feature.values), np.diff(np.sort(feature.values))
+    is_subset = len(steps) >= 20 and np.all(steps >= 1) and np.ptp(steps)
+    return bool(is_subset or np.all(sorted_steps == 1))

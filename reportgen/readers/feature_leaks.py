@@ -36,17 +36,21 @@ class Sample:
         left = self._left_of(self.observed, others, feature)
         return bool(left < self._left_of(self.observed, others) * np.exp(-6 / len(self.observed)))
 
+    def grades_target(self, feature: Feature) -> bool:
+        """Whether each of its few values belongs to one range of the target, as pass and fail do."""
+        changes = np.count_nonzero(np.diff(feature.values[np.argsort(self.observed)]))
+        return bool(changes + 1 == len(np.unique(feature.values)) <= len(self.observed) / 10)
+
     def parts_of_target(self) -> list[Feature]:
-        """The columns of which the target is the sum, difference or mean."""
+        """The columns of which the target is the sum or mean; or the last of a product or ratio."""
         numeric = [one for one in self.features[:_MOST_FEATURES] if not one.categories]
-        columns = [one.values for one in numeric]
-        if unexplained(self.observed, columns) > 1e-4:
-            return []
-        design = np.column_stack([*columns, np.ones(len(self.observed))])
-        weights = np.abs(np.linalg.lstsq(design, self.observed)[0][:-1])
-        used = weights * np.std(columns, axis=1) > 0.01 * self.observed.std()
-        even = any(np.allclose(weights[used], 1 / by, 0.2) for by in (1, max(used.sum(), 1)))
-        return [numeric[at] for at in np.flatnonzero(used)] if even and used.sum() > 1 else []
+        if parts := _terms(self.observed, [one.values for one in numeric], 1e-4):
+            return [numeric[at] for at in parts]
+        # Rounding blurs the logarithms of small values.
+        rows = self.observed > max(0, np.quantile(self.observed, 0.25))
+        numeric = [one for one in numeric if np.all(one.values[rows] > 0)]
+        logs = [np.log(one.values[rows]) for one in numeric]
+        return [numeric[at] for at in _terms(np.log(self.observed[rows]), logs, 1e-3)[-1:]]
 
     def other_outcomes(self, before_target: int) -> list[Feature]:
         """Columns that follow the settings, and share most of what these leave of the target.
@@ -82,3 +86,14 @@ class Sample:
             else:
                 terms += [ranks(feature.values), ranks(feature.values) ** 2]
         return unexplained(ranks(values), terms)
+
+
+def _terms(total: Floats, columns: list[Floats], tolerance: float) -> list[int]:
+    """Which columns make up the total with equal weights, whatever their signs."""
+    if len(columns) < 2 or unexplained(total, columns) > tolerance:
+        return []
+    design = np.column_stack([*columns, np.ones(len(total))])
+    weights = np.abs(np.linalg.lstsq(design, total)[0][:-1])
+    used = np.flatnonzero(weights * np.std(columns, axis=1) > 0.02 * total.std())
+    is_even = len(used) > 1 and any(np.allclose(weights[used], 1 / n, 0.1) for n in (1, len(used)))
+    return used.tolist() if is_even else []

@@ -20,8 +20,6 @@ class Layout:
     order: str | None = None
     group: str | None = None
     record_keeping: tuple[str, ...] = ()
-    outcomes_first: bool = False
-    """Whether outcomes stand before the settings."""
 
 
 ALCHEMIST = Layout(
@@ -45,7 +43,6 @@ LAYOUTS = (
             *("trial_index", "arm_name", "trial_status", "status_reason", "fail_reason"),
             *("generation_method", "generation_node", "is_feasible"),
         ),
-        outcomes_first=True,
     ),
     Layout("BayBE", ("BatchNr", "FitNr"), order="BatchNr", record_keeping=("BatchNr", "FitNr")),
     Layout(

@@ -71,8 +71,9 @@ class Values:
         return not np.any(self.columns[name] % 1 > 0)
 
     def is_code(self, name: str) -> bool:
-        """Such as the number of a fold."""
-        return self.is_whole(name) and len(np.unique(self.columns[name])) <= 24
+        """Such as the number of a fold, or a year."""
+        codes = np.unique(self.columns[name])
+        return self.is_whole(name) and len(codes) <= 24 and bool(codes[0] <= 1 or codes[0] > 1900)
 
     def share_rising(self, lower: str, upper: str) -> float:
         """Among the rows in which the two differ."""

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.config.fitted import GaussianProcessConfig
+from reportgen.config.names import matches
 from reportgen.config.values import constant
 from reportgen.errors import InputError
 from reportgen.readers.columns import kind_of, label_text
@@ -92,8 +93,7 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     stated = options.forecast()
     entries, notes = ({MODEL_NAME: stated}, []) if stated else _recognised(table, target, options)
     options.settle_levels(entries)
-    where = row_keys.rows_that_count(table, target, bool(entries))
-    where = {k: v for k, v in where.items() if not options.names_column(k)}
+    where = row_keys.rows_that_count(table, target, bool(entries), options)
     for name, labels in where.items():
         table = table.take(
             label_text(table.column(name).cells).is_in(labels).fill_null(False).to_numpy()
@@ -110,8 +110,13 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     taken = [*columns_of(list(entries.values())), *options.targets, target]
     roles = options.only("order", "horizon", "series", "group", "by")
     if "by" not in roles:
-        ignore = [*taken, *roles.values(), *options.get("features", [])]
+        ignore = [*taken, *options.only("order", "horizon", "series").values()]
         by = stacked_by(table, rough_numbers(table.column(target)), ignore)
+        if by and matches(by.name, [roles.get("group", "")]):
+            raise InputError(
+                f"The same outcomes recur for each {by.name}, so these are several models and no "
+                f"groups of rows. Give --by {by.name} in place of --group."
+            )
         roles |= {"by": by.name} if by else {}
     by_key = {"by": roles["by"]} if "by" in roles else {}
     keys |= {k: v for k, v in row_keys.time_keys(table, taken, roles).items() if k != "by"}
@@ -151,9 +156,11 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
     else:
         entries, doubtful = recogniser.models("features" in options.given or bool(table.variables))
     notes = [f"{listed(doubtful)} may be predictions, and were not judged."] if doubtful else []
+    if all(map(is_point, entries.values())):
+        _refuse_bars_as_text(
+            table, [n for n in names if entries or parsed(n, target).says_predicted]
+        )
     if bare := [entry["mean"] for entry in entries.values() if is_point(entry)]:
-        if len(bare) == len(entries):
-            _refuse_bars_as_text(table, names)
         notes.append(
             f"No error bars were given for {listed(bare)}, so reportgen made intervals. To judge "
             "your own, name their columns, as with --std."

@@ -21,7 +21,7 @@ def test_automatic_features(load):
     inputs = {
         **SETTINGS,
         "time (h)": range(ROWS),
-        "NO": RNG.permutation(ROWS),
+        "NO": RNG.choice(300, ROWS),
         "base": [*"ab"] * 24,
     }
     others = {
@@ -69,7 +69,7 @@ def test_a_counter_that_moves_the_target_is_kept_or_asked_about(load):
 def test_another_outcome_is_asked_about_whatever_its_name(load, outcome, order):
     columns = {**SETTINGS, "y": Y, "Fläche": outcome}
     table = {name: columns[name] for name in order.split()}
-    with pytest.raises(InputError, match=r"'Fläche' gives y away.*--features heat,amount "):
+    with pytest.raises(InputError, match=r"'Fläche' .*--features heat,amount "):
         load(table)
     assert "Fläche" in names(load(table, features=["heat", "Fläche"]))
 
@@ -112,3 +112,13 @@ def test_no_public_table_is_asked_anything(real_data):
     cases = [(real_data / name, target) for name, target in targets.items()]
     cases += questions.real_cases(real_data / "lab")
     assert [questions.outcome(path, target, []) for path, target in cases] == ["read"] * 22
+
+
+def test_a_ratio_of_the_target_is_asked_about_even_when_noise_is_slight(load):
+    y = 60 * np.exp(-8 * (HEAT - 1.5) ** 2) + 10 + NOISE / 9
+    with pytest.raises(InputError, match="--features heat,amount "):
+        load({**SETTINGS, "y": y, "per gram": (y / AMOUNT).round(2)})
+
+
+def test_a_grade_of_the_target_is_left_out(load):
+    assert names(load({**SETTINGS, "y": Y, "Güte": np.where(Y > 30, "A", "B")})) == [*SETTINGS]

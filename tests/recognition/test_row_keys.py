@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen import InputError
+
 RNG = np.random.default_rng(0)
 ROWS = 60
 X = RNG.uniform(size=ROWS)
@@ -51,7 +53,9 @@ def test_baybes_batches_are_the_order_and_the_newest_is_kept(checked):
     assert (len(observations), observations.order.name) == (ROWS, "BatchNr")
 
 
-@pytest.mark.parametrize("options", [{}, {"mean": "y_pred", "std": "y_std"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"features": ["Verfahren"]}, {"mean": "y_pred", "std": "y_std"}]
+)
 def test_stacked_models_are_judged_one_by_one(checked, options):
     models = [pd.DataFrame(GIVEN).assign(Verfahren=name) for name in ("alt", "neu")]
     given = checked(pd.concat(models).iloc[1:], **options).given
@@ -81,3 +85,11 @@ def test_models_of_car_are_not_stacked(checked):
 def test_an_obvious_date_is_the_order(suggest, columns, keys):
     dataset = suggest(columns | GIVEN)["datasets"]["lab"]
     assert {key: dataset[key] for key in dataset.keys() - {"path", "target"}} == keys
+
+
+def test_failed_runs_with_one_value_are_asked_about(checked):
+    done = np.arange(ROWS) % 10 > 0
+    columns = {"job": np.where(done, "ok", "crashed"), "x": X, "y": Y * done}
+    with pytest.raises(InputError, match=r"--where job=ok\. .* --where job=ok,job=crashed"):
+        checked(columns)
+    assert len(checked(columns, where={"job": "ok"}).training.observations) == 54
