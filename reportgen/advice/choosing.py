@@ -31,20 +31,22 @@ class Choice(NamedTuple):
 
 
 def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> Choice:
-    """Judge the best first, until one cures the model with no refit: none behind it can win.
+    """Judge the best first. Behind one that cures the model with no refit, only plain ones.
 
     Without a fault, only a clear gain is offered, and the rest goes unmentioned.
     """
     helped, rejected = list[Trial](), list[Trial]()
+    is_cured = False
     for trial in _worth_judging(trials):
+        if is_cured and (trial.remedy.refit or trial.remedy.handicap > 0):
+            continue
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)
         else:
             helps = _is_clear(trial, predicted) and not trial.diagnosis.fired
         if helps:
             helped.append(trial)
-            if not (trial.remedy.refit or trial.diagnosis.fired):
-                break
+            is_cured |= not (trial.remedy.refit or trial.diagnosis.fired)
         elif diagnosis.fired:
             rejected.append(trial)
     if diagnosis.fired:

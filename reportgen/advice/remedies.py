@@ -15,7 +15,7 @@ from reportgen.models.fitting import Fitting
 from reportgen.models.kinds.base import Refit
 from reportgen.results.base import Verdict
 from reportgen.results.checks import Check
-from reportgen.rows.observations import Predictions
+from reportgen.rows.observations import Feature, Predictions
 
 # A more elaborate change must gain this much more of the score to rank above a plain one.
 FLEXIBLE, NEW_FIT, NEW_MODEL = 0.005, 0.01, 0.03
@@ -134,19 +134,25 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE)
     # Only conformal offsets can change the shape of stated values.
-    if forecast.form != "normal" and faults & {"non-normal", *MISSIZED}:
+    if forecast.form != "normal" and faults & {"non-normal", *MISSIZED, *BIASED}:
         yield Remedy("conformal", {"recalibrate": "conformal"}, FLEXIBLE)
 
 
 def _local(diagnosis: Diagnosis) -> Iterator[Remedy]:
-    for check, method in LOCAL_METHODS.items():
-        if name := _fault_along(diagnosis, check):
+    rows = diagnosis.evidence.observations
+    wanted = [(method, _fault_along(diagnosis, check)) for check, method in LOCAL_METHODS.items()]
+    labelled: dict[Check, Feature | None] = {"series": rows.series, "horizon": rows.horizon}
+    for check, column in labelled.items():
+        if column and diagnosis.finding(check).fired:
+            wanted += [(method, column.name) for method in LOCAL_METHODS.values()]
+    for method, name in dict.fromkeys(wanted):
+        if name:
             changes = {"recalibrate": method, "recalibrate_by": name}
-            yield Remedy(f"{method}-by-{name}", changes, FLEXIBLE)
-    if diagnosis.finding("series").fired and (series := diagnosis.evidence.observations.series):
-        for method, handicap in (("scale", 0.0), ("shift-scale", FLEXIBLE)):
-            changes = {"recalibrate": method, "recalibrate_by": series.name}
-            yield Remedy(f"{method}-by-{series.name}", changes, handicap)
+            yield Remedy(
+                f"{method}-by-{name}",
+                changes,
+                FLEXIBLE if method == "shift-scale" else FLEXIBLE / 2,
+            )
 
 
 def _for_points(diagnosis: Diagnosis) -> Iterator[Remedy]:

@@ -126,8 +126,10 @@ def _match_coverage(
         middle, factors = 0.5, found.factors
     shift = np.zeros((len(weights), 1))
     if shifts:
-        misses = (errors.least - found.shifts - factors * reach(middle)) / unit
-        shift = weighted_quantile(misses, weights, middle)
+        # An interval alone says nothing of its middle, so there its two ends are balanced.
+        for level in (levels := pair if pair and not forecast.states_centre else [middle]):
+            misses = (errors.least - found.shifts - factors * reach(level)) / unit
+            shift += weighted_quantile(misses, weights, level) / len(levels)
     if pair is None or not forecast.scale.any():
         return shift, -found.log_factor.latest(lesson)
     centre = found.shifts + shift * unit

@@ -117,6 +117,8 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
     match finding.verdict:
         case _ if finding.check == "series":
             return "Look at the series that are named: what sets them apart from the rest?"
+        case _ if finding.check == "horizon":
+            return "Check how the model lets its error bars grow with the horizon."
         case "over-confident" if evidence.forecast.form == "samples":
             return "Check that the members include measurement noise, not only doubt about the fit."
         case "over-confident" if is_given and (finding.estimate or 0) > NOISE_LEFT_OUT:
@@ -151,6 +153,8 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
             )
         case "uninformative":
             return "Look for features that bear on the target, or for a more flexible model."
+    if not evidence.forecast.states_centre:
+        return "Look for a constant offset, or for skewed errors that the intervals do not follow."
     return "Check units, preprocessing, transforms and data quality for a constant offset."
 
 

@@ -1,8 +1,11 @@
 """What a correction does, in plain words."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen import words
+from reportgen.analysis.evidence import WIDTH
 from reportgen.arrays import Floats
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.corrections import Correction
@@ -13,7 +16,7 @@ from reportgen.rows.regions import Regions
 
 # Changes smaller than these are not worth a word: in the log of a width, and in widths.
 SLIGHT_FACTOR, SLIGHT_SHIFT = 0.15, 0.3
-UNSEEN_FACTOR = 0.005
+UNSEEN_FACTOR, LARGE_FACTOR = 0.005, 1.0
 MOST_ROWS_DESCRIBED = 20_000
 THIRDS = ("low", "in the middle of its range", "high")
 
@@ -47,6 +50,9 @@ def correction_in_words(correction: Correction) -> str:
 
 def correction_as_step(correction: Correction, raw: Predictions, target: str) -> str:
     """As an instruction, which says where the error bars were wrong if it varies."""
+    if correction.method not in (None, "sort") and raw.forecast.crossings().any():
+        step = correction_as_step(correction, replace(raw, forecast=raw.forecast.sorted()), target)
+        return f"Sort each row’s quantiles. Then {step[0].lower()}{step[1:]}"
     learnt = correction.parameters
     if learnt is None:
         return "Add the stated measurement noise to the error bars, which leave it out."
@@ -77,7 +83,8 @@ def _plain_rescaling(rescaling: Rescaling, raw: Predictions) -> str:
     if abs(log_factor) > (UNSEEN_FACTOR if parts else 0):
         widths = "sigma" if raw.forecast.form == "normal" else "their widths"
         verb, factor = "widen" if log_factor > 0 else "narrow", words.number(np.exp(log_factor))
-        parts.append(f"{verb} the error bars: multiply {widths} by {factor}")
+        place = 0 if abs(log_factor) > LARGE_FACTOR else len(parts)
+        parts.insert(place, f"{verb} the error bars: multiply {widths} by {factor}")
     lately = ", to fit the latest errors" if raw.observations.order and parts else ""
     return words.sentence((", and ".join(parts) or "leave the error bars as they are") + lately)
 
@@ -99,6 +106,8 @@ def _changes(correction: Correction, raw: Predictions, target: str) -> list[str]
     columns = [Feature(BY_PREDICTION, old.centre), *filter(None, named)]
     if isinstance(correction.parameters, Rescaling):
         columns = columns[-1:]
+    else:
+        columns.append(Feature(WIDTH, old.scale))
     regions = [Regions.along(column.take(usable), 3) for column in columns]
     shifts = (new.quantile(0.5) - old.quantile(0.5))[usable] / new.scale[usable]
     factors = np.log(new.scale[usable] / old.scale[usable])
@@ -137,10 +146,11 @@ def _pattern(
 def _place(regions: Regions, at: int, target: str, others: int = 0, again: bool = False) -> str:
     """`others` is the number of further regions of which the same is true."""
     name = regions.feature.name
-    if name != BY_PREDICTION:
+    if name not in (BY_PREDICTION, WIDTH):
         condition = words.shortened(regions.condition(at, at), 50)
         if others and regions.feature.categories is not None:
             condition += f" (and {words.count(int(others), 'other')})"
         return f"where {'it' if again else name} is {condition}"
     third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
-    return f"where {'it' if again else f'the predicted {target}'} is {third}"
+    subject = "the stated uncertainty" if name == WIDTH else f"the predicted {target}"
+    return f"where {'it' if again else subject} is {third}"
