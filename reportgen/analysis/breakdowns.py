@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.analysis import costs
 from reportgen.analysis.checks import RATES
 from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
@@ -40,6 +39,7 @@ class BreakdownTable:
     wis: Floats
     faults: Ints
     """Places in FAULTS."""
+    deviance: Floats
 
     @property
     def flagged(self) -> Mask:
@@ -54,9 +54,8 @@ class BreakdownTable:
 
     @cached_property
     def worst_first(self) -> Ints:
-        """Flagged parts first. Few rows are often far off by chance, so they count for less."""
-        harm = costs.excess(self.mean_z, np.nan_to_num(self.std_z, nan=1)) * np.sqrt(self.rows)
-        return np.lexsort((-harm, ~self.flagged))
+        """Flagged parts first, and then by how surely they are off."""
+        return np.lexsort((-self.deviance, ~self.flagged))
 
     def columns(self) -> dict[str, Any]:
         order = self.worst_first.tolist()
@@ -142,6 +141,8 @@ def _table(
     if pair:
         held = means(evidence.held)
         low, high = _held_range(held, rows / _inflation(by, evidence, codes))
+    errors = evidence.errors
+    squares = np.maximum(means(errors.squares.values) * errors.std**2, 1e-12)
     std_z = np.where((rows > 1) & evidence.errors.has_width, fits[1][filled], np.nan)
     return BreakdownTable(
         by,
@@ -156,6 +157,7 @@ def _table(
         std_z,
         means(evidence.losses),
         faults[filled],
+        rows * (squares - 1 - np.log(squares) + means(errors.z) ** 2),
     )
 
 

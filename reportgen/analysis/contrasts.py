@@ -226,7 +226,7 @@ class Contrasts:
         about_mean, about_spread = errors.information
         if self.aspect == "size":
             dispersion = self._neighbour_factor * pooled / max(values.mean() ** 2, 1e-12) / 2
-            dispersion = max(dispersion, 0.9 if errors.is_exact else 0.1)
+            dispersion = max(dispersion, 0.1 if errors.is_in_slots else 0.9)
             scores = ratio_score(inside, rows, outside, others, dispersion)
             effects = np.log(np.maximum(inside, 1e-12) / np.maximum(outside, 1e-12)) / 2
             return scores * (scores * effects > 0), effects / about_spread
@@ -242,12 +242,7 @@ class Contrasts:
     def _steady(self) -> Scores:
         """Centred scores with mild tails, for the tests that add up many places."""
         errors = self.evidence.errors
-        values, doubt = errors.offsets if self.aspect == "offset" else errors.squares
-        if self.aspect == "size":
-            values, doubt = (
-                np.sqrt(values),
-                None if doubt is None else np.sqrt(values + doubt) - np.sqrt(values),
-            )
+        values, doubt = errors.offsets if self.aspect == "offset" else errors.sizes
         return Scores(values - values.mean(), doubt)
 
     @cached_property

@@ -1,13 +1,14 @@
 """A forecast's errors as z, which is standard normal for a right forecast of any form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, share_below
+from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, mean_size, share_below
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts.placement import Placement, compact
 
@@ -47,7 +48,8 @@ class Errors:
     @property
     def is_in_slots(self) -> bool:
         """Whether the ranges are just the slots between levels, as they are without ties."""
-        return bool(np.array_equal(self.placement.low[1:], self.placement.high[:-1]))
+        low, high = self.placement.low, self.placement.high
+        return not self.is_exact and np.array_equal(low[1:], high[:-1])
 
     @property
     def has_width(self) -> bool:
@@ -130,18 +132,36 @@ class Errors:
         if self.is_exact:
             standard = (self.z - self.mean) / (self.std or 1.0)
             return Scores(np.clip(standard, -LARGEST_SCORE, LARGEST_SCORE, out=standard))
-        return self._scores("first", self._down_and_up, LARGEST_SCORE)
+        return self._scores(_mean, self._down_and_up, LARGEST_SCORE)
 
     @cached_property
     def squares(self) -> Scores:
         """The square of that."""
         if self.is_exact:
             return Scores(self.offsets.values**2)
-        return self._scores("second", self._in_and_out, LARGEST_SCORE**2)
+        return self._scores(_mean_square, self._in_and_out, LARGEST_SCORE**2)
+
+    @cached_property
+    def sizes(self) -> Scores:
+        """Its size."""
+        if self.is_exact:
+            return Scores(np.abs(self.offsets.values))
+        return self._scores(mean_size, self._in_and_out, LARGEST_SCORE)
 
     @property
     def size_scores(self) -> Floats:
-        return np.sqrt(self.squares.values)
+        return self.sizes.values
+
+    def ties_explain(self, aspect: Literal["offset", "size"]) -> bool:
+        """Whether some way of breaking ties with quantiles would make that just as stated."""
+        if self.cases.inner is None:
+            return False
+        moment, readings, ideal = {
+            "offset": (_mean, self._down_and_up, 0),
+            "size": (_mean_square, self._in_and_out, 1),
+        }[aspect]
+        least, most = (np.average(moment(*ranges), weights=self.counts) for ranges in readings)
+        return bool(least <= ideal <= most)
 
     def shares_below(self, levels: Floats) -> Floats:
         """The non-randomised PIT (Czado, Gneiting and Held 2009), as near as ties allow."""
@@ -222,12 +242,26 @@ class Errors:
             return self.likelihood, self.likelihood
         return self._likelihood(readings[0]), self._likelihood(readings[1])
 
-    def _scores(self, moment: str, readings: tuple[Ranges, Ranges], largest: float) -> Scores:
+    def _scores(
+        self,
+        moment: Callable[[Floats, Floats], Floats],
+        readings: tuple[Ranges, Ranges],
+        largest: float,
+    ) -> Scores:
         def expected(ranges: Ranges) -> Floats:
-            moments = Moments.within(*((end - self.mean) / self.std for end in ranges))
-            return np.clip(getattr(moments, moment), -largest, largest)
+            return np.clip(
+                moment(*((end - self.mean) / self.std for end in ranges)), -largest, largest
+            )
 
         if self.cases.inner is None:
             return Scores(self.cases.by_row(expected(self._middle)))
         least, most = map(expected, readings)
         return Scores(*map(self.cases.by_row, ((least + most) / 2, np.abs(most - least) / 2)))
+
+
+def _mean(low: Floats, high: Floats) -> Floats:
+    return Moments.within(low, high).first
+
+
+def _mean_square(low: Floats, high: Floats) -> Floats:
+    return Moments.within(low, high).second

@@ -257,7 +257,3 @@ class Evidence:
         if not self.zero_sigma.any():
             return None
         return replace(self, predictions=self.predictions.take(~self.zero_sigma))
-
-
-def subject_in_words(name: str) -> str:  # SHIM
-    return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name

@@ -87,7 +87,7 @@ class SeriesTests:
         steadied = (rows * inside + STEADYING_ROWS * outside) / (rows + STEADYING_ROWS)
         relative = squares.values / np.maximum(steadied, 1e-12)[self.codes]
         dispersion = relative.var() / 2 * (1 + 3 / (np.median(rows) + STEADYING_ROWS))
-        dispersion = max(dispersion, 1.0 if self.errors.is_exact else 0.1)
+        dispersion = max(dispersion, 0.1 if self.errors.is_in_slots else 1.0)
         return offset, ratio_score(inside, rows, outside, others, dispersion * square_memory)
 
     def _sums(self, values: Floats) -> Floats:

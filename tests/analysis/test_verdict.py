@@ -58,7 +58,7 @@ def test_bias_and_spread_have_the_textbook_intervals():
     z = bell(40, 0.2, 1.1)
     bias, spread = (finding(judge_z(z), check) for check in ("bias", "spread"))
     assert bias.interval == pytest.approx(stats.ttest_1samp(z, 0).confidence_interval(0.991))
-    assert spread.interval[0] == pytest.approx(1.1 * np.sqrt(39 / stats.chi2.ppf(0.992, 39)))
+    assert spread.interval[0] == pytest.approx(1.1 * np.sqrt(39 / stats.chi2.ppf(0.991, 39)))
 
 
 def test_an_inconclusive_verdict_says_what_could_hide_and_what_would_settle_it():

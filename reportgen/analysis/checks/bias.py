@@ -63,4 +63,6 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
     # However few the dates or groups, they vary no more than one row does.
     most = normal * max(1.0, errors.std) if dof < np.inf else np.inf
     low, high = (centre + np.clip(margin * np.sqrt(factor), -most, most) for centre, margin in ends)
+    if rate < RULING_OUT_RATE and errors.ties_explain("offset"):
+        low, high = min(low, 0), max(high, 0)
     return Estimate(errors.mean, float(min(low, errors.mean)), float(max(high, errors.mean)))

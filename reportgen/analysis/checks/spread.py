@@ -69,6 +69,8 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
                 (-1, 1), errors.narrowest_and_widest, widening, strict=True
             )
         )
+    if rate < RULING_OUT_RATE and errors.ties_explain("size"):
+        low, high = min(low, 1), max(high, 1)
     return Estimate(errors.std, min(low, errors.std), float(np.clip(high, errors.std, 1e150)))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from reportgen.arrays import Floats, Ints
+from reportgen.forecasts.scores import normal_density
 
 FAR = 1e6
 # A narrower range counts as a point.
@@ -71,6 +72,15 @@ class Moments(NamedTuple):
             self.third - first * second - first,
             np.maximum(1 + second - self.fourth + second**2, 0),
         )
+
+
+def mean_size(low: Floats, high: Floats) -> Floats:
+    """The mean of |Z| in each range."""
+    moments = Moments.within(low, high)
+    straddles = (low < 0) & (high > 0) & (moments.is_point == 0)
+    ends = normal_density(np.clip(low, -40, 0)) + normal_density(np.clip(high, 0, 40))
+    chance = np.exp(np.where(straddles, moments.log_chance, 0))
+    return np.where(straddles, (np.sqrt(2 / np.pi) - ends) / chance, np.abs(moments.first))
 
 
 def share_below(low: Floats, high: Floats, cuts: Floats) -> Floats:
