@@ -12,11 +12,11 @@ from reportgen.rows.dataset import Training
 from reportgen.rows.observations import Observations, Predictions
 from reportgen.rows.splits import (
     FEWEST_TRAINING_ROWS,
+    FIXED_SEED,
     Split,
     count_units,
     forward,
     k_fold,
-    leave_one_out,
     out_of_fold,
     unit_codes,
     with_replicates_grouped,
@@ -62,7 +62,7 @@ class Holdout:
         usual = _count_folds(units, validation)
         folds = max(usual, _cheap_folds(units, validation, cheap_fits))
         rounds = [
-            list(k_fold(rows, folds, seed + n) if folds < units else leave_one_out(rows))
+            list(k_fold(rows, folds, seed + n if folds < units else FIXED_SEED))
             for n in range(validation.repeats)
         ]
         description = _describe_folds(rounds, rows, training.observations.groups is None)

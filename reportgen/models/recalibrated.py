@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen import corrections
-from reportgen.arrays import Bounds
+from reportgen.arrays import Bounds, Ints
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections import Correction
 from reportgen.corrections.conformal import rows_needed
@@ -14,7 +14,15 @@ from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
 from reportgen.models.learner import Learner, Predictor, predict_rows
 from reportgen.rows.observations import Observations
-from reportgen.rows.splits import Split, count_units, forward, k_fold, out_of_fold, shuffled_units
+from reportgen.rows.splits import (
+    FIXED_SEED,
+    Split,
+    count_units,
+    forward,
+    k_fold,
+    out_of_fold,
+    shuffled_units,
+)
 
 RESERVED_SHARE = 0.25
 
@@ -58,8 +66,11 @@ class CrossCalibrated(Learner):
     def _correction(self, rows: Observations, seed: int) -> Correction:
         _require_two_units(rows)
         splits = list(forward(rows, self.folds)) if self.is_forward else []
-        splits = splits or list(k_fold(rows, self.folds, seed))
-        parts = [predict_rows(self.learner, *map(rows.take, split), seed) for split in splits]
+        splits = splits or list(k_fold(rows, self.folds, FIXED_SEED))
+        parts = [
+            predict_rows(self.learner, rows.take(train), rows.take(test), seed)
+            for train, test in splits
+        ]
         predicted, forecast = out_of_fold(parts, [np.flatnonzero(split.test) for split in splits])
         teaching = replace(rows.take(predicted), bounds=self.bounds)
         return corrections.learn(self.settings, teaching, forecast)
@@ -90,7 +101,7 @@ class SplitConformal(Learner):
         needed = rows_needed(max(levels[-1], 1 - levels[0]))
         wanted = max(int(RESERVED_SHARE * rows), min(needed, rows // 2))
         if self.is_forward and order and np.ptp(order.values):
-            places = np.unique(-order.values, return_inverse=True)[1]
+            places: Ints = np.unique(-order.values, return_inverse=True)[1]
         else:
             places = shuffled_units(observations, seed)
         reserved = places <= min(np.sort(places)[wanted - 1], places.max() - 1)

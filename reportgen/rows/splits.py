@@ -13,6 +13,8 @@ from reportgen.rows.observations import Observations
 # With fewer distinct inputs than this, holding one out tests extrapolation, not the error bars.
 FEWEST_DISTINCT_INPUTS = 10
 FEWEST_TRAINING_ROWS = 4
+# For a dealing that is a detail of how a model is fitted, and not a choice of validation.
+FIXED_SEED = 0
 
 
 class Split(NamedTuple):
@@ -59,11 +61,13 @@ def content_order(observations: Observations, *more: Floats) -> Ints:
     """
     labels = observations.order, observations.series, observations.horizon
     inputs = [*sorted(observations.features, key=lambda f: f.name), *filter(None, labels)]
-    keys = [*(column.values for column in inputs), *more, observations.observed]
+    keys: list[np.ndarray] = [*(column.values for column in inputs), *more, observations.observed]
+    if observations.groups is not None:
+        keys.append(observations.groups)
     order = np.argsort(keys[0])
     ordered = keys[0][order]
     tied = ordered[1:] == ordered[:-1]
-    for key in [*keys[1:], *([] if observations.groups is None else [observations.groups])]:
+    for key in keys[1:]:
         if not tied.any():
             break
         unsettled = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
@@ -76,15 +80,11 @@ def content_order(observations: Observations, *more: Floats) -> Ints:
 
 def shuffled_units(observations: Observations, seed: int, *more: Floats) -> Ints:
     """Each row's place in a random order of the groups, or of the rows if there are no groups."""
-    units = _numbered_units(observations, *more)
-    return generator(seed).permutation(units.max(initial=-1) + 1)[units]
-
-
-def _numbered_units(observations: Observations, *more: Floats) -> Ints:
     order, groups = content_order(observations, *more), observations.groups
-    units = np.empty(len(order), np.int64)
-    units[order] = np.arange(len(order)) if groups is None else _by_appearance(groups[order])
-    return units
+    units = np.arange(len(order)) if groups is None else _by_appearance(groups[order])
+    places = np.empty(len(order), np.int64)
+    places[order] = generator(seed).permutation(units.max(initial=-1) + 1)[units]
+    return places
 
 
 def fitting_order(observations: Observations) -> Ints:
@@ -102,13 +102,6 @@ def k_fold(observations: Observations, folds: int, seed: int, *more: Floats) -> 
     for fold in range(fold_of.max() + 1):
         held_out = fold_of == fold
         yield Split(~held_out, held_out)
-
-
-def leave_one_out(observations: Observations) -> Iterator[Split]:
-    """Each group, or else each row, in the order of their content."""
-    units = _numbered_units(observations)
-    for unit in range(units.max() + 1):
-        yield Split(units != unit, units == unit)
 
 
 def out_of_fold(parts: Sequence[Forecast], places: Sequence[Ints]) -> tuple[Ints, Forecast]:

@@ -27,9 +27,9 @@ def test_the_order_of_the_rows_changes_nothing(model, keys):
     assert first == pytest.approx(second)
 
 
-@pytest.mark.parametrize("kind", ["gp", "quantile"])
-def test_the_seed_changes_no_score_on_a_small_table(kind):
-    first, second = (evaluate(wave(30), {"kind": kind}, {"seed": seed}) for seed in (1, 2))
+@pytest.mark.parametrize("model", [{"kind": "gp", "recalibrate": "scale"}, {"kind": "quantile"}])
+def test_the_seed_changes_no_score_on_a_small_table(model):
+    first, second = (evaluate(wave(30), model, {"seed": seed}) for seed in (1, 2))
     assert first.metrics["wis"] == second.metrics["wis"]
 
 

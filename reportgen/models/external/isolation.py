@@ -21,12 +21,10 @@ def isolated(seed: int) -> Iterator[None]:
         restore.enter_context(redirect_stdout(io.StringIO()))
         # Such as a hyperparameter at its bound, once for each fold. The checks judge the outcome.
         restore.enter_context(warnings.catch_warnings(action="ignore"))
-        for generator, get, put in (
-            (random, random.getstate, random.setstate),
-            (np.random, np.random.get_state, np.random.set_state),
-        ):
-            restore.callback(put, get())
-            generator.seed(seed)
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
         if torch := sys.modules.get("torch"):
             restore.callback(torch.set_num_threads, torch.get_num_threads())
             restore.enter_context(torch.random.fork_rng(devices=[]))
