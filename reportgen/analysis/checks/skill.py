@@ -23,6 +23,9 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
     ):
         # No cost, since wrong error bars can be the very reason for a poor score.
         return CheckResult("skill", "warn", estimate, "uninformative")
+    # Finding skill raises no alarm, so the usual 95% will do.
+    estimate = t_estimate(skill.value, skill.error, skill.dof, 0.05)
+    estimate = estimate._replace(high=min(estimate.high, 1.0))
     return CheckResult("skill", "inconclusive" if estimate.low <= 0 else "pass", estimate)
 
 

@@ -86,12 +86,15 @@ def finding_of(result: CheckResult, evidence: Evidence) -> Finding:
 def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
     """The fault, found or suspected, in a few words."""
     estimate, is_open = result.estimate, result.status == "inconclusive"
+    low, high = result.not_ruled_out or (-np.inf, np.inf)
     match result.check:
         case _ if estimate is None:
             return None
-        case "bias" if is_open and abs(estimate) > LOOKS_BIASED:
+        case "bias" if is_open and (abs(estimate) > LOOKS_BIASED or not low < 0 < high):
             return "too low" if estimate > 0 else "too high"
-        case "spread" if is_open and not LOOKS_WIDE <= estimate <= LOOKS_NARROW:
+        case "spread" if is_open and not (
+            LOOKS_WIDE <= estimate <= LOOKS_NARROW and low < 1 < high
+        ):
             return "too narrow" if estimate > 1 else "too wide"
         case "crossing" if result.fired:
             return _extent(result)

@@ -51,7 +51,9 @@ def what_was_judged(predicted: Predicted) -> str:
         inputs = words.listed(names) if len(names) <= MOST_COLUMNS else f"{len(names)} features"
         return f"Judged: {model}, for {target} from {inputs}."
     if isinstance(config, HubConfig):
-        return f"Judged: each forecast of the hub against {target}."
+        levels = predicted.predictions.forecast.stated_levels
+        form = words.count(len(levels), "quantile") if levels else "samples"
+        return f"Judged against {target}: the hub's forecasts, as {form}."
     read = [ROLES[role](value) for role, value in _roles(predicted).items()]
     if not isinstance(config, PredictionsConfig) or not read:
         return ""

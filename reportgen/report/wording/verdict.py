@@ -141,7 +141,8 @@ def _grounds(diagnosis: Diagnosis) -> list[str]:
     shown = "over-confident" if is_narrow else "under-confident" if is_wide else None
     told = [f for f in fired if f.verdict != shown and f.check != "crossing"]
     told = [f for f in told if f is fired[0] or f.status == "fail"]
-    told = [f for f in told if f.check != "shape" or f.level_share]  # The headline said the rest.
+    if diagnosis.verdict == "non-normal":  # A few wild rows also swell Std(z), which would mislead.
+        told = [f for f in told if f.level_share or f.check not in ("shape", "spread")]
     sentences = [MESSAGES[result.check](result, evidence) for result in told]
     if diagnosis.verdict == "inconclusive":
         sentences.append(_what_is_known(diagnosis))
