@@ -71,3 +71,24 @@ def time_module(*arguments):
 
 def time_run(config, *options):
     return time_module("reportgen", "run", config, "--out", config.parent / "out", *options)
+
+
+def backtest(series, cutoffs=10, horizons=12, seed=0):
+    """Nixtla's cross-validation table for three models: right, too narrow, and too wide."""
+    rng = np.random.default_rng(seed)
+    place, cutoff, lead = np.indices((series, cutoffs, horizons)).reshape(3, -1)
+    size, start = (10 ** rng.uniform(0, 3, series))[place], np.datetime64("2025-01-01")
+    step = cutoff * horizons + lead + 1
+    signal, std = size * (10 + np.sin(step + place)), size * 0.3 * np.sqrt(1 + lead / 4)
+    table = {
+        "unique_id": pl.Series(place).cast(pl.String),
+        "ds": start + step,
+        "cutoff": start + cutoff * horizons,
+        "y": signal + std * rng.normal(size=len(step)),
+    }
+    for name, stated in {"ETS": 1.0, "Theta": 0.7, "ARIMA": 1.3}.items():
+        table[name] = mean = signal + 0.1 * std * rng.normal(size=len(step))
+        for level, reach in {80: 1.2816, 95: 1.96}.items():
+            table[f"{name}-lo-{level}"] = mean - reach * stated * std
+            table[f"{name}-hi-{level}"] = mean + reach * stated * std
+    return pl.DataFrame(table)

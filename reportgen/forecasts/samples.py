@@ -1,8 +1,9 @@
 """An ensemble: several equally likely values for each row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -100,6 +101,15 @@ class SampleForecast(Forecast):
     def columns(self) -> dict[str, Floats]:
         return {"mean": self.centre, "std": self.scale, **super().columns()}
 
+    def assembled(self, parts: Sequence[Self], positions: Sequence[Ints]) -> Self:
+        """Parts with more members than the smallest are thinned evenly."""
+        members = min(part.members for part in parts)
+        kept = (np.linspace(0, part.members - 1, members).round().astype(int) for part in parts)
+        even = [
+            part._with_arrays(part.samples[:, at]) for part, at in zip(parts, kept, strict=True)
+        ]
+        return Forecast.assembled(even[0], even, positions)
+
     def _checked_ranks(self) -> Ints:
         slots = self.members + 1
         if self.members <= MOST_RANKS:
@@ -112,5 +122,5 @@ class SampleForecast(Forecast):
     def _arrays(self) -> tuple[Floats, ...]:
         return (self.samples,)
 
-    def _with_arrays(self, *arrays: Floats) -> "SampleForecast":
-        return SampleForecast(*arrays)
+    def _with_arrays(self, *arrays: Floats) -> Self:
+        return type(self)(*arrays)
