@@ -242,6 +242,12 @@ def test_trends_are_drawn_only_if_something_moved_and_then_for_every_model():
     assert "last" in labels
 
 
+def test_runs_within_a_second_are_numbered():
+    [(moment, first), (_, second)] = runs(1, 2)
+    chart, _ = history_charts({"m": [(moment, first), (moment, second)]})
+    assert (chart.x.label, list(layers(chart, "line")[0].x)) == ("Run", [1, 2])
+
+
 def test_one_wild_run_does_not_flatten_the_others():
     _, chart = history_charts({"m": runs(1.2, 105, 1, 0.9)})
     assert to_figure(chart).axes[0].get_ylim()[1] < 2

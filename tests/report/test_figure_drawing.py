@@ -13,6 +13,8 @@ from PIL import Image, ImageColor
 
 from reportgen.report.figures import render_chart, to_figure
 from reportgen.report.figures.chart import ORANGE, Axis, Chart, Layer, Panel
+from reportgen.report.figures.labels import SIZE
+from reportgen.report.figures.ticks import flatten_ticks
 
 LONG = "2-Dicyclohexylphosphino-{}-triisopropylbiphenyl, from the second bottle on the left"
 
@@ -92,13 +94,20 @@ AWKWARD = {
     "small": scatter([1.00001e-9, 1.00009e-9], [1e-300, 2e-300]),
     "constant": scatter([4, 4], [0, 0]),
     "years": scatter([0, 1.7e9], [0, 1], Axis(LONG, "date")),
+    "months": scatter([1.754e9, 1.7643e9], [0, 1], Axis("Day", "date")),
     "seconds": scatter([1.7e9, 1.7e9 + 16], [0, 1], Axis(LONG, "date")),
 }
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_text_stays_in_the_picture_and_never_overprints(name):
+@pytest.mark.parametrize("flattened", [False, True])
+def test_text_stays_in_the_picture_and_never_overprints(name, flattened):
     figure = to_figure(AWKWARD[name])
+    if flattened:  # As in the report.
+        with mpl.rc_context(
+            {"font.size": SIZE, "font.family": figure.axes[0].xaxis.label.get_family()}
+        ):
+            flatten_ticks(figure.axes[0])
     boxes = drawn_texts(figure)
     assert len(boxes) >= 4
     for text, box in boxes.items():

@@ -35,6 +35,8 @@ def limits(axis: Axis, columns: list[ArrayLike]) -> Limits:
     values = values[np.isfinite(values)]
     low, high = coordinates(axis, [values.min(), values.max()] if len(values) else [0, 1])
     margin = MARGIN * (high - low) or (1.0 if axis.style == "date" else 0.1 * abs(high) or 1.0)
+    if axis.style == "date":  # Labels go no finer than seconds.
+        margin = max(margin, 2 / 86_400)
     return low - margin, high + margin
 
 

@@ -18,7 +18,7 @@ DATE_FORMATS = {
     "zero_formats": ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
     "offset_formats": ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"],
 }
-BETWEEN_LABELS = 7.0
+BETWEEN_LABELS, YEAR_BELOW = 7.0, 20.7
 
 
 class Ticks(NamedTuple):
@@ -74,9 +74,11 @@ def flatten_ticks(axes: Axes) -> None:
                 ha=text.get_horizontalalignment(),
                 va=text.get_verticalalignment(),
             )
-        only_offset = ticker.FixedFormatter([])
-        only_offset.set_offset_string(formatter.get_offset())
-        scale.set(major_locator=ticker.FixedLocator([]), major_formatter=only_offset)
+        if text.get_visible() and (year := formatter.get_offset()):
+            axes.annotate(
+                year, (1, 0), (0, -YEAR_BELOW), "axes fraction", "offset points", ha="right"
+            )
+        scale.set(major_locator=ticker.NullLocator(), major_formatter=ticker.NullFormatter())
 
 
 def _tickers(axis: Axis, most: int, largest: float) -> tuple[ticker.Locator, ticker.Formatter]:

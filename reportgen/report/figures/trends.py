@@ -1,8 +1,12 @@
 """Figures of change: as data accumulates, and from run to run."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -13,7 +17,8 @@ from reportgen.report.figures.view import View, off_scale
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.fits import Learning
 
-History = dict[str, list[tuple[datetime, Evaluation]]]
+Runs = list[tuple[datetime, Evaluation]]
+History = dict[str, Runs]
 """Each model's evaluations, oldest first."""
 Tracks = dict[str, Floats]
 """For each model, the times and the values of one measure."""
@@ -61,14 +66,27 @@ def crossings_by_size(view: View) -> Chart | None:
 
 def history_charts(history: History) -> Iterator[Chart]:
     """Only of measures that moved."""
-    moments = sorted({moment for runs in history.values() for moment, _ in runs})
+    # A set would merge runs that were stamped with the same second.
+    stamps = (Counter(moment for moment, _ in runs) for runs in history.values())
+    moments = sorted(reduce(or_, stamps, Counter[datetime]()).elements())
     if len(moments) < 2:
         return
+    # Runs within a day are somebody's attempts, and only their order means anything.
+    is_dated = moments[-1] - moments[0] >= timedelta(days=1)
+    x = Axis("Time of run (UTC)", "date") if is_dated else Axis("Run", "count")
+    places = {
+        name: [at.timestamp() for at, _ in runs] if is_dated else _run_numbers(runs, moments)
+        for name, runs in history.items()
+    }
     levels = [interval.level for runs in history.values() for interval in runs[-1][1].coverage]
     level = min(levels, key=lambda level: abs(level - 0.9), default=0.9)
-    error = _tracks(history, lambda e: e.metrics.get("wis"))
-    spread = _tracks(history, lambda e: e.metrics.get("std_z", e.metrics.get("equivalent_std_z")))
-    held = _tracks(history, lambda e: next((c.held for c in e.coverage if c.level == level), None))
+    error = _tracks(history, places, lambda e: e.metrics.get("wis"))
+    spread = _tracks(
+        history, places, lambda e: e.metrics.get("std_z", e.metrics.get("equivalent_std_z"))
+    )
+    held = _tracks(
+        history, places, lambda e: next((c.held for c in e.coverage if c.level == level), None)
+    )
 
     moved = {
         name: max(_movement(tracks.get(name)) for tracks in (error, spread, held))
@@ -77,7 +95,6 @@ def history_charts(history: History) -> Iterator[Chart]:
     most = len(SERIES) - (len(history) > len(SERIES))
     named = [name for name in history if name in sorted(moved, key=moved.__getitem__)[-most:]]
     others = " The models that moved most are named." if len(named) < len(history) else ""
-    x = Axis("Time of run (UTC)", "date")
     if _has_moved(error):
         caption = f"Over {len(moments):,} runs since {words.day(moments[0])}. Lower is better."
         panels = [_panel(error, named, Axis("Score (WIS)", includes=(0,)), None)]
@@ -96,9 +113,22 @@ def history_charts(history: History) -> Iterator[Chart]:
         yield Chart("Calibration from run to run", caption, x, panels, name="history-calibration")
 
 
-def _tracks(history: History, measure: Callable[[Evaluation], float | None]) -> Tracks:
+def _run_numbers(runs: Runs, moments: list[datetime]) -> list[float]:
+    numbers = [0.0]
+    for moment, _ in runs:
+        numbers.append(max(numbers[-1], bisect_left(moments, moment)) + 1)
+    return numbers[1:]
+
+
+def _tracks(
+    history: History, places: dict[str, list[float]], measure: Callable[[Evaluation], float | None]
+) -> Tracks:
     found = {
-        name: [(at.timestamp(), value) for at, e in runs if (value := measure(e)) is not None]
+        name: [
+            (place, value)
+            for place, (_, evaluation) in zip(places[name], runs, strict=True)
+            if (value := measure(evaluation)) is not None
+        ]
         for name, runs in history.items()
     }
     return {name: np.array(points).T for name, points in found.items() if points}
