@@ -132,7 +132,9 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
         yield Remedy("scale-sigma", {"recalibrate": "scale"})
     if forecast.main_interval and (faults or diagnosis.evidence.rows < ROWS_TO_SEE_ALL):
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
-        yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE)
+        # On few rows it often beats a plain correction of a plain fault by luck.
+        luck = 1 / diagnosis.evidence.rows if faults and faults <= BIASED | MISSIZED else 0
+        yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE + luck)
     # Only conformal offsets can change the shape of stated values.
     if forecast.form != "normal" and faults & {"non-normal", *MISSIZED, *BIASED}:
         yield Remedy("conformal", {"recalibrate": "conformal"}, FLEXIBLE)

@@ -14,8 +14,6 @@ from reportgen.rows.observations import Observations
 
 # Errors are cut off here, and an open end lies a hundred times as far.
 FARTHEST = 1e9
-# An estimate within this many standard errors of 0 is taken for chance.
-CHANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -130,10 +128,13 @@ class Method(Protocol):
     def changes_nothing(self) -> bool: ...
 
 
-def shrunk(estimate: Floats, error: Floats, chance: float = CHANCE) -> Floats:
-    """The garrote of Breiman (1995): x (1 - (c s / x)²), or 0. A clear estimate stays whole."""
-    square, doubt = estimate * estimate, (chance * error) ** 2
-    return estimate * (1 - doubt / np.maximum(np.maximum(square, doubt), 1e-300)) + 0.0
+def shrunk(estimate: Floats, error: Floats, halved_at: float) -> Floats:
+    """x t⁴ / (t⁴ + c⁴) for an estimate of t standard errors, and 0 below c / 2.
+
+    A fault that was only just detected is overstated, and one that is clear stays whole.
+    """
+    clarity = np.minimum(np.abs(estimate) / (halved_at * error + 1e-300), 1e6)
+    return np.where(clarity > 0.5, estimate * clarity**4 / (clarity**4 + 1), 0.0)
 
 
 def weighted_quantile(values: Floats, weights: Floats, level: float) -> Floats:

@@ -10,6 +10,7 @@ from reportgen.config.model_base import ModelBase
 from reportgen.corrections.effects import Effect, Inputs
 from reportgen.corrections.lesson import Lesson, shrunk
 from reportgen.corrections.regression import expected
+from reportgen.corrections.rescaling import FACTOR_HALVED_AT
 from reportgen.corrections.tails import NORMAL
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast
@@ -46,7 +47,7 @@ class Noise:
             added = np.maximum(added + step, 0)
         # Shrunk as the factor that it amounts to in a typical row.
         rows = lesson.independent_rows(np.minimum(squares, 9))
-        added = np.expm1(2 * shrunk(np.log1p(added) / 2, 1 / np.sqrt(2 * rows)))
+        added = np.expm1(2 * shrunk(np.log1p(added) / 2, 1 / np.sqrt(2 * rows), FACTOR_HALVED_AT))
         return list(map(cls, (unit * added)[:, 0].tolist()))
 
     def apply(self, forecast: Forecast, inputs: Inputs) -> Forecast:

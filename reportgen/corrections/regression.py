@@ -21,7 +21,7 @@ SWEEPS = 8
 FAITH_IN_TYPICAL = 3
 PRIOR_DOF = 5
 # How far the factor and the shift typically drift on each side of the middle of an order.
-TYPICAL_DRIFT = 0.15
+TYPICAL_DRIFT = 0.3
 LEAST = 1e-24
 
 
@@ -33,6 +33,8 @@ class FittedTerm:
     """Of the amounts about 0, as far as the rows show it."""
     independence: Floats | float = 1.0
     """The share of the rows' information that is left, where they share shocks."""
+    freedom: Floats | float = 0.0
+    """Its effective number of parameters."""
 
     def move(
         self, steps: Floats, information: Floats, unit: Floats | float
@@ -48,6 +50,7 @@ class FittedTerm:
         credit_sum = credit.sum(axis=1, keepdims=True)
         level = (credit * estimates).sum(axis=1, keepdims=True) / (credit_sum + LEAST)
         before, self.amounts = self.amounts, credit * (estimates - level)
+        self.freedom = np.maximum(credit_sum - credit.max(axis=1, keepdims=True), 0)
         # MacKay's (1992) update, so that a strong effect is hardly shrunk and none is chased.
         squares = (self.amounts * self.amounts * self.variance / own).sum(
             axis=1, keepdims=True
@@ -107,6 +110,10 @@ class Fit(NamedTuple):
     shifts: Floats
     """Folds by rows, as are the factors."""
     factors: Floats
+
+    @property
+    def freedom(self) -> Floats | float:
+        return sum((one.freedom for one in (*self.shift.terms, *self.log_factor.terms)), 0.0)
 
     def standardised(self, errors: Floats) -> Floats:
         return (errors - self.shifts) / self.factors

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.corrections.effects import Amount, Effect, Inputs
-from reportgen.corrections.lesson import CHANCE, Lesson, shrunk, weighted_quantile
+from reportgen.corrections.lesson import Lesson, shrunk, weighted_quantile
 from reportgen.corrections.regression import Fit, fit
 from reportgen.corrections.tails import NORMAL, Tails
 from reportgen.corrections.terms import Term, named_term
@@ -20,6 +20,8 @@ NAMED_EFFECT = 0.4
 CLEARLY_BETTER = 3.0
 # A quantile of normal errors varies this many times as much as their mean or spread does.
 QUANTILE_DOUBT = 1.3
+# Estimates of this many standard errors are shrunk to half.
+SHIFT_HALVED_AT, FACTOR_HALVED_AT = 2.0, 3.0
 MOST_FURTHER_STRETCH = 2.0
 LARGEST_LOG = 500
 
@@ -51,7 +53,7 @@ class Rescaling:
         tails: Tails,
         factor_terms: list[Term],
         shift_terms: list[Term] | None,
-        chance: float = CHANCE,
+        halved_at: tuple[float, float] = (SHIFT_HALVED_AT, FACTOR_HALVED_AT),
     ) -> tuple[list[Self], Fit]:
         errors = lesson.errors
         in_widths, typical_width = np.zeros((len(lesson.weights), 1), bool), np.median(errors.width)
@@ -66,9 +68,13 @@ class Rescaling:
             shift, log_factor, doubt = shift + more_shift, log_factor + more_factor, QUANTILE_DOUBT
         left = np.clip(found.standardised(errors.least), -3, 3)
         spread = np.exp(log_factor) / np.sqrt(lesson.mean(unit * unit) + 1e-300)
-        shift = shrunk(shift, doubt * spread / np.sqrt(lesson.independent_rows(left)), chance)
+        shift = shrunk(shift, doubt * spread / np.sqrt(lesson.independent_rows(left)), halved_at[0])
         log_factor = shrunk(
-            log_factor, doubt / np.sqrt(2 * lesson.independent_rows(left * left)), chance
+            log_factor, doubt / np.sqrt(2 * lesson.independent_rows(left * left)), halved_at[1]
+        )
+        # Terms fit their own rows better than they will fit new ones.
+        log_factor = log_factor + found.freedom / (
+            2 * lesson.usable_weights.sum(axis=1, keepdims=True) + 1
         )
         parts = zip(
             found.log_factor.amounts(lesson, log_factor),

@@ -40,7 +40,7 @@ def test_a_factor_is_shrunk_by_its_doubt():
         return learnt("scale", observed, mean=0, std=1).apply(mean=0, std=1).std[0]
 
     assert factor(30, 1.15) == 1
-    assert factor(30, 1.5) == pytest.approx(1.5 * np.exp(-(1.5**2) / 60 / np.log(1.5)))
+    assert factor(30, 1.5) == pytest.approx(1.5 ** (1 / (1 + (3 / 60**0.5 / np.log(1.5)) ** 4)))
     assert factor(3000, 1.5) == pytest.approx(1.5, abs=0.005)
 
 
