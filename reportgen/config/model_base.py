@@ -19,6 +19,8 @@ BY_PREDICTION = "prediction"
 class ModelBase(Section):
     datasets: list[str] | None = Field(default=None, min_length=1)
     """The datasets to run on. By default, all."""
+    target: str | None = None
+    """Which target to run on, if a dataset has several. By default a fitted model takes all."""
     recalibrate: Recalibration | None = None
     """A correction, always learnt on other rows than those it is judged on."""
     recalibrate_by: str | None = None

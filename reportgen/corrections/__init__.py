@@ -3,11 +3,4 @@
 from reportgen.corrections.correction import Correction, calibrated_columns
 from reportgen.corrections.learning import cross_correct, learn, try_correction
 
-__all__ = [
-    "Correction",
-    "Sorting",
-    "calibrated_columns",
-    "cross_correct",
-    "learn",
-    "try_correction",
-]
+__all__ = ["Correction", "calibrated_columns", "cross_correct", "learn", "try_correction"]
