@@ -16,6 +16,7 @@ from reportgen.forecasts.placement import Placement, compact
 MOST_CASES, GRID_STEP = 2000, 0.04
 # One wild row counts for no more than this, so it cannot pass for a region or a period.
 LARGEST_SCORE = 5.0
+FEW_TIES = 0.02
 NEWTON_WORK = 400_000
 
 
@@ -48,8 +49,14 @@ class Errors:
     @property
     def is_in_slots(self) -> bool:
         """Whether the ranges are just the slots between levels, as they are without ties."""
-        low, high = self.placement.low, self.placement.high
-        return not self.is_exact and np.array_equal(low[1:], high[:-1])
+        return self.placement.cases is not None and self.tied_share < FEW_TIES
+
+    @property
+    def tied_share(self) -> float:
+        """Of rows whose range holds one of the levels, and so is spread over both sides of it."""
+        cuts, cases = ndtri(self.levels), self.cases
+        is_tied = cuts.searchsorted(cases.high - 1e-9) > cuts.searchsorted(cases.low + 1e-9)
+        return 0.0 if self.is_exact else float(np.average(is_tied, weights=self.counts))
 
     @property
     def has_width(self) -> bool:

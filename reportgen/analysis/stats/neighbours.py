@@ -35,6 +35,8 @@ def neighbour_factor(observations: Observations, forecast: Forecast, z: Floats) 
     """How many times the variance of Std(z) exceeds that of independent errors."""
     if not FEWEST_ROWS <= len(z) <= MOST_ROWS or np.ptp(z) == 0:
         return 1.0
+    if observations.series or observations.horizon:  # Forecasts from the past, and not from folds.
+        return 1.0
     if observations.features:
         return _from_neighbours(observations, z - z.mean())
     return _from_cancelling(forecast, z)
@@ -65,7 +67,7 @@ def _from_cancelling(forecast: Forecast, z: Floats) -> float:
     the prediction: a smooth curve explains less of them than it would of independent errors.
     """
     rows, span = len(z), np.ptp(forecast.centre)
-    if span == 0:
+    if span == 0 or not forecast.scale.all():
         return 1.0
     curves = np.vander((forecast.centre - forecast.centre.min()) / span, SMOOTH_TERMS)
     curves *= (forecast.scale.min() / forecast.scale)[:, None]

@@ -53,6 +53,8 @@ BASELINES = {"featureless": "ignoring the features", "naive": "repeating the las
 LOOKS_BIASED, LOOKS_WIDE, LOOKS_NARROW = 0.3, 0.8, 1.2
 # Quantiles cannot show how large an offset beyond this is.
 LARGEST_SEEN_OFFSET = 3
+# Beyond this share of rows, what ties do to a figure needs saying.
+MANY_TIES = 0.02
 
 
 def finding_of(result: CheckResult, evidence: Evidence) -> Finding:
@@ -202,9 +204,7 @@ def _shape(result: CheckResult, evidence: Evidence) -> str:
 
 def _level_fact(seen: LevelShare, evidence: Evidence) -> str:
     share = f"{words.percent(seen.share)} of measurements"
-    opening = (
-        "" if evidence.errors.is_exact or evidence.errors.is_in_slots else "with ties shared out, "
-    )
+    opening = "with ties shared out, " if evidence.errors.tied_share > MANY_TIES else ""
     opening = "with the quantiles sorted, " if evidence.crossings.any() else opening
     if seen.lower == 0:
         return f"{opening}{share} lie below the {words.level(seen.upper)} quantile"

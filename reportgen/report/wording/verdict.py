@@ -10,6 +10,7 @@ from reportgen.config.thresholds import Thresholds
 from reportgen.report.wording.breakdowns import breakdown_of, change_of
 from reportgen.report.wording.findings import (
     LARGEST_SEEN_OFFSET,
+    MANY_TIES,
     MESSAGES,
     NOT_APPLICABLE,
     baseline_in_words,
@@ -53,8 +54,6 @@ SUBJECT: dict[Check, str] = {
     "series": "forecasts are",
     "horizon": "intervals are",
 }
-# Beyond this share of rows on an end of their interval, coverage needs that said.
-MANY_TIES = 0.02
 # A bound above this says no more than that there is none.
 FAR_TOO_LARGE = 10
 
