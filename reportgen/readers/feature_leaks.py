@@ -34,10 +34,10 @@ class Sample:
         """Whether it explains more of the target than chance would, beside the other features."""
         others = [one for one in self.features[:_MOST_FEATURES] if one is not feature]
         left = self._left_of(self.observed, others, feature)
-        return bool(left < self._left_of(self.observed, others) * np.exp(-6 / len(self.observed)))
+        return bool(left < self._left_of(self.observed, others) * np.exp(-10 / len(self.observed)))
 
     def grades_target(self, feature: Feature) -> bool:
-        """Whether each of its few values belongs to one range of the target, as pass and fail do."""
+        """Whether each of its few values has its own range of the target, as pass and fail do."""
         changes = np.count_nonzero(np.diff(feature.values[np.argsort(self.observed)]))
         return bool(changes + 1 == len(np.unique(feature.values)) <= len(self.observed) / 10)
 
@@ -67,6 +67,9 @@ class Sample:
 
     def _is_outcome(self, feature: Feature, settings: list[Feature], is_after: bool) -> bool:
         if feature.categories or len(np.unique(feature.values)) < min(len(self.observed) / 2, 30):
+            return False
+        # With few rows for each term, chance would do as much.
+        if len(self.observed) < 10 + 3 * len(settings):
             return False
         left = self._left_of(self.observed, settings)
         if self._left_of(self.observed, settings, feature) > (0.4 if is_after else 0.3) * left:

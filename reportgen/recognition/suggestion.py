@@ -31,6 +31,8 @@ from reportgen.words import listed
 STAND_IN_PREFIX = "reportgen-"
 """Marks a model that the user did not make."""
 
+_MOST_UNPENALISED = 150
+"""With more columns, linear quantiles are slow and overfit."""
 _ERRORS = re.compile(r"(?i)err|resid")
 _BARS_AS_TEXT = r"\d\s*(±|\+/-)\s*\d|^\w{0,2}[(\[][-\d.e+]+,\s*[-\d.e+]+[)\]]\d*$"
 
@@ -103,7 +105,7 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     if not entries:
         if "by" in options.given:
             raise InputError("--by tells models' predictions apart. Name them too, as with --mean.")
-        models, note = _stand_in(table, target)
+        models, note = _stand_in(table, target, options.get("features"))
         implied = row_keys.campaign_keys(table, target).items()
         keys |= {key: value for key, value in implied if key not in options.given}
         return Suggestion(keys, models, [note, *notes])
@@ -180,12 +182,15 @@ def _refuse_bars_as_text(table: Table, names: list[str]) -> None:
             )
 
 
-def _stand_in(table: Table, target: str) -> tuple[Keys, str]:
+def _stand_in(table: Table, target: str, features: list[str] | None) -> tuple[Keys, str]:
     measured = np.count_nonzero(~np.isnan(rough_numbers(table.column(target))))
-    name, kind, fitted = "gp", "gp", "a Gaussian process"
+    name, keys, fitted = "gp", {"kind": "gp"}, "a Gaussian process"
     if measured > GaussianProcessConfig.model_fields["max_rows"].default:
-        name, kind, fitted = "linear", "quantile", "linear quantiles"
-    return {STAND_IN_PREFIX + name: {"kind": kind}}, (
+        name, keys, fitted = "linear", {"kind": "quantile"}, "linear quantiles"
+        if len(features or table.names) > _MOST_UNPENALISED:
+            name, fitted = "ridge", "a Bayesian ridge regression"
+            keys = {"kind": "estimator", "class": "sklearn.linear_model.BayesianRidge"}
+    return {STAND_IN_PREFIX + name: keys}, (
         f"No predictions were found in {table.origin.name}, so reportgen fitted {fitted}. To judge "
         "your own, name their columns, as with --mean and --std."
     )

@@ -226,3 +226,10 @@ def test_a_file_without_predictions_gets_a_model(suggest, rows, kind):
     config = suggest(dict(zip(["y", "p1", "p2", "y_std"], values, strict=True)))
     assert list(config["models"].values()) == [{"kind": kind}]
     assert config["datasets"]["lab"]["noise"] == {"std": "y_std"}
+
+
+def test_a_long_and_wide_file_gets_a_penalised_model(suggest):
+    values = np.random.default_rng(0).integers(9, size=(160, 5001))
+    config = suggest({f"bit{at}": one for at, one in enumerate(values)}, "bit0")
+    assert config["models"]["reportgen-ridge"]["class"].endswith("BayesianRidge")
+    load_config(config)
