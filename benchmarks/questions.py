@@ -19,7 +19,7 @@ from reportgen.config.loading import load_config
 from reportgen.readers.loading import load_datasets
 from reportgen.recognition.suggestion import suggest_config
 
-DESIGNS = 1000
+DESIGNS = 2000
 FAULTS = 200
 QUESTION = "--features"
 """Every question about a column's meaning offers this. Bad cells and too few rows are refusals."""
@@ -116,7 +116,7 @@ def report(title: str, outcomes: list[str]) -> None:
 
 
 def main() -> None:
-    rng = np.random.default_rng(2027)
+    rng = np.random.default_rng(7)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
 

@@ -36,4 +36,5 @@ def unexplained(values: Floats, terms: Sequence[Floats]) -> float:
     if len(values) - rank < 5 or not np.ptp(values):
         return 1.0
     residuals = values - design @ coefficients
-    return float(residuals @ residuals / (len(values) - rank) / np.var(values, ddof=1))
+    # The floor keeps rounding errors from being compared.
+    return max(1e-9, float(residuals @ residuals / (len(values) - rank) / np.var(values, ddof=1)))

@@ -144,7 +144,8 @@ class Recogniser:
         for name in (heading.name for heading in plain if heading.role not in _WIDTHS):
             if values.distance(name) > FOLLOWS or values.correlation(name) < 0.4:
                 continue
-            widths = self._widths(headings, name)
+            # Inputs are called width and scale too, but a model's stand together.
+            widths = [h for h in self._widths(headings, name) if self._span([name, h.name]) <= 3]
             named = [h.name for h in widths if h.role in _WIDTHS and h.role != "scale"]
             has_bar = any(values.is_sized_like_errors(width, name) for width in named)
             within = CLOSE if widths or name in after else VERY_CLOSE
