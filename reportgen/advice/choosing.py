@@ -38,7 +38,7 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
     helped, rejected = list[Trial](), list[Trial]()
     is_cured = False
     for trial in _worth_judging(trials):
-        if is_cured and (trial.remedy.refit or trial.remedy.handicap > 0):
+        if is_cured and not trial.remedy.is_plain:
             continue
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)

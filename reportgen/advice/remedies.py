@@ -39,6 +39,10 @@ class Remedy:
     refit: Refit | None = None
     """The part that needs the model to be fitted again, if any does."""
 
+    @property
+    def is_plain(self) -> bool:
+        return self.refit is None and self.handicap <= 0
+
     def with_adaptive(self) -> "Remedy":
         changes = self.changes | {"recalibrate": "adaptive"}
         return Remedy(f"{self.id}-adaptive", changes, self.handicap - FLEXIBLE / 2, self.refit)
@@ -81,6 +85,12 @@ def refits_within_budget(
         budget -= cost
         chosen.append(Remedy(refit.id, refit.changes, _handicap(refit), refit))
     return chosen, skipped if faults else []
+
+
+def has_plain_faults(diagnosis: Diagnosis) -> bool:
+    """Whether it has faults, and all of them are the same in every row."""
+    checks = {finding.check for finding in diagnosis.fired}
+    return bool(checks) and checks <= {"bias", "spread"}
 
 
 def uncorrected(config: FittedConfig) -> FittedConfig:
@@ -133,7 +143,7 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
     if forecast.main_interval and (faults or diagnosis.evidence.rows < ROWS_TO_SEE_ALL):
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
         # On few rows it often beats a plain correction of a plain fault by luck.
-        luck = 1 / diagnosis.evidence.rows if faults and faults <= BIASED | MISSIZED else 0
+        luck = 1 / diagnosis.evidence.rows if has_plain_faults(diagnosis) else 0
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE + luck)
     # Only conformal offsets can change the shape of stated values.
     if forecast.form != "normal" and faults & {"non-normal", *MISSIZED, *BIASED}:

@@ -9,7 +9,13 @@ import numpy as np
 
 from reportgen import words
 from reportgen.advice.gains import Gain, on_same_rows
-from reportgen.advice.remedies import Remedy, corrections_for, refits_within_budget, uncorrected
+from reportgen.advice.remedies import (
+    Remedy,
+    corrections_for,
+    has_plain_faults,
+    refits_within_budget,
+    uncorrected,
+)
 from reportgen.analysis.diagnosis import Diagnosis, evaluate
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import ModelBase
@@ -83,12 +89,10 @@ class Trials:
             self.notes.append(f"To save time, these changes were not tried: {names}.")
 
     def run(self) -> list[Trial]:
-        trials = []
-        for remedy in corrections_for(self.config, self.diagnosis, self._raw):
-            with self._noting_failure(remedy):
-                trial = self._try(remedy, self._judged, self._raw, self.config)
-                if not trial.correction.changes_nothing:
-                    trials.append(trial)
+        remedies = corrections_for(self.config, self.diagnosis, self._raw)
+        trials = self._try_corrections([remedy for remedy in remedies if remedy.is_plain])
+        if not self._is_mended_by(trials):
+            trials += self._try_corrections([remedy for remedy in remedies if not remedy.is_plain])
         for remedy, pending in self.refits:
             with self._noting_failure(remedy):
                 trials += self._try_refit(remedy, self._since_change(pending()))
@@ -103,6 +107,20 @@ class Trials:
             assert isinstance(self.config, FittedConfig)
             teaching = fitting.without_test.start(uncorrected(self.config))()
         return learn(settings, teaching.observations, teaching.forecast)
+
+    def _try_corrections(self, remedies: list[Remedy]) -> list[Trial]:
+        trials = []
+        for remedy in remedies:
+            with self._noting_failure(remedy):
+                trials.append(self._try(remedy, self._judged, self._raw, self.config))
+        return [trial for trial in trials if not trial.correction.changes_nothing]
+
+    def _is_mended_by(self, plain: list[Trial]) -> bool:
+        """Whether a plain fault of given predictions is gone, so that no more need be tried."""
+        if self.predicted.fitting or not plain or not has_plain_faults(self.diagnosis):
+            return False
+        best = max(plain, key=lambda trial: trial.merit)
+        return best.gain.share > 0 and not best.diagnosis.fired
 
     def _try(
         self, remedy: Remedy, before: Predictions, raw: Predictions, config: ModelBase
@@ -177,4 +195,6 @@ def _sampled(predictions: Predictions) -> Predictions:
     count = len(series.categories or ()) if series else 0
     if series is None or (kept := count * MOST_ROWS // rows) < FEWEST_SERIES:
         return predictions.take(random_sample(rows))
-    return predictions.take(np.isin(series.values, random_sample(count, kept)))
+    is_kept = np.zeros(count, bool)
+    is_kept[random_sample(count, kept)] = True
+    return predictions.take(np.flatnonzero(is_kept[series.values.astype(np.intp)]))

@@ -16,7 +16,7 @@ from reportgen.corrections.tails import NORMAL, Moments, Tails
 from reportgen.corrections.terms import Term
 from reportgen.rows.observations import Feature
 
-SWEEPS = 8
+SWEEPS = 6
 # A term's typical size counts as much as this many well-measured amounts would.
 FAITH_IN_TYPICAL = 3
 PRIOR_DOF = 5

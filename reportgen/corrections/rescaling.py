@@ -125,6 +125,7 @@ def _match_coverage(
     def reach(level: float) -> Floats:
         return (forecast.quantile(level) - forecast.centre) / errors.width
 
+    factors: Floats
     pair, stated = forecast.main_interval, forecast.stated_levels or [0.5]
     if pair is None or not forecast.scale.any():  # There is no width to stretch.
         middle, factors = min(stated, key=lambda level: abs(level - 0.5)), np.ones((1, 1))

@@ -8,6 +8,9 @@ from scipy.special import log_ndtr
 
 from reportgen.arrays import Floats
 
+# Caps the log of a density over a chance, which rounding spoils a billion sigmas out.
+STEEPEST = 25
+
 
 class Moments(NamedTuple):
     """The expectations of w, w t and w t², where w is the weight that an error t deserves."""
@@ -42,7 +45,9 @@ class Tails(ABC):
     def between(self, low: Floats, high: Floats) -> Moments:
         """By parts, since w t f(t) = -f'(t)."""
         chance = self.log_chance(low, high)
-        at_low, at_high = (np.exp(self.log_density(end) - chance) for end in (low, high))
+        at_low, at_high = (
+            np.exp(np.minimum(self.log_density(end) - chance, STEEPEST)) for end in (low, high)
+        )
         second = np.maximum(1 + low * at_low - high * at_high, 0)
         return Moments(self.weight_given(second), at_low - at_high, second)
 

@@ -35,7 +35,8 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: boo
     says that adding noise is the best explanation that was tried.
     """
     evidence = diagnosis.evidence
-    bias, spread, crossing = map(diagnosis.finding, ("bias", "spread", "crossing"))
+    bias, spread = diagnosis.finding("bias"), diagnosis.finding("spread")
+    crossing = diagnosis.finding("crossing")
     slips = []
     if spread.fired and evidence.zero_sigma.all():
         slips.append("Sigma is 0 in every row. For intervals, use `recalibrate: conformal`.")

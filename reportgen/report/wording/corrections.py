@@ -126,7 +126,7 @@ def _pattern(
     means = np.where(regions.sizes > 0, regions.means(amounts), np.nan)
     least, most = int(np.nanargmin(means)), int(np.nanargmax(means))
     down, up = means[least] < -1, means[most] > 1
-    others = np.sum(means < -1) - 1, np.sum(means > 1) - 1
+    others = int(np.sum(means < -1)) - 1, int(np.sum(means > 1)) - 1
     if down and up:
         there = (
             _place(regions, least, target, others[0]),
@@ -149,7 +149,7 @@ def _place(regions: Regions, at: int, target: str, others: int = 0, again: bool 
     if name not in (BY_PREDICTION, WIDTH):
         condition = words.shortened(regions.condition(at, at), 50)
         if others and regions.feature.categories is not None:
-            condition += f" (and {words.count(int(others), 'other')})"
+            condition += f" (and {words.count(others, 'other')})"
         return f"where {'it' if again else name} is {condition}"
     third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
     subject = "the stated uncertainty" if name == WIDTH else f"the predicted {target}"
