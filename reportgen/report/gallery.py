@@ -1,5 +1,6 @@
 """The figures of one run, drawn by the workers while other work goes on."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -37,18 +38,27 @@ class Gallery:
     pictures: list[Picture] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def add(
-        self, owner: str, charts: Iterable[Chart], room: int, more_on_screen: bool = True
-    ) -> list[Picture]:
-        """`charts` come most important first, and paper has `room` for so many half widths."""
-        added = []
+    def add(self, owner: str, charts: Iterable[Chart], room: int, spare: int = 0) -> list[Picture]:
+        """Take charts, most important first, until paper has no `room` for more half widths.
+
+        A screen shows `spare` more, and the calibrated view of each.
+        """
+        added: list[Picture] = []
+        is_taken = False
         for chart in self._unless_they_fail(owner, charts):
-            if room <= 0 and not more_on_screen and chart.view != "calibrated":
-                break
-            size = 2 if chart.wide else 1
-            on_paper = chart.on_paper and size <= room
-            room -= size if on_paper else 0
+            size, is_twin = 2 if chart.wide else 1, chart.view == "calibrated"
+            if not is_twin:  # A calibrated view follows its chart, and shares its fate.
+                if room == spare == 0:
+                    break
+                is_taken = size <= room or spare > 0
+            if not is_taken:
+                continue
+            on_paper = chart.on_paper and size <= room and (not is_twin or added[-1].on_paper)
             added.append(Picture(chart, on_paper, self.workers))
+            if on_paper:
+                room -= size
+            elif not is_twin:
+                spare = max(spare - 1, 0)
         self.pictures.extend(added)
         return added
 
@@ -56,10 +66,9 @@ class Gallery:
         """Pictures for the screen alone come last, to be drawn while the PDF is laid out."""
         return [picture.drawing for picture in sorted(self.pictures, key=lambda p: not p.on_paper)]
 
-    def missing_fonts(self) -> set[str]:
-        """What the pictures that have been drawn say about characters that they could not show."""
-        drawn = [task.result() for task in self.start_drawing() if task.future.done()]
-        return {drawing.problem for drawing in drawn if drawing.problem}
+    def warn_of_missing_fonts(self) -> None:
+        """For the pictures that have been drawn."""
+        _warn([task.result() for task in self.start_drawing() if task.future.done()])
 
     def export(self, folder: Path, charts_by_stem: Mapping[str, Iterable[Chart]]) -> None:
         drawings = {
@@ -73,6 +82,7 @@ class Gallery:
         for name, drawing in drawings.items():
             for kind, content in drawing.result().exports.items():
                 (folder / f"{name}.{kind}").write_bytes(content)
+        _warn([drawing.result() for drawing in drawings.values()])
 
     def _unless_they_fail(self, owner: str, charts: Iterable[Chart]) -> Iterator[Chart]:
         """No verdict is lost to a figure."""
@@ -80,3 +90,8 @@ class Gallery:
             yield from charts
         except Exception as error:
             self.problems.append(f"Figures of {owner} are missing: {error!r}")
+
+
+def _warn(drawings: list[Drawing]) -> None:
+    for problem in dict.fromkeys(drawing.problem for drawing in drawings if drawing.problem):
+        logging.getLogger("reportgen").warning(problem)

@@ -16,20 +16,19 @@ from reportgen.report.gallery import Gallery, Picture
 from reportgen.report.instructions import Paste, apply_command, paste_for
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.report.sections import (
+    MANY_SETTINGS,
     MOST_IN_FULL,
     DatasetSection,
     ModelSection,
     models_in_full,
     ranks_in,
+    room_for_figures,
 )
 from reportgen.report.tables import MOST_TABLE_ROWS, tables_of
 from reportgen.report.theme import Theme
 from reportgen.results.run import DatasetSummary, Results
 
 ACTIONS_SHOWN = 2
-MANY_SETTINGS = 10
-# Half-width figures on paper.
-ROOM_IF_RECOMMENDED, ROOM_OTHERWISE = 8, 4
 
 
 @dataclass(frozen=True)
@@ -148,15 +147,8 @@ class Page:
         )
 
     def _pictures(self, model: JudgedModel, summary: DatasetSummary) -> list[Picture]:
-        name, charts = model.evaluation.model, model_charts(model)
-        if name == summary.recommended:
-            # Beside a long table of settings, one model's report would outgrow six pages.
-            is_long = any(len(c.settings) > MANY_SETTINGS for c in model.evaluation.candidates)
-            return self.gallery.add(
-                name, charts, ROOM_OTHERWISE if is_long else ROOM_IF_RECOMMENDED
-            )
-        is_among_few = len(ranks_in(summary)) <= MOST_IN_FULL
-        return self.gallery.add(name, charts, ROOM_OTHERWISE, more_on_screen=is_among_few)
+        room, spare = room_for_figures(model.evaluation, summary)
+        return self.gallery.add(model.evaluation.model, model_charts(model), room, spare)
 
     def _pastes(self, model: JudgedModel) -> list[Paste]:
         if self.config_file is None or model.predicted is None:

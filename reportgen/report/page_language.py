@@ -61,8 +61,9 @@ def _with_code(text: str) -> Markup:
 
 
 def _visible_text(html: str) -> str:
-    """Without tags, code and links. Jinja's `striptags` takes quadratic time."""
-    return re.sub(r"<(code|pre|a)\b.*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL)
+    """With what pictures say, and without code and links. `striptags` takes quadratic time."""
+    hidden = r'<(code|pre|a)\b.*?</\1>|<img src="[^"]*" alt=|<[^>]*>'
+    return re.sub(hidden, " ", html, flags=re.DOTALL)
 
 
 def _mentions(text: str, pattern: str) -> bool:

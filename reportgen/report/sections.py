@@ -13,6 +13,7 @@ from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import DatasetSummary, Results
 
 MOST_IN_FULL = 3
+MANY_SETTINGS = 10
 
 
 @dataclass(frozen=True)
@@ -102,3 +103,18 @@ def models_in_full(dataset: JudgedDataset, last: Results | None) -> list[str]:
     judged.sort(key=lambda evaluation: ranks.get(evaluation.model, len(judged) + 1))
     judged.sort(key=news, reverse=True)
     return [evaluation.model for evaluation in judged[:MOST_IN_FULL] if any(news(evaluation))]
+
+
+def room_for_figures(evaluation: Evaluation, summary: DatasetSummary) -> tuple[int, int]:
+    """How many half-width figures a model gets on paper, and how many more on a screen."""
+    standings = summary.comparison.standings if summary.comparison else []
+    if evaluation.model != summary.recommended:
+        is_behind = any(s.clearly_worse for s in standings if s.model == evaluation.model)
+        has_fault = evaluation.status in ("warn", "fail")
+        return (4 if has_fault and not is_behind and len(standings) <= MOST_IN_FULL else 2), 0
+    # Beside a long table of settings, one model's report would outgrow six pages.
+    if any(len(candidate.settings) > MANY_SETTINGS for candidate in evaluation.candidates):
+        return 4, 4
+    if any(breakdown.by != "period" for breakdown in evaluation.breakdowns):
+        return 8, 0
+    return (6 if standings else 8), 2

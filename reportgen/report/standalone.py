@@ -43,7 +43,10 @@ class Standalone:
         return to_figure(chart_named(self.model, name))
 
     def html(self) -> str:
-        return self._page().html()
+        page = self._page()
+        html = page.html()
+        page.gallery.warn_of_missing_fonts()
+        return html
 
     def save_pdf(self, path: Path) -> None:
         from reportgen.report.pdf import render_pdf

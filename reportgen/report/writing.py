@@ -1,7 +1,6 @@
 """Writes a run's files. A format that fails is reported, and the others are still written."""
 
 import json
-import logging
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -41,8 +40,7 @@ class RunWriter:
             model_files.result()
         self._attempt("eln", self._eln, formats)
         (self.folder / RESULTS).write_bytes(self._json())
-        for message in sorted(self.page.gallery.missing_fonts()):
-            logging.getLogger("reportgen").warning(message)
+        self.page.gallery.warn_of_missing_fonts()
         return self._results()
 
     def _attempt(self, name: str, step: Callable[[], None], formats: Collection[str]) -> None:

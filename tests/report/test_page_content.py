@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,14 @@ import yaml
 from pypdf import PdfReader
 
 import reportgen
+from reportgen.report.figures.chart import Drawing
 from tests.support import GIVEN, bell, command, config_for, forecasts, needs_pango, wave
 
 
 def page_of(config, folder):
-    report = reportgen.run(config, folder, ["html"], jobs=1)
+    """With blank pictures, which take no time."""
+    with patch("reportgen.report.gallery.render_chart", return_value=Drawing()):
+        report = reportgen.run(config, folder, ["html"], jobs=1)
     assert report.results.problems == []
     return (folder / "report.html").read_text("utf-8")
 
@@ -105,6 +109,18 @@ def test_a_fix_works_when_pasted_as_its_label_says(tmp_path, before, after):
     config.write_text(head + before + boxes(page)[0] + ("" if in_braces else "\n") + after)
     assert "recalibrate" in yaml.safe_load(config.read_text())["models"]["m"]
     assert reportgen.run(config, jobs=1).status == "pass"
+
+
+def test_a_fix_for_one_target_leaves_the_other_alone(tmp_path):
+    table = wave(80).with_columns(cost=(pl.col("x") + 0.3 * pl.Series(bell(80))).exp())
+    table.write_csv(tmp_path / "data.csv")
+    head = "datasets:\n  d: {path: data.csv, target: [y, cost], features: [x]}\nmodels:\n"
+    (config := tmp_path / "lab.yaml").write_text(head + "  m: {kind: gp}\n")
+    fix = next(box for box in boxes(page_of(config, tmp_path / "out")) if "target: cost" in box)
+    config.write_text(f"{head}{fix}\n  m: {{kind: gp}}\n")
+    wis = {(e.target, e.model): e.metrics["wis"] for e in reportgen.run(config, jobs=1).evaluations}
+    assert wis.keys() == {("y", "m"), ("cost", "m"), ("cost", "m-d-cost")}
+    assert wis["cost", "m-d-cost"] < wis["cost", "m"]
 
 
 def test_the_apply_command_works_when_pasted(tmp_path):
