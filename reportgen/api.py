@@ -8,7 +8,6 @@ from typing import Any
 
 from reportgen import words
 from reportgen.config.datasets import DatasetConfig
-from reportgen.config.fitted import FittedConfig
 from reportgen.config.given import PredictionsConfig
 from reportgen.config.loading import ConfigFile, input_files, load_config
 from reportgen.config.thresholds import Thresholds
@@ -135,7 +134,7 @@ def _workers(
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
     if cluster:
         return Workers(progress).helped_by_cluster(cluster)
-    fits = any(isinstance(model, FittedConfig) for model in config_file.config.models.values())
+    fits = any(model.is_fitted for model in config_file.config.models.values())
     # On large tables the helpers start idle. On small ones this process does, once it has fitted.
     size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
     needed = {

@@ -13,7 +13,6 @@ from reportgen.analysis.replicates import first_alike
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.corrections import calibrated_columns
 from reportgen.forecasts import Forecast
-from reportgen.forecasts.distribution import Distribution
 from reportgen.forecasts.levels import LevelPair
 from reportgen.models.predicting import Predicted
 from reportgen.results.experiments import Candidate
@@ -56,7 +55,7 @@ class Ranking:
         if self.limit is not None and self.sign * self.best >= self.sign * self.limit:
             return "at-limit"
         # Members and quantiles say nothing of results beyond them, which is where records lie.
-        has_tail = isinstance(self.forecast, Distribution) and self.forecast.scale.any()
+        has_tail = self.forecast.is_whole and self.forecast.scale.any()
         return "improvement" if has_tail else "no-tail"
 
     @property
@@ -121,7 +120,7 @@ class Ranking:
     def table(self) -> pl.DataFrame:
         """Every candidate, best first, with its settings as they were written."""
         calibrated = calibrated_columns(self.calibrated)
-        if self.forecast.form == "normal":  # These stay, whatever shape calibration gives it.
+        if self.forecast.has_sigma:  # These stay, whatever shape calibration gives it.
             whole = self.calibrated.unbounded
             calibrated = {
                 "mean_calibrated": whole.centre,

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.analysis.checks import RATES
 from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS
@@ -74,8 +73,8 @@ def break_down(
     if evidence.why_unjudged:
         return
     judged, rows = evidence.judged, evidence.judged.observations
-    if tests := evidence.series_tests:
-        faults = tests.faults(evidence.thresholds, RATES["series"])
+    faults = next(finding.part_faults for finding in findings if finding.check == "series")
+    if (tests := evidence.series_tests) and faults is not None:
         codes = np.arange(len(tests.sizes), dtype=float)
         yield _table("series", judged, tests.feature, codes, tests.codes, tests.fits, faults)
     if rows.horizon and np.ptp(rows.horizon.values) > 0:

@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
+from reportgen.analysis.errors import Errors
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.dependence import Clusters, Inflation, autocorrelations
 from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
 from reportgen.arrays import Floats
+from reportgen.forecasts.placement import Placement
 
 FEWEST_ROWS = 8
 # Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of
@@ -88,6 +90,25 @@ class _History:
         return None
 
     @cached_property
+    def _errors(self) -> Errors:
+        """Slots cannot tell a near miss from a far one, so distances stand in where they can.
+
+        They need not be normal, since recent rows are only compared with earlier ones.
+        """
+        evidence, forecast = self.evidence, self.evidence.forecast
+        pair = forecast.main_interval
+        if not (evidence.errors.is_in_slots and pair and pair.lower < 0.5 < pair.upper):
+            return evidence.errors
+        median = forecast.quantile(0.5)
+        below, above = ((forecast.quantile(end) - median) / ndtri(end) for end in pair)
+        # A side that is nearly shut, as by crossing, would make a small error look vast.
+        side = np.maximum(np.where(evidence.observed > median, above, below), forecast.scale / 2)
+        if not side.all():
+            return evidence.errors
+        z = (evidence.observed - median) / side
+        return Errors(Placement(z, z), evidence.errors.levels)
+
+    @cached_property
     def _is_panel(self) -> bool:
         """Whether each step has rows of several series or groups."""
         rows = self.evidence.observations
@@ -101,13 +122,13 @@ class _History:
 
     @cached_property
     def _offsets(self) -> _Sums:
-        values, doubt = self.evidence.errors.offsets
+        values, doubt = self._errors.offsets
         doubts = 0 * self.steps.sizes if doubt is None else self.steps.sums(doubt)
         return _Sums(self.steps.sizes, self.steps.sums(values), doubts)
 
     @cached_property
     def _squares(self) -> _Sums:
-        values, doubt = self.evidence.errors.squares
+        values, doubt = self._errors.squares
         rows, squares = self.steps.sizes, self.steps.sums(values)
         # A shock that all rows of a date share is no change of their size.
         if self._is_panel and np.median(self._step_scores**2) > SHARED_SHOCKS:
@@ -116,7 +137,7 @@ class _History:
 
     @cached_property
     def _variance(self) -> float:
-        return max(float(self.evidence.errors.offsets.values.var()), 1e-12)
+        return max(float(self._errors.offsets.values.var()), 1e-12)
 
     def _scores(self, first: int, last: int, dispersion: float = 1) -> tuple[Floats, Floats]:
         """For each cut, of a change in offset and of one in size, as if rows were independent."""
@@ -124,7 +145,7 @@ class _History:
         offset = (recent - past) / np.sqrt(self._variance * (1 / later + 1 / earlier))
         usable = np.minimum(later, earlier) >= FEWEST_ROWS * self.evidence.predictions.repeats
         size = ratio_score(*self._squares.sides(first, last), dispersion)
-        return usable * offset, usable * size * self.evidence.errors.has_width
+        return usable * offset, usable * size * self._errors.has_width
 
     def _clearest(self, first: int, last: int) -> tuple[int, float] | None:
         if last - first < 2:
@@ -147,22 +168,25 @@ class _History:
 
     @cached_property
     def _row_dispersion(self) -> float:
-        squares = self.evidence.errors.squares.values
+        squares = self._errors.squares.values
         return max(float(squares.var() / max(squares.mean(), 1e-12) ** 2 / 2), 0.1)
 
     def _inflations(self, edges: list[int]) -> tuple[Inflation, Inflation]:
         """Of offsets and of squares, once each stretch has its own mean and size."""
-        errors, codes = self.evidence.errors, self.steps.codes
+        errors, codes = self._errors, self.steps.codes
         size = np.maximum(self._squares.levels(edges), 1e-12)
         offsets = errors.offsets.values - self._offsets.levels(edges)[codes]
         offsets /= np.sqrt(size)[codes]
         sums, repeats = self.steps.sums(offsets), self.evidence.predictions.repeats
         of_offsets = self.evidence.dependence.inflation(offsets, detrended=offsets)
 
-        by_row = 1.0 if errors.is_exact else (errors.squares.values / size[codes]).var() / 2
-        least, dof = repeats * max(by_row, 0.1), max(len(sums) - len(edges) + 1, 1)
+        by_row = float((errors.squares.values / size[codes]).var() / 2)
+        least, dof = (
+            repeats * max(by_row, 1.0 if errors.is_exact else 0.1),
+            max(len(sums) - len(edges) + 1, 1),
+        )
         gaps = self._squares.values / size - self._squares.rows
-        scatter = gaps @ gaps / 2 / max(self._squares.rows.sum(), 1) * len(gaps) / dof
+        scatter = gaps @ gaps / 2 / max(float(self._squares.rows.sum()), 1) * len(gaps) / dof
         slowness = autocorrelations(sums)
         memory, is_free = 1 + 2 * float(slowness @ slowness), _looks_free(gaps, scatter / least)
         of_squares = Inflation(max(scatter, least) * memory)
@@ -173,7 +197,7 @@ class _History:
         # A panel is taken as independent unless its steps clearly say otherwise, since a margin
         # for luck would hide a break in the last of them.
         if self._is_panel and not self.evidence.dependence.overlap and len(sums) >= STEPS_TO_TELL:
-            if _looks_free(sums, sums @ sums / max(offsets @ offsets, 1e-300) / repeats):
+            if _looks_free(sums, sums @ sums / max(float(offsets @ offsets), 1e-300) / repeats):
                 of_offsets = Inflation(repeats, dof * self.steps.companions)
             if is_free:
                 of_squares = Inflation(least)
@@ -185,7 +209,7 @@ class _History:
         cut, (of_offsets, of_squares) = at - first - 1, inflations
         offset, size = (scores[cut] for scores in self._scores(first, last, of_squares.factor))
         has_grown = self._is_panel and size > 0
-        errors, scores = self.evidence.errors, (offset / np.sqrt(of_offsets.factor), size)
+        errors, scores = self._errors, (offset / np.sqrt(of_offsets.factor), size)
         recent, _, past, earlier = (side[cut] for side in self._offsets.sides(first, last))
         means = errors.mean + errors.std * np.array([recent, past])
         sizes = [side[cut] for side in self._squares.sides(first, last)[::2]]
@@ -210,5 +234,5 @@ class _History:
 
 def _looks_free(sums: Floats, scatter: float) -> bool:
     """Whether steps vary, and follow each other, as sums of independent rows would."""
-    lag, chance = sums[1:] @ sums[:-1] / max(sums @ sums, 1e-300), 2.6 / np.sqrt(len(sums))
+    lag, chance = sums[1:] @ sums[:-1] / max(float(sums @ sums), 1e-300), 2.6 / np.sqrt(len(sums))
     return bool(scatter < 1 + np.sqrt(2) * chance and lag < chance)

@@ -158,7 +158,8 @@ class Contrasts:
 
     def _corners(self) -> Iterator[Contrast]:
         sides, (centred, doubt) = self.scan.sides, self._steady
-        first, second = np.nonzero(np.triu(np.outer(*[sides.any(axis=1)] * 2), 1))
+        has_sides = np.count_nonzero(sides, axis=1)
+        first, second = np.nonzero(np.triu(np.outer(has_sides, has_sides), 1))
         if not len(first):
             return
         squares, sizes = sides**2, np.abs(sides)

@@ -193,7 +193,7 @@ class Errors:
             squares = np.bincount(parts, (self.z - means[parts]) ** 2, count)
             return means, np.sqrt(squares / np.maximum(sizes - 1, 1))
         low, high = self._middle
-        cases = self.cases.by_row(np.arange(len(low)))
+        cases = np.arange(len(low)) if self.cases.cases is None else self.cases.cases
         distinct, pairs = compact(parts.astype(np.intp) * len(low) + cases)
         part, case = np.divmod(distinct, len(low))
         start = np.full(count, self.mean), np.full(count, self.std)

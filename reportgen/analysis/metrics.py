@@ -48,7 +48,7 @@ def accuracy(observed: Floats, forecast: Forecast) -> dict[str, float]:
 def calibration(evidence: Evidence) -> dict[str, float]:
     """Mean(z) and Std(z), or their equivalents for other forms, and the crossed rows."""
     forecast, metrics = evidence.forecast, dict[str, float]()
-    prefix = "" if forecast.form == "normal" else "equivalent_"
+    prefix = "" if forecast.has_sigma else "equivalent_"
     if not evidence.why_unjudged or (len(evidence.judged.observed) and evidence.errors.is_exact):
         errors = evidence.errors
         metrics[f"{prefix}mean_z"] = errors.mean
@@ -92,7 +92,7 @@ def _miscalibration(evidence: Evidence) -> dict[str, float]:
     if not len(evidence.judged.observed) or not evidence.forecast.checked_levels:
         return {}
     errors = evidence.errors
-    if evidence.forecast.form in ("quantiles", "samples"):
+    if not evidence.forecast.is_whole:
         gaps = errors.shares_below(errors.levels) - errors.levels
     else:
         held = errors.shares_below((1 + AREA_LEVELS) / 2) - errors.shares_below(

@@ -32,6 +32,8 @@ class SeriesTests:
     feature: Feature
     errors: Errors
     dependence: Dependence
+    history: "SeriesTests | None" = None
+    """For the latest steps: the tests of all steps, which show better how long errors last."""
 
     @cached_property
     def codes(self) -> Ints:
@@ -50,7 +52,7 @@ class SeriesTests:
         """For each series its place in FAULTS: wrong in itself, and surely unlike the rest."""
         errors, (means, stds) = self.errors, self.fits
         critical = -ndtri(rate / 4 / np.count_nonzero(self.sizes))
-        offset, size = self._scores
+        offset, size = self.scores
         share = self.sizes / len(self.codes)
         gap = (means - errors.mean) / np.maximum(1 - share, 1e-9) / max(1.0, errors.std)
         typical = (
@@ -69,14 +71,12 @@ class SeriesTests:
         return np.select(choices, [3, 4, 1, 2, 3, 4], 0) * (self.sizes >= FEWEST_ROWS)
 
     @cached_property
-    def _scores(self) -> tuple[Floats, Floats]:
+    def scores(self) -> tuple[Floats, Floats]:
         """Standard normal scores for each series' offset, and for the size of its errors."""
         rows = np.maximum(self.sizes, 1)
         others = np.maximum(len(self.codes) - self.sizes, 1)
         offsets, squares = self.errors.offsets, self.errors.squares
-        memory, square_memory = self.memory(offsets.values), self.memory(squares.values)
-        # The squares of correlated errors are correlated too, if less so.
-        square_memory = np.maximum(square_memory, (memory + 1 / memory) / 2)
+        memory, square_memory = np.minimum((self.history or self)._memories, rows)
 
         inside, outside = self._means(offsets, rows, others)
         own = self._sums(offsets.values**2) / rows
@@ -89,6 +89,14 @@ class SeriesTests:
         dispersion = relative.var() / 2 * (1 + 3 / (np.median(rows) + STEADYING_ROWS))
         dispersion = max(dispersion, 0.1 if self.errors.is_in_slots else 1.0)
         return offset, ratio_score(inside, rows, outside, others, dispersion * square_memory)
+
+    @cached_property
+    def _memories(self) -> tuple[Floats, Floats]:
+        memory = self.memory(self.errors.offsets.values)
+        # The squares of correlated errors are correlated too, if less so.
+        return memory, np.maximum(
+            self.memory(self.errors.squares.values), (memory + 1 / memory) / 2
+        )
 
     def _sums(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.codes, values, len(self.sizes)), float)

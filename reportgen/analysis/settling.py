@@ -40,7 +40,7 @@ def rows_to_settle(evidence: Evidence) -> int | None:
     rooms = [room]
     needed = [factor / about_mean * (margins(RATES["bias"]) * 1.1 / max(room, LEAST_ROOM)) ** 2]
     if errors.has_width:
-        room = float(np.abs(np.log(large_spread(limits))).min())
+        room = float(np.abs(np.log(large_spread(evidence))).min())
         if not errors.is_exact:
             room -= TIE_DOUBT * np.ptp(
                 np.log([reading.fit[1] for reading in errors.narrowest_and_widest])

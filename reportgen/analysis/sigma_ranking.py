@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from reportgen.analysis.stats.estimates import critical_t
 from reportgen.arrays import Floats, Ints, generator
-from reportgen.forecasts import Forecast, SampleForecast
+from reportgen.forecasts import Forecast
 from reportgen.results.sigma_ranking import (
     Conclusion,
     ConfidencePoint,
@@ -80,8 +80,8 @@ def _sample(sigma: Floats, errors: Floats) -> Ints:
 def _beside_perfect(observed: Floats, forecast: Forecast) -> Tables:
     rows = len(observed)
     shape = min(max(ERRORS_DRAWN // rows, FEWEST_TABLES), MOST_TABLES), rows
-    if isinstance(forecast, SampleForecast):
-        return _with_members_swapped(observed, forecast.samples, shape)
+    if forecast.draws is not None:
+        return _with_members_swapped(observed, forecast.draws, shape)
     values = np.array([forecast.quantile(float(level)) for level in ndtr(NODES)]) - forecast.centre
     position = (generator(1).standard_normal(shape) - NODES[0]) / (NODES[1] - NODES[0])
     node = np.clip(position.astype(int), 0, len(NODES) - 2)

@@ -17,8 +17,7 @@ from reportgen.analysis.replicates import (
 )
 from reportgen.analysis.stats.estimates import critical_t
 from reportgen.arrays import Floats, Ints
-from reportgen.forecasts import Forecast, SampleForecast
-from reportgen.forecasts.distribution import Distribution
+from reportgen.forecasts import Forecast
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.experiments import Disagreement, LookAgain, Miss
 from reportgen.rows.observations import Feature, Observations, Predictions
@@ -95,7 +94,7 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
 def _distances(forecast: Forecast, observations: Observations) -> tuple[Floats, float]:
     """Each row's normal score, and the degrees of freedom of the t tail that it is to be given."""
     low, high = observations.spans()
-    if isinstance(forecast, Distribution):
+    if forecast.is_whole:
         placement = forecast.place(low, high)
         nearest = placement.by_row(np.clip(0, placement.low, placement.high))
         return np.clip(nearest, -FARTHEST, FARTHEST), np.inf
@@ -120,7 +119,7 @@ def _distances(forecast: Forecast, observations: Observations) -> tuple[Floats, 
 
 def _tail_dof(forecast: Forecast) -> float:
     """The spread of m members is itself known to only m - 1 degrees of freedom."""
-    return min(TAIL_DOF, forecast.members - 1) if isinstance(forecast, SampleForecast) else TAIL_DOF
+    return TAIL_DOF if forecast.draws is None else min(TAIL_DOF, forecast.draws.shape[1] - 1)
 
 
 def _step(observed: Floats) -> float:

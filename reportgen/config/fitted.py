@@ -1,6 +1,6 @@
 """The keys of models that reportgen fits."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_serializer
 from pydantic.json_schema import SkipJsonSchema
@@ -21,6 +21,18 @@ class FittedBase(ModelBase):
     """Fit this function of the target. Forecasts stay in the target's own units."""
     add_noise: Literal[False] = False
     """A fitted model learns the scatter of the measurements, so none is added."""
+
+    is_fitted: ClassVar[bool] = True
+    may_be_several: ClassVar[bool] = False
+
+    def columns(self) -> list[str]:
+        return []
+
+    def label_columns(self) -> list[str]:
+        return []
+
+    def files(self) -> list[str]:
+        return []
 
 
 class GaussianProcessConfig(FittedBase):

@@ -1,6 +1,6 @@
 """The keys of models whose predictions were made elsewhere."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -35,6 +35,25 @@ class GivenBase(ModelBase):
     by: str | None = None
     """The column that tells several models apart. Each of its labels is judged as a model."""
 
+    is_fitted: ClassVar[bool] = False
+
+    @property
+    def may_be_several(self) -> bool:
+        """Whether only the data can tell the names of the models that this entry brings."""
+        return self.by is not None
+
+    def columns(self) -> list[str]:
+        """The columns of the dataset that hold its forecasts."""
+        return []
+
+    def label_columns(self) -> list[str]:
+        """The columns of the dataset that it matches or tells apart, which are read as text."""
+        return [self.by] if self.by else []
+
+    def files(self) -> list[str]:
+        """The paths that it reads besides the dataset's."""
+        return []
+
 
 class PredictionsConfig(GivenBase):
     """Columns of the dataset: mean with std or variance, quantiles, an interval, samples, or the
@@ -56,7 +75,6 @@ class PredictionsConfig(GivenBase):
         return {key: name for key, name in (self.distribution or {}).items() if key != "family"}
 
     def columns(self) -> list[str]:
-        """Every column that this model names."""
         ends = self.interval.columns().values() if self.interval else []
         listed = [*(self.quantiles or {}).values(), *ends, *(self.samples or [])]
         listed += self.parameters.values()
@@ -124,6 +142,16 @@ class HubConfig(GivenBase):
     """Keep only rows with this value, or one of these values, in each column."""
     join: dict[str, str] = Field(min_length=1)
     """Forecast column: dataset column."""
+
+    @property
+    def may_be_several(self) -> bool:
+        return True
+
+    def label_columns(self) -> list[str]:
+        return [*super().label_columns(), *self.join.values(), *self.where]
+
+    def files(self) -> list[str]:
+        return [self.path]
 
     @property
     def may_cross(self) -> bool:

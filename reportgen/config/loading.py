@@ -16,7 +16,6 @@ from pydantic import TypeAdapter, ValidationError
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.document import Document, Keys
 from reportgen.config.explain import Problem, explain
-from reportgen.config.given import HubConfig
 from reportgen.config.rules import broken_rules
 from reportgen.config.schema import Config, ModelConfig, Validation
 from reportgen.config.thresholds import Thresholds
@@ -75,7 +74,7 @@ def input_files(config_file: ConfigFile) -> list[Path]:
     """Every data file that a run would read, whether or not it exists."""
     config, folder = config_file.config, config_file.folder
     sources = [source for dataset in config.datasets.values() for source in dataset.sources()]
-    sources += [model.path for model in config.models.values() if isinstance(model, HubConfig)]
+    sources += [path for model in config.models.values() for path in model.files()]
     found = (table_files(folder, source) or [resolved(folder, source)] for source in sources)
     return list(dict.fromkeys(file for files in found for file in files))
 

@@ -8,11 +8,9 @@ from collections.abc import Iterator, Mapping
 
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.explain import Problem
-from reportgen.config.fitted import FittedBase
-from reportgen.config.given import GivenBase, HubConfig, PredictionsConfig
-from reportgen.config.model_base import BY_PREDICTION, ModelBase
+from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.names import matches, suggestion
-from reportgen.config.schema import Validation
+from reportgen.config.schema import ModelConfig, Validation
 from reportgen.config.section import Faults, repeated
 from reportgen.config.thresholds import Thresholds
 
@@ -20,7 +18,7 @@ NAIVE = "naive"
 """As `baseline`, each series' last value, unless a model has this name."""
 
 Datasets = Mapping[str, DatasetConfig | None]
-Models = Mapping[str, ModelBase | None]
+Models = Mapping[str, ModelConfig | None]
 
 
 def broken_rules(
@@ -58,17 +56,16 @@ def broken_rules(
 def _baseline_use(baseline: str | None, dataset: str, models: Models) -> Faults:
     users = {name: one for name, one in models.items() if one is None or one.runs_on(dataset)}
     # Only the files can tell the names of the models that `by` or a hub brings.
-    named = all(one and not getattr(one, "by", None) for one in users.values())
-    hubs = any(isinstance(one, HubConfig) for one in users.values())
-    if baseline and not matches(baseline, [NAIVE, *users]) and named and not hubs:
+    named = all(one and not one.may_be_several for one in users.values())
+    if baseline and not matches(baseline, [NAIVE, *users]) and named:
         hint = suggestion(baseline, [*users, NAIVE])
         yield "baseline", f"{baseline!r} is not a model of this dataset. {hint}"
 
 
 def _dataset_use(
-    dataset: DatasetConfig, users: list[ModelBase | None], validation: Validation | None
+    dataset: DatasetConfig, users: list[ModelConfig | None], validation: Validation | None
 ) -> Faults:
-    if any(isinstance(model, FittedBase) for model in users):
+    if any(model and model.is_fitted for model in users):
         forward = validation and validation.method == "forward"
         if forward and dataset.order is None and dataset.test is None:
             yield "order", "`method: forward` needs this key, naming the time or campaign order."
@@ -80,7 +77,7 @@ def _dataset_use(
                 yield key, "only fitted models use this, and none runs on this dataset."
 
 
-def _target_use(model: GivenBase, dataset: str, targets: list[str]) -> Faults:
+def _target_use(model: ModelConfig, dataset: str, targets: list[str]) -> Faults:
     if model.target is None and len(targets) > 1:
         yield (
             "target",
@@ -89,26 +86,29 @@ def _target_use(model: GivenBase, dataset: str, targets: list[str]) -> Faults:
     elif model.target is not None and model.target not in targets:
         hint = suggestion(model.target, targets)
         yield "target", f"{model.target!r} is not a target of {dataset}. {hint}"
-    for column in model.columns() if isinstance(model, PredictionsConfig) else []:
+    for column in model.columns():
         if column in targets:
             yield "kind", f"{column!r} is the target of {dataset}, not a prediction."
 
 
-def _model_use(model: ModelBase, datasets: Datasets) -> Faults:
+def _model_use(model: ModelConfig, datasets: Datasets) -> Faults:
     for name in model.datasets or []:
         if datasets and name not in datasets:
             yield "datasets", f"there is no dataset {name!r}. {suggestion(name, datasets)}"
     for name, dataset in datasets.items():
         if dataset is None or not model.runs_on(name):
             continue
-        if isinstance(model, GivenBase):
+        if not model.is_fitted:
             yield from _target_use(model, name, dataset.targets)
         along = model.recalibrate_by
-        # Only the files can tell a hub's features, or those that are chosen automatically.
-        automatic = isinstance(model, FittedBase) and dataset.features is None
-        if along is None or automatic or isinstance(model, HubConfig):
+        # Only the files can tell automatic features, or the series and horizons of a layout.
+        if along is None or dataset.features is None or model.files():
             continue
-        choices = [*(dataset.features or []), BY_PREDICTION]
+        choices = [
+            *dataset.features,
+            *filter(None, [dataset.series, dataset.horizon]),
+            BY_PREDICTION,
+        ]
         if not matches(along, choices):
             hint = suggestion(along, choices)
             yield "recalibrate_by", f"{along!r} is not among the `features` of {name}. {hint}"

@@ -69,6 +69,21 @@ class Forecast(ABC):
         return inner(self.stated_levels or CHECKED_LEVELS)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is a `Distribution`, and so says what lies beyond any quantile or member."""
+        return False
+
+    @property
+    def has_sigma(self) -> bool:
+        """Whether its centre and scale are a normal's mean and sigma, apart from any bounds."""
+        return False
+
+    @property
+    def draws(self) -> Floats | None:
+        """Rows by values, if it consists of values that are each as likely as the measurement."""
+        return None
+
+    @property
     def states_centre(self) -> bool:
         return True
 

@@ -31,6 +31,10 @@ class BoundedForecast(Distribution):
         return self.base.form
 
     @property
+    def has_sigma(self) -> bool:
+        return self.base.has_sigma
+
+    @property
     def is_discrete(self) -> bool:
         return self.base.is_discrete
 

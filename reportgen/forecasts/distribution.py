@@ -31,6 +31,10 @@ class Distribution(Forecast):
         return "distribution"
 
     @property
+    def is_whole(self) -> bool:
+        return True
+
+    @property
     def is_discrete(self) -> bool:
         return False
 

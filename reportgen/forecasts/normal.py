@@ -23,6 +23,10 @@ class NormalForecast(Distribution):
         return "normal"
 
     @property
+    def has_sigma(self) -> bool:
+        return True
+
+    @property
     def centre(self) -> Floats:
         return self.mean
 

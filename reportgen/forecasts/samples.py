@@ -42,6 +42,10 @@ class SampleForecast(Forecast):
         return (self._checked_ranks() / (self.members + 1)).tolist()
 
     @property
+    def draws(self) -> Floats:
+        return self.samples
+
+    @property
     def members(self) -> int:
         return self.samples.shape[1]
 

@@ -75,7 +75,7 @@ class Measured:
         if self.censoring is not None:
             # Nothing is recorded beyond a detection limit, so nothing is scored there either.
             values = self.target.values
-            least, most = np.nanmin(values), np.nanmax(values)
+            least, most = float(np.nanmin(values)), float(np.nanmax(values))
             low = least if (self.censoring[values == least] < 0).any() else low
             high = most if (self.censoring[values == most] > 0).any() else high
         return replace(self, bounds=(low, high), resolution=stated.resolution or 0.0)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.config.given import GivenBase, HubConfig, PredictionsConfig
+from reportgen.config.given import HubConfig, PredictionsConfig
 from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches, suggestion
 from reportgen.config.rules import NAIVE
@@ -49,10 +49,8 @@ def load_dataset(name: str, config_file: ConfigFile) -> Dataset:
 
 
 def _table(name: str, config_file: ConfigFile) -> Table:
-    as_text = []
-    for model in config_file.config.models_on(name).values():
-        as_text += [*model.join.values(), *model.where] if isinstance(model, HubConfig) else []
-        as_text += [model.by] if isinstance(model, GivenBase) and model.by else []
+    models = config_file.config.models_on(name).values()
+    as_text = [column for model in models for column in model.label_columns()]
     config, place = config_file.config.datasets[name], partial(config_file.place, "datasets", name)
     return dataset_table(config, config_file.folder, as_text, place, f"the table of {name}")
 
@@ -61,7 +59,7 @@ def _entries(name: str, target: str, config_file: ConfigFile) -> dict[str, Model
     return {
         key: entry
         for key, entry in config_file.config.models_on(name).items()
-        if not isinstance(entry, GivenBase) or entry.target in (None, target)
+        if entry.target in (None, target)
     }
 
 

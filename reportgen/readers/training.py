@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from reportgen.config.given import PredictionsConfig
 from reportgen.errors import InputError
 from reportgen.readers.assembly import Dropped, Measured, complete_rows, dropped_rows, reasons
 from reportgen.readers.columns import as_written, labels, number_feature
@@ -62,12 +61,8 @@ def _roles(source: Source) -> dict[int, str]:
         (name, "another target") for name in source.config_file.config.datasets[source.name].targets
     ]
     for name, model in source.config_file.config.models_on(source.name).items():
-        if isinstance(model, PredictionsConfig):
-            named += [
-                (column, f"predictions of {name}")
-                for column in (*model.columns(), model.by)
-                if column
-            ]
+        if columns := model.columns():
+            named += [(one, f"predictions of {name}") for one in columns + model.label_columns()]
     named += [
         (name, "chooses the rows")
         for name in config.where

@@ -21,10 +21,10 @@ CHECKS = [
     Entry("spread", spread.check, 0.018),
     Entry("local-spread", local.check_spread, 0.007),
     Entry("local-bias", local.check_bias, 0.006),
-    Entry("shape", shape.check, 0.005),
+    Entry("shape", shape.check, 0.004),
     Entry("crossing", crossing.check, 0.0),
     Entry("skill", skill.check, 0.001),
-    Entry("series", series.check, 0.003),
+    Entry("series", series.check, 0.004),
     Entry("horizon", horizon.check, 0.001),
 ]
 RATES = {entry.name: entry.rate for entry in CHECKS}

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from reportgen.analysis.evidence import Evidence, Unjudged
 from reportgen.analysis.stats.estimates import Estimate
+from reportgen.arrays import Ints
 from reportgen.results.base import Interval, Status, Verdict
 from reportgen.results.checks import Check, Stretch
 
@@ -45,6 +46,8 @@ class RegionEstimate(NamedTuple):
     rest_std_z: float
     fault: Verdict
     """The way in which it differs from the rest."""
+    latest_steps: int | None = None
+    """If it is wrong only in so many of the latest steps."""
 
 
 class LevelShare(NamedTuple):
@@ -74,6 +77,8 @@ class CheckResult:
     shape: Shape | None = None
     level_share: LevelShare | None = None
     outliers: Sequence[int] = ()
+    part_faults: Ints | None = None
+    """For each series, its place in `series.FAULTS`."""
 
     @classmethod
     def skipped(cls, check: Check, reason: NotApplicable) -> "CheckResult":

@@ -1,4 +1,7 @@
-"""Is any one series wrong, however many right ones hide it?"""
+"""Is any one series wrong now, however many right ones hide it?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -7,40 +10,78 @@ from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS, SeriesTests
 from reportgen.analysis.stats.estimates import Estimate
+from reportgen.arrays import Mask
 from reportgen.results.checks import Stretch
 
 MOST_NAMED = 5
+# A long history would dilute a series that has just broken, so its latest steps are tested too.
+LATEST_STEPS, BUDGET_FOR_EACH = (7, 18), 0.15
+# A fault is over if the latest steps score under the first, and the second short of what it implies.
+NO_LONGER_SEEN, SHORTFALL = 2.0, 2.5
 
 
 def check(evidence: Evidence, rate: float) -> CheckResult:
     if evidence.why_unjudged:
         return CheckResult.skipped("series", evidence.why_unjudged)
-    if (tests := evidence.series_tests) is None:
+    if (whole := evidence.series_tests) is None:
         return CheckResult.skipped("series", "no-series")
-    faults = tests.faults(evidence.thresholds, rate)
+    latest, limits = dict(_latest_steps(evidence.judged, whole)), evidence.thresholds
+    faults = whole.faults(limits, rate * (1 - BUDGET_FOR_EACH * len(latest)))
+    if latest:
+        faults[_is_over(whole, latest[max(latest)])] = 0
+    found_in = np.zeros(len(faults), int)
+    for steps, tests in latest.items():
+        own = tests.faults(limits, rate * BUDGET_FOR_EACH) * (faults == 0)
+        faults, found_in = faults + own, found_in + steps * (own > 0)
+
     wrong = np.flatnonzero(faults)
-    share = len(wrong) / np.count_nonzero(tests.sizes)
-    estimate, along = Estimate(share, share, share), tests.feature.name
-    if not len(wrong):
-        return CheckResult("series", status_without_fault(evidence), estimate, along=along)
-    means, stds = tests.fits
-    worst = wrong[np.argsort(-costs.excess(means[wrong], stds[wrong]), kind="stable")]
-    errors = evidence.errors
-    return CheckResult(
-        "series",
-        "warn",
-        estimate,
-        "uneven",
-        costs.of_parts(errors, tests.sizes, (means, stds), worst),
-        along=along,
-        regions=[_region(tests, int(at), int(faults[at])) for at in worst[:MOST_NAMED]],
+    share = len(wrong) / np.count_nonzero(whole.sizes)
+    estimate, along = Estimate(share, share, share), whole.feature.name
+    result = CheckResult(
+        "series", status_without_fault(evidence), estimate, along=along, part_faults=faults
     )
+    if not len(wrong):
+        return result
+    by_steps = {0: whole} | latest
+    means, stds = (fit.copy() for fit in whole.fits)
+    for steps in set(found_in.tolist()) - {0}:
+        for fit, recent in zip((means, stds), latest[steps].fits, strict=True):
+            fit[found_in == steps] = recent[found_in == steps]
+    worst = wrong[np.argsort(-costs.excess(means[wrong], stds[wrong]), kind="stable")]
+    regions = [
+        _region(by_steps[found_in[at]], at, faults[at])._replace(
+            latest_steps=int(found_in[at]) or None
+        )
+        for at in worst[:MOST_NAMED].tolist()
+    ]
+    cost = costs.of_parts(evidence.errors, whole.sizes, (means, stds), worst)
+    return replace(result, status="warn", verdict="uneven", cost=cost, regions=regions)
+
+
+def _latest_steps(evidence: Evidence, whole: SeriesTests) -> Iterator[tuple[int, SeriesTests]]:
+    steps = evidence.dependence.steps
+    for count in LATEST_STEPS:
+        if steps and len(steps.sizes) >= 2 * count:
+            rows = evidence.predictions.take(steps.codes >= len(steps.sizes) - count)
+            recent = Evidence(rows, evidence.thresholds)
+            if not recent.why_unjudged and (tests := recent.series_tests):
+                yield count, replace(tests, history=whole)
+
+
+def _is_over(whole: SeriesTests, latest: SeriesTests) -> Mask:
+    scores, recent = np.array(whole.scores), np.array(latest.scores)
+    clearest = np.abs(scores).argmax(axis=0)[None]
+    before, now = (
+        np.take_along_axis(s * np.sign(scores), clearest, 0)[0] for s in (scores, recent)
+    )
+    implied = before * np.sqrt(latest.sizes / np.maximum(whole.sizes, 1))
+    return (now < NO_LONGER_SEEN) & (now < implied - SHORTFALL)
 
 
 def _region(tests: SeriesTests, at: int, fault: int) -> RegionEstimate:
-    assert tests.feature.categories is not None
-    where = Stretch(along=tests.feature.name, category=tests.feature.categories[at])
-    own_mean, own_std = (float(fit[at]) for fit in tests.fits)
-    rest, verdict = (tests.errors.mean, tests.errors.std), FAULTS[fault]
-    assert verdict
-    return RegionEstimate([where], int(tests.sizes[at]), own_mean, own_std, *rest, verdict)
+    labels, verdict = tests.feature.categories, FAULTS[fault]
+    assert labels and verdict
+    where = Stretch(along=tests.feature.name, category=labels[at])
+    mean, std = (float(fit[at]) for fit in tests.fits)
+    rest = tests.errors.mean, tests.errors.std
+    return RegionEstimate([where], int(tests.sizes[at]), mean, std, *rest, verdict)

@@ -13,7 +13,6 @@ from reportgen.analysis.checks.result import (
 )
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.estimates import Estimate, VariancePart, anytime_rate, std_bounds
-from reportgen.config.thresholds import Thresholds
 from reportgen.results.base import Interval
 
 # A pass rules out a Std(z) beyond these.
@@ -43,15 +42,17 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
             costs.of_spread(evidence.errors),
             not_ruled_out=left_open,
         )
-    low, high = large_spread(limits)
+    low, high = large_spread(evidence)
     is_ruled_out = low < left_open[0] and left_open[1] < high and not evidence.holds_too_little
     status = status_without_fault(evidence, is_ruled_out)
     return CheckResult("spread", status, estimate, not_ruled_out=left_open)
 
 
-def large_spread(limits: Thresholds) -> Interval:
-    low, high = LARGE_SPREAD
-    return min(low, limits.wide_warn / 1.15), max(high, limits.narrow_warn * 1.15)
+def large_spread(evidence: Evidence) -> Interval:
+    """As this forecast's errors would show it. Ranks among few members understate a fault."""
+    (low, high), limits, draws = LARGE_SPREAD, evidence.thresholds, evidence.forecast.draws
+    seen = 1.0 if draws is None else draws.shape[1] / (draws.shape[1] + 3)
+    return min(low, limits.wide_warn / 1.15) ** seen, max(high, limits.narrow_warn * 1.15) ** seen
 
 
 def std_z(evidence: Evidence, rate: float) -> Estimate:

@@ -105,7 +105,9 @@ def fit_parts(
     for _ in range(most_steps):
         centre, unit = mean[parts], std[parts]
         terms = Moments.within((low - centre) / unit, (high - centre) / unit).newton_terms()
-        sums = [np.bincount(parts, counts * term, len(mean)) for term in terms]
+        sums: list[Floats] = [
+            np.asarray(np.bincount(parts, counts * term, len(mean)), float) for term in terms
+        ]
         by_offset, by_precision, offset_info, shared, precision_info = _pulled(sums, mean, std)
         if not fits_std:
             by_precision = shared = np.zeros(len(mean))
@@ -122,7 +124,13 @@ def fit_parts(
 
 def _pulled(sums: list[Floats], mean: Floats, std: Floats) -> list[Floats]:
     pull = PULL_ON_MEAN / np.maximum(1, np.abs(mean) / std) ** 2
-    extra = (-pull * mean / std, PULL_ON_LOG_STD * np.log(std), pull, 0, PULL_ON_LOG_STD)
+    extra: tuple[Floats | float, ...] = (
+        -pull * mean / std,
+        PULL_ON_LOG_STD * np.log(std),
+        pull,
+        0,
+        PULL_ON_LOG_STD,
+    )
     return [total + more for total, more in zip(sums, extra, strict=True)]
 
 
@@ -141,7 +149,10 @@ class Likelihood:
         moments = Moments.within(self.low, self.high)
         mean = np.average(moments.first, weights=self.counts)
         variance = np.average(moments.second, weights=self.counts) - mean**2
-        start = np.array([mean]), np.array([np.sqrt(max(variance, 1e-12)) if self.fits_std else 1])
+        start = (
+            np.array([mean]),
+            np.array([np.sqrt(max(float(variance), 1e-12)) if self.fits_std else 1]),
+        )
         parts = np.zeros(len(self.low), np.intp)
         means, stds = fit_parts(self.low, self.high, self.counts, parts, start, 40, self.fits_std)
         return float(means[0]), float(stds[0])

@@ -161,10 +161,10 @@ class Dependence:
             rest = rest - (sums / clusters.sizes)[clusters.codes]
             used += count - 1
         if used < self.rows:
-            within = float(rest @ rest) / (self.rows if parts else self.rows - 1)
+            left = float(rest @ rest) / (self.rows if parts else self.rows - 1)
             has_steps = self.steps is not None and len(self.steps.sizes) > 1
             factor = self.inflation(np.abs(rest)).factor if has_steps else 1.0
-            parts.append(VariancePart(within, max((self.rows - used) / factor, 1)))
+            parts.append(VariancePart(left, max((self.rows - used) / factor, 1)))
         return parts
 
     def independent_rows(self, errors: Floats) -> int:

@@ -247,8 +247,9 @@ def _series(result: CheckResult, evidence: Evidence) -> str:
     if not result.fired:
         return f"None of the {count:,} series differs from the rest by more than chance allows."
     worst = result.regions[0]
+    lately = f"the latest {worst.latest_steps} steps of " if worst.latest_steps else ""
     return (
-        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong. In "
+        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong. In {lately}"
         f"{worst.where[0].category}, errors are {words.fixed(worst.std_z)} times their stated size "
         f"and measurements run {_offset(worst.mean_z)} the predictions."
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from reportgen import words
-from reportgen.config.given import HubConfig, PredictionsConfig
 from reportgen.models.predicting import Predicted
 
 # The kinds of model that are reportgen's own, so that a verdict on one could be mistaken for a
@@ -50,14 +49,14 @@ def what_was_judged(predicted: Predicted) -> str:
         model = made or "the model that you named, refitted without the rows that it predicts"
         inputs = words.listed(names) if len(names) <= MOST_COLUMNS else f"{len(names)} features"
         return f"Judged: {model}, for {target} from {inputs}."
-    if isinstance(config, HubConfig):
+    if config.files():
         levels = predicted.predictions.forecast.stated_levels
         form = words.count(len(levels), "quantile") if levels else "samples"
         return f"Judged against {target}: the hub's forecasts, as {form}."
     read = [ROLES[role](value) for role, value in _roles(predicted).items()]
-    if not isinstance(config, PredictionsConfig) or not read:
+    if not read:
         return ""
-    each = f", for each {config.by}" if config.by else ""
+    each = "".join(f", for each {column}" for column in config.label_columns())
     return f"Judged against {target}{each}: {made or words.listed(read)}."
 
 
