@@ -62,16 +62,15 @@ class Advice:
         held_out = self.saved.held_out
         new = self.correction.correct(part.forecast, *Inputs.of(part.observations))
         columns = self._columns(new, new, is_normal)
-        if (order := part.observations.order) and held_out.observations.order:
-            as_it_was = self._columns(part.forecast, new, is_normal)
-            too_early = np.isin(part.keys, self._only_taught) | (
-                order.values < held_out.observations.order.values.min()
-            )
-            columns = {k: np.where(too_early, as_it_was[k], v) for k, v in columns.items()}
         _, here, there = np.intersect1d(part.keys, held_out.keys, True, return_indices=True)
-        for name, values in self._columns(held_out.forecast.take(there), new, is_normal).items():
-            columns[name] = columns[name].copy()
-            columns[name][here] = values
+        early = np.flatnonzero(np.isin(part.keys, self._only_taught))
+        for at, known in (
+            (here, held_out.forecast.take(there)),
+            (early, part.forecast.take(early)),
+        ):
+            for name, values in self._columns(known, new, is_normal).items() if len(at) else ():
+                columns[name] = columns[name].copy()
+                columns[name][at] = values
         return columns
 
     def _columns(self, forecast: Forecast, like: Forecast, was_normal: bool) -> dict[str, Floats]:
@@ -122,6 +121,8 @@ def _columns_read(predicted: Predicted) -> Columns:
     case, dataset = predicted.case, predicted.case.dataset
     if not (isinstance(config := case.config, PredictionsConfig) and config.columns()):
         forecast = predicted.uncorrected.forecast
+        if forecast.zero_sigma.all():
+            return Columns({"mean": "mean"})
         if forecast.form == "normal":
             return Columns({"mean": "mean", "std": "std"})
         levels = forecast.stated_levels or DEFAULT_LEVELS

@@ -130,3 +130,19 @@ def test_a_limit_or_a_step_that_the_config_does_not_state_is_suggested(change, k
     observed = mean + bell(300, std=8)
     assert key in " ".join(reportgen.assess(change(observed), mean=mean, std=8).advice)
     assert not reportgen.assess(observed, mean=mean, std=8).advice
+
+
+def test_the_first_rows_of_an_order_are_left_as_they_were(tmp_path):
+    table = forecasts(200, stretch=3).with_row_index("day")
+    calibrated = held_out(tmp_path, table, GIVEN, order="day")["std_calibrated"].to_numpy()
+    assert (calibrated[:30] == 1).all()
+    assert calibrated[60:] == pytest.approx(3, rel=0.35)
+
+
+def test_an_action_for_one_series_can_be_pasted():
+    stores = np.tile(list("abcdefgh"), 80)
+    y = bell(640) * np.where(stores == "c", 3, 1)
+    table = pl.DataFrame({"store": stores, "y": y, "mean": 0.0, "std": 1.0})
+    action = evaluate(table, GIVEN, series="store").actions[0]
+    assert "store is c" in action.text
+    assert evaluate(table, GIVEN | action.changes, series="store").verdict == "well-calibrated"
