@@ -14,7 +14,7 @@ from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio
 from reportgen.arrays import Floats
 from reportgen.forecasts.placement import Placement
 
-FEWEST_ROWS = 8
+FEWEST_ROWS = 5
 # Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of
 # changing. Steps with many rows give fewer places for a change, and so fewer chances.
 CRITICAL, CRITICAL_FOR_A_PANEL, PANEL_ROWS = 3.95, 3.55, 5
@@ -103,6 +103,8 @@ class _History:
         below, above = ((forecast.quantile(end) - median) / ndtri(end) for end in pair)
         # A side that is nearly shut, as by crossing, would make a small error look vast.
         side = np.maximum(np.where(evidence.observed > median, above, below), forecast.scale / 2)
+        if forecast.draws is not None:  # Their mean and spread are steadier than their ranks.
+            median, side = forecast.centre, forecast.scale
         if not side.all():
             return evidence.errors
         z = (evidence.observed - median) / side
@@ -180,7 +182,8 @@ class _History:
         sums, repeats = self.steps.sums(offsets), self.evidence.predictions.repeats
         of_offsets = self.evidence.dependence.inflation(offsets, detrended=offsets)
 
-        by_row = float((errors.squares.values / size[codes]).var() / 2)
+        relative = errors.squares.values / size[codes]
+        by_row = float(relative.var() / max(relative.mean(), 1e-12) ** 2 / 2)
         least, dof = (
             repeats * max(by_row, 1.0 if errors.is_exact else 0.1),
             max(len(sums) - len(edges) + 1, 1),

@@ -35,7 +35,13 @@ class Diagnosis:
 
     @cached_property
     def findings(self) -> list[CheckResult]:
-        return [entry.run(self.evidence, entry.rate) for entry in CHECKS]
+        evidence = rest = self.evidence
+        results = {e.name: e.run(evidence, e.rate) for e in CHECKS if not e.skips_wrong_series}
+        faults, series = results["series"].part_faults, evidence.observations.series
+        if series and faults is not None and 0 < (results["series"].estimate or 0) < 0.5:
+            is_right = faults[series.values.astype(int)] == 0
+            rest = replace(evidence, predictions=evidence.predictions.take(is_right))
+        return [results.get(entry.name) or entry.run(rest, entry.rate) for entry in CHECKS]
 
     @cached_property
     def fired(self) -> list[CheckResult]:

@@ -125,7 +125,7 @@ class Evidence:
         """The independent rows that would tell as much about the size and shape of the errors."""
         variances, dofs = np.array(self.variance_parts).T
         if not variances.any():
-            return 1.0
+            return self.independent_rows
         shares = variances / variances.sum()
         return min(float(1 + 1 / np.sum(shares**2 / dofs)), len(self.errors))
 
@@ -240,14 +240,15 @@ class Evidence:
         inside = self.held if pair == self.forecast.main_interval else self.inside(pair)
         held = np.count_nonzero(inside) / len(inside)
         # When all rows agree, they cannot show how alike they are.
-        rows = 0 if held in (0, 1) else len(inside) / self.dependence.inflation(inside).factor
+        factor, dof = self.dependence.inflation(inside)
+        rows = 0 if held in (0, 1) else len(inside) / factor
         rows = max(min(rows, self.rows), self.independent_rows)
         lower, upper = (self.forecast.quantile(level) for level in pair)
         score = partial(scores.interval_score, pair=pair)
         return Coverage(
             level=pair.coverage,
             held=held,
-            interval=share_estimate(held, rows, 0.05).interval,
+            interval=share_estimate(held, rows, 0.05, dof).interval,
             mean_width=float(upper.mean() - lower.mean()),
             interval_score=scores.mean_of(score, self.observed, lower, upper),
         )

@@ -33,7 +33,7 @@ class SeriesTests:
     errors: Errors
     dependence: Dependence
     history: "SeriesTests | None" = None
-    """For the latest steps: the tests of all steps, which show better how long errors last."""
+    """For the latest steps: the tests of all steps, which show how long errors last."""
 
     @cached_property
     def codes(self) -> Ints:
@@ -76,7 +76,7 @@ class SeriesTests:
         rows = np.maximum(self.sizes, 1)
         others = np.maximum(len(self.codes) - self.sizes, 1)
         offsets, squares = self.errors.offsets, self.errors.squares
-        memory, square_memory = np.minimum((self.history or self)._memories, rows)
+        memory, square_memory = np.minimum(self._memories, rows)
 
         inside, outside = self._means(offsets, rows, others)
         own = self._sums(offsets.values**2) / rows
@@ -91,11 +91,14 @@ class SeriesTests:
         return offset, ratio_score(inside, rows, outside, others, dispersion * square_memory)
 
     @cached_property
-    def _memories(self) -> tuple[Floats, Floats]:
-        memory = self.memory(self.errors.offsets.values)
-        # The squares of correlated errors are correlated too, if less so.
-        return memory, np.maximum(
-            self.memory(self.errors.squares.values), (memory + 1 / memory) / 2
+    def _memories(self) -> Floats:
+        """Of offsets and of squares, which are correlated where errors are, if less so."""
+        source, steps = self.history or self, self.dependence.steps
+        unseen = len(steps.sizes) if self.history and steps else 0
+        offsets, squares = source.errors.offsets.values, source.errors.squares.values
+        memory = source.memory(offsets, unseen)
+        return np.array(
+            [memory, np.maximum(source.memory(squares, unseen), (memory + 1 / memory) / 2)]
         )
 
     def _sums(self, values: Floats) -> Floats:
@@ -108,30 +111,35 @@ class SeriesTests:
         return drawn_together(*means, doubts / rows + (doubts.sum() - doubts) / others)
 
     @cached_property
-    def _cells(self) -> tuple[Clusters, Ints] | None:
-        """The rows of one series at one step, sorted by both, and each such cell's series."""
+    def _cells(self) -> tuple[Clusters, Ints, Ints] | None:
+        """The rows of one series at one step, sorted by both, with each cell's series and age."""
         if (steps := self.dependence.steps) is None:
             return None
         distinct, cells = compact(self.codes * len(steps.sizes) + steps.codes)
-        return Clusters(cells), distinct // len(steps.sizes)
+        series, step = np.divmod(distinct, len(steps.sizes))
+        return Clusters(cells), series, len(steps.sizes) - 1 - step
 
-    def memory(self, values: Floats) -> Floats:
-        """Each series' inflation, from its own first-order correlation or that of all series."""
+    def memory(self, values: Floats, unseen: int = 0) -> Floats:
+        """Each series' inflation, from its own first-order correlation or that of all series.
+
+        It is learnt without the `unseen` latest steps, so that a break there cannot pass for memory.
+        """
         centred = values - values.mean()
         if self._cells is None or not centred.any():
             return np.full(len(self.sizes), self.dependence.inflation(values).factor)
-        cells, series = self._cells
+        cells, series, age = self._cells
         sums, count = cells.sums(centred), len(self.sizes)
+        within = max(1.0, float(sums @ sums / (centred @ centred)))
+        if unseen:
+            sums, series = sums[age >= unseen], series[age >= unseen]
         products = sums[1:] * sums[:-1] * (series[1:] == series[:-1])
         steps = np.maximum(np.bincount(series, minlength=count), 1)
-        squares, lagged = (
-            np.bincount(series, sums**2, count),
-            np.bincount(series[1:], products, count),
-        )
+        squares = np.bincount(series, sums**2, count)
+        lagged = np.bincount(series[1:], products, count)
         pooled = lagged.sum() / max(squares @ (1 - 1 / steps), 1e-300)
-        # A steady offset is the very fault that is sought, so it must not pass for memory.
+        # A steady offset is the very fault that is sought, so it must not pass for memory either.
         level = np.bincount(series, sums, count) ** 2 / steps
         own = (lagged - level * (1 - 1 / steps)) / np.maximum(squares - level, 1e-300)
-        correlation = np.clip(np.maximum(pooled, own - 1 / np.sqrt(steps)), 0, 0.99)
-        within = max(1.0, float(squares.sum() / (centred @ centred)))
-        return within * np.minimum((1 + correlation) / (1 - correlation), steps)
+        own = np.where(steps > 2, own - 1 / np.sqrt(steps), 0)
+        correlation = np.clip(np.maximum(pooled, own), 0, 0.99)
+        return within * np.minimum((1 + correlation) / (1 - correlation), steps + unseen)

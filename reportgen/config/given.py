@@ -30,8 +30,6 @@ class IntervalColumns(Section):
 
 
 class GivenBase(ModelBase):
-    target: str | None = None
-    """Which target is forecast, if the dataset has several."""
     by: str | None = None
     """The column that tells several models apart. Each of its labels is judged as a model."""
 

@@ -78,7 +78,7 @@ def _dataset_use(
 
 
 def _target_use(model: ModelConfig, dataset: str, targets: list[str]) -> Faults:
-    if model.target is None and len(targets) > 1:
+    if not model.is_fitted and model.target is None and len(targets) > 1:
         yield (
             "target",
             f"say which target of {dataset} this forecasts, as in `target: {targets[0]}`.",
@@ -98,8 +98,7 @@ def _model_use(model: ModelConfig, datasets: Datasets) -> Faults:
     for name, dataset in datasets.items():
         if dataset is None or not model.runs_on(name):
             continue
-        if not model.is_fitted:
-            yield from _target_use(model, name, dataset.targets)
+        yield from _target_use(model, name, dataset.targets)
         along = model.recalibrate_by
         # Only the files can tell automatic features, or the series and horizons of a layout.
         if along is None or dataset.features is None or model.files():

@@ -14,14 +14,16 @@ class Entry(NamedTuple):
     run: Callable[[Evidence, float], CheckResult]
     rate: float
     """Its share of the 5% false-alarm budget."""
+    skips_wrong_series: bool = False
+    """Whether it leaves out the series that are named as wrong, which would set it off too."""
 
 
 CHECKS = [
     Entry("bias", bias.check, 0.009),
     Entry("spread", spread.check, 0.018),
-    Entry("local-spread", local.check_spread, 0.007),
-    Entry("local-bias", local.check_bias, 0.006),
-    Entry("shape", shape.check, 0.004),
+    Entry("local-spread", local.check_spread, 0.007, skips_wrong_series=True),
+    Entry("local-bias", local.check_bias, 0.006, skips_wrong_series=True),
+    Entry("shape", shape.check, 0.004, skips_wrong_series=True),
     Entry("crossing", crossing.check, 0.0),
     Entry("skill", skill.check, 0.001),
     Entry("series", series.check, 0.004),

@@ -16,7 +16,7 @@ from reportgen.results.checks import Stretch
 MOST_NAMED = 5
 # A long history would dilute a series that has just broken, so its latest steps are tested too.
 LATEST_STEPS, BUDGET_FOR_EACH = (7, 18), 0.15
-# A fault is over if the latest steps score under the first, and the second short of what it implies.
+# A fault is over if the latest steps score under the first, and fall short of it by the second.
 NO_LONGER_SEEN, SHORTFALL = 2.0, 2.5
 
 

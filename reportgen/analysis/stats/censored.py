@@ -19,6 +19,9 @@ NARROW = 1e-5
 # Ranges can leave the likelihood flat, as when no row misses. These weak pulls on the mean and on
 # the log of the standard deviation then keep the estimates finite, and count for little otherwise.
 PULL_ON_MEAN, PULL_ON_LOG_STD = 0.02, 0.25
+# A few rows that all lie beyond one end could otherwise be put down to any spread at all. This
+# weighs as much as one more row.
+PULL_IN_PROFILE = 2.0
 # Where the profile likelihood is worked out, in standard errors on each side.
 PROFILE_STEPS = np.array([0.6, 1.3, 2.1, 3.0, 4.2, 6.5, 11, 25])
 
@@ -178,8 +181,9 @@ class Likelihood:
         shifts, stds = 1.3 * self._steps, np.ones(len(self._steps))
         for _ in range(2 if self.fits_std else 0):
             _, gradient, _, _, information = self._sums(shifts, stds)
-            stds = stds / (1 + np.clip(gradient / (information + PULL_ON_LOG_STD), -0.5, 0.5))
-        return shifts, self._roots(shifts, stds)
+            change = (gradient + PULL_IN_PROFILE * np.log(stds)) / (information + PULL_IN_PROFILE)
+            stds = stds / (1 + np.clip(change, -0.5, 0.5))
+        return shifts, self._roots(shifts, stds, PULL_IN_PROFILE * np.log(stds) ** 2 / 2)
 
     @cached_property
     def _std_profile(self) -> tuple[Floats, Floats]:
@@ -196,9 +200,10 @@ class Likelihood:
     def _sums(self, shifts: Floats, stds: Floats) -> list[Floats]:
         return [term @ self.counts for term in self._moments(shifts, stds).newton_terms()]
 
-    def _roots(self, shifts: Floats, stds: Floats) -> Floats:
+    def _roots(self, shifts: Floats, stds: Floats, penalty: Floats | float = 0) -> Floats:
         moments = self._moments(shifts, stds)
         logs = (moments.log_chance - moments.is_point * np.log(stds)[:, None]) @ self.counts
+        logs -= penalty
         return np.sqrt(2 * (logs.max() - logs))
 
 

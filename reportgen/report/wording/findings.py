@@ -141,12 +141,17 @@ def _spread(result: CheckResult, evidence: Evidence) -> str:
     if result.outliers:
         rows = words.rows_named(result.outliers)
         return f"Sigma is exactly 0, yet the prediction missed, in {rows}."
-    about = "" if evidence.errors.is_exact else "about "
-    fact = (
-        f"Errors are {about}{words.fixed(evidence.errors.std)} times as large as the model states"
-    )
+    about, size = "" if evidence.errors.is_exact else "about ", evidence.errors.std
+    if about and result.not_ruled_out and has_no_floor(result):
+        about, size = "at most ", result.not_ruled_out[1]
+    fact = f"Errors are {about}{words.fixed(size)} times as large as the model states"
     sorting = ", with the quantiles sorted" if evidence.crossings.any() else ""
     return _with_doubt(fact + sorting, result, evidence, ideal=1)
+
+
+def has_no_floor(spread: CheckResult) -> bool:
+    """Intervals that are never missed cannot show how small the errors are."""
+    return bool(spread.not_ruled_out and spread.not_ruled_out[0] < (spread.estimate or 0) / 4)
 
 
 def _with_doubt(fact: str, result: CheckResult, evidence: Evidence, ideal: float) -> str:
@@ -196,6 +201,8 @@ def _shape(result: CheckResult, evidence: Evidence) -> str:
             return f"{SHAPES[result.shape].partition(':')[0]}: {fact}."
         return f"No clear fault of shape. Furthest off: {fact}."
     skew = f"skew {words.fixed(evidence.moments.skew)}"
+    if result.shape == "heavy-tails":
+        skew = f"excess kurtosis {words.fixed(result.estimate or 0)}"
     if result.shape is None:
         return f"No clear departure from the stated shape ({skew})."
     far = f" Furthest out: {words.rows_named(result.outliers)}." if result.outliers else ""

@@ -4,17 +4,20 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult, Shape
+from reportgen.analysis.checks.spread import LARGE_SPREAD
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.config.thresholds import Thresholds
 from reportgen.report.wording.breakdowns import breakdown_of, change_of
 from reportgen.report.wording.findings import (
     LARGEST_SEEN_OFFSET,
+    LOOKS_WIDE,
     MANY_TIES,
     MESSAGES,
     NOT_APPLICABLE,
     baseline_in_words,
     finding_of,
+    has_no_floor,
     pattern_of,
 )
 from reportgen.results.base import Verdict
@@ -169,6 +172,8 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
         return f"Predictions {offset}."
     low, high = (words.fixed(bound) for bound in spread)
     size = f"at least {low}" if spread[1] > FAR_TOO_LARGE else f"{low} to {high}"
+    if has_no_floor(diagnosis.finding("spread")) and spread[1] <= FAR_TOO_LARGE:
+        size = f"at most {high}"
     return f"Errors are {size} times their stated size, and predictions {offset}."
 
 
@@ -177,7 +182,8 @@ def _meanwhile(diagnosis: Diagnosis) -> str:
         return ""
     if spread[1] > FAR_TOO_LARGE:
         return "Do not rely on the error bars yet."
-    if (factor := np.ceil(10 * spread[1]) / 10) <= 1:
+    factor, estimate = np.ceil(10 * spread[1]) / 10, diagnosis.finding("spread").estimate or 1
+    if factor <= 1 or (estimate < LOOKS_WIDE and factor < LARGE_SPREAD[1]):
         return "The error bars are wide enough to use meanwhile."
     return f"Meanwhile, error bars {factor:g} times as wide are safe."
 
