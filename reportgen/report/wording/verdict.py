@@ -110,7 +110,7 @@ def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
         return f"Nothing needs changing.{watch}"
     if evidence.why_unjudged:
         return "Check the data, or add rows."
-    return f"{_meanwhile(diagnosis)} {_what_would_settle_it(diagnosis)}".strip()
+    return f"{_meanwhile(diagnosis)} {what_would_settle_it(diagnosis)}".strip()
 
 
 def _meaning(diagnosis: Diagnosis, its: str) -> str:
@@ -188,7 +188,7 @@ def _meanwhile(diagnosis: Diagnosis) -> str:
     return f"Meanwhile, error bars {factor:g} times as wide are safe."
 
 
-def _what_would_settle_it(diagnosis: Diagnosis) -> str:
+def what_would_settle_it(diagnosis: Diagnosis) -> str:
     evidence, more = diagnosis.evidence, diagnosis.rows_to_settle
     if more is None:
         return (
