@@ -15,7 +15,7 @@ from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.corrections import Correction, calibrated_columns
 from reportgen.corrections.correction import Columns
 from reportgen.corrections.effects import Inputs
-from reportgen.forecasts import Forecast, NormalForecast
+from reportgen.forecasts import Forecast
 from reportgen.models.predicting import Predicted
 from reportgen.rows.observations import Features, Predictions
 
@@ -56,7 +56,7 @@ class Advice:
         left as it was.
         """
         part = self.judged.take(rows)
-        is_normal = isinstance(part.forecast.unbounded, NormalForecast)
+        is_normal = part.forecast.has_sigma
         if self.saved is None:
             return {"std_calibrated": part.forecast.scale} if is_normal else {}
         held_out = self.saved.held_out
@@ -76,7 +76,7 @@ class Advice:
     def _columns(self, forecast: Forecast, like: Forecast, was_normal: bool) -> dict[str, Floats]:
         """A forecast that was normal always has a centre and a width; a plain one has no more."""
         columns = {}
-        if not isinstance(like, NormalForecast):
+        if not like.has_sigma or like is not like.unbounded:
             columns = calibrated_columns(forecast, like.stated_levels or self.correction.levels)
         if was_normal:
             whole = forecast.unbounded
@@ -119,14 +119,15 @@ def _lacks_series(trial: Trial, diagnosis: Diagnosis) -> bool:
 def _columns_read(predicted: Predicted) -> Columns:
     """Given predictions keep their columns. Any others go by those that reportgen writes."""
     case, dataset = predicted.case, predicted.case.dataset
-    if not (isinstance(config := case.config, PredictionsConfig) and config.columns()):
+    if not (config := case.config).columns():
         forecast = predicted.uncorrected.forecast
         if forecast.zero_sigma.all():
             return Columns({"mean": "mean"})
-        if forecast.form == "normal":
+        if forecast.has_sigma:
             return Columns({"mean": "mean", "std": "std"})
         levels = forecast.stated_levels or DEFAULT_LEVELS
         return Columns({"quantiles": {str(level): f"q{level:g}" for level in levels}})
+    assert isinstance(config, PredictionsConfig)
     model = config.model_dump(mode="json", include=FORECAST_KEYS, exclude_none=True)
     keys = {"noise", *Reading.model_fields} - {"sheet"}
     reading = dataset.config.model_dump(mode="json", include=keys, exclude_defaults=True)

@@ -138,7 +138,10 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
 
     if departs("bias", 0):
         yield Remedy("shift-scale", {"recalibrate": "shift-scale"})
-    if departs("spread", 1) or ("uninformative" in faults and diagnosis.evidence.centre_has_skill):
+    is_mainly_biased = bool(faults) and diagnosis.fired[0].check == "bias"
+    if (departs("spread", 1) and not is_mainly_biased) or (
+        "uninformative" in faults and diagnosis.evidence.centre_has_skill
+    ):
         yield Remedy("scale-sigma", {"recalibrate": "scale"})
     if forecast.main_interval and (faults or diagnosis.evidence.rows < ROWS_TO_SEE_ALL):
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
@@ -146,25 +149,26 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
         luck = 1 / diagnosis.evidence.rows if has_plain_faults(diagnosis) else 0
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE + luck)
     # Only conformal offsets can change the shape of stated values.
-    if forecast.form != "normal" and faults & {"non-normal", *MISSIZED, *BIASED}:
+    if not forecast.has_sigma and faults & {"non-normal", *MISSIZED, *BIASED}:
         yield Remedy("conformal", {"recalibrate": "conformal"}, FLEXIBLE)
 
 
 def _local(diagnosis: Diagnosis) -> Iterator[Remedy]:
     rows = diagnosis.evidence.observations
-    wanted = [(method, _fault_along(diagnosis, check)) for check, method in LOCAL_METHODS.items()]
+    handicaps = {
+        (method, _fault_along(diagnosis, check)): FLEXIBLE
+        if method == "shift-scale"
+        else FLEXIBLE / 2
+        for check, method in LOCAL_METHODS.items()
+    }
     labelled: dict[Check, Feature | None] = {"series": rows.series, "horizon": rows.horizon}
     for check, column in labelled.items():
         if column and diagnosis.finding(check).fired:
-            wanted += [(method, column.name) for method in LOCAL_METHODS.values()]
-    for method, name in dict.fromkeys(wanted):
+            handicaps |= {("scale", column.name): -FLEXIBLE, ("shift-scale", column.name): FLEXIBLE}
+    for (method, name), handicap in handicaps.items():
         if name:
             changes = {"recalibrate": method, "recalibrate_by": name}
-            yield Remedy(
-                f"{method}-by-{name}",
-                changes,
-                FLEXIBLE if method == "shift-scale" else FLEXIBLE / 2,
-            )
+            yield Remedy(f"{method}-by-{name}", changes, handicap)
 
 
 def _for_points(diagnosis: Diagnosis) -> Iterator[Remedy]:

@@ -18,7 +18,7 @@ from reportgen.corrections.lesson import Method
 from reportgen.corrections.methods import METHODS
 from reportgen.corrections.noise import with_noise
 from reportgen.errors import InputError
-from reportgen.forecasts import Forecast, NormalForecast, within
+from reportgen.forecasts import Forecast, within
 from reportgen.forecasts.levels import inner
 from reportgen.forecasts.reshaped import through_quantiles
 from reportgen.readers.arrays import float_vector, forecast_from_keywords, labels_from_arrays
@@ -235,8 +235,7 @@ def calibrated_columns(
     forecast: Forecast, levels: Sequence[float] = DEFAULT_LEVELS
 ) -> dict[str, Floats]:
     """A corrected forecast as columns of a table."""
-    normal = forecast.unbounded
-    columns = normal.columns() if isinstance(normal, NormalForecast) else {}
+    columns = forecast.unbounded.columns() if forecast.has_sigma else {}
     columns |= {
         f"q{one:g}": forecast.quantile(one) for one in forecast.stated_levels or inner(levels)
     }

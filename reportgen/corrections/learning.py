@@ -87,7 +87,9 @@ def cross_correct(settings: ModelBase, predictions: Predictions, seed: int) -> P
 
 def _blank(settings: ModelBase, rows: Observations, forecast: Forecast) -> Correction:
     noise = noise_to_add(settings, rows, forecast)
-    return Correction.of_form(forecast, settings.recalibrate, rows.bounds, noise, settings.levels)
+    # A transform may hold its forecast above a floor that the dataset does not state.
+    bounds = getattr(forecast, "bounds", rows.bounds)
+    return Correction.of_form(forecast, settings.recalibrate, bounds, noise, settings.levels)
 
 
 def _folds(settings: ModelBase, predictions: Predictions, seed: int) -> Folds:

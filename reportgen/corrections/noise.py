@@ -65,8 +65,8 @@ class Noise:
 def with_noise(forecast: Forecast, variance: Floats | float) -> Forecast:
     scale = forecast.scale
     widened = np.hypot(scale, np.sqrt(variance))
-    if isinstance(forecast, NormalForecast):  # The only form in which a width of 0 can grow.
-        return NormalForecast(forecast.mean, widened)
+    if forecast.has_sigma:  # The only form in which a width of 0 can grow.
+        return NormalForecast(forecast.centre, widened)
     return forecast.adjusted(
         0.0, np.divide(widened, scale, out=np.ones(len(scale)), where=scale > 0)
     )

@@ -139,8 +139,10 @@ def fit(
     shift = Sum.start(lesson, start, shift_terms, of_size=False)
     log_factor = Sum.start(lesson, np.log(mean_square + LEAST) / 2, factor_terms, of_size=True)
     logs = np.zeros(weights.shape) + log_factor.overall
-    is_closed = tails is NORMAL and not (len(errors.ranged) or shift.terms or log_factor.terms)
-    for _ in range(0 if is_closed else SWEEPS):
+    sweeps = SWEEPS
+    if tails is NORMAL and not (shift.terms or log_factor.terms):  # Exact errors need none.
+        sweeps = 3 * SWEEPS if len(errors.ranged) else 0
+    for _ in range(sweeps):
         factors = np.exp(logs)
         weight, first, second = expected(errors, tails, shifts, factors)
         if shift_terms is not None:

@@ -8,7 +8,6 @@ from reportgen.advice.choosing import held
 from reportgen.advice.trials import Trial
 from reportgen.analysis import metrics
 from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.config.given import PredictionsConfig
 from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
 from reportgen.report.wording import causes
@@ -30,9 +29,8 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
         [_action(trial, predicted, diagnosis, advice) for trial in trials]
         for trials in (advice.helped, advice.rejected)
     )
-    sigma_key = None
-    if isinstance(model, PredictionsConfig) and not model.recalibrate:
-        sigma_key = "std" if model.std else "variance" if model.variance else None
+    named = correction.columns.model if model.columns() and not model.recalibrate else {}
+    sigma_key = next((key for key in ("std", "variance") if key in named), None)
     noise_fits = bool(helped) and helped[0].id in NOISE_REMEDIES
     slips = causes.suspected_slips(diagnosis, sigma_key, noise_fits)
     likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
@@ -111,7 +109,7 @@ def _text(trial: Trial, predicted: Predicted) -> str:
 def _scale_metrics(diagnosis: Diagnosis, advice: Advice) -> dict[str, float]:
     """The one factor that makes Std(z) 1, and Std(z) under the saved correction."""
     evidence = diagnosis.evidence
-    if evidence.forecast.form != "normal" or evidence.why_unjudged:
+    if not evidence.forecast.has_sigma or evidence.why_unjudged:
         return {}
     corrected = (advice.corrected_diagnosis or diagnosis).evidence
     numbers = {"scale_factor": evidence.errors.std}

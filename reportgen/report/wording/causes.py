@@ -72,7 +72,7 @@ def keys_to_state(evidence: Evidence) -> list[str]:
         ends = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
         found += _bounds(evidence.observations, *ends)
     gaps = np.diff(np.unique(rows.observed))
-    if len(gaps) > 1 and not rows.resolution and forecast.form == "normal":
+    if len(gaps) > 1 and not rows.resolution and forecast.has_sigma:
         step = float(f"{gaps.min():.6g}")
         is_on_grid = np.allclose(gaps / step, np.round(gaps / step), rtol=0, atol=1e-3)
         if is_on_grid and step > np.median(forecast.scale) and len(gaps) < 0.8 * len(rows):
@@ -120,7 +120,7 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
             return "Look at the series that are named: what sets them apart from the rest?"
         case _ if finding.check == "horizon":
             return "Check how the model lets its error bars grow with the horizon."
-        case "over-confident" if evidence.forecast.form == "samples":
+        case "over-confident" if evidence.forecast.draws is not None:
             return "Check that the members include measurement noise, not only doubt about the fit."
         case "over-confident" if is_given and (finding.estimate or 0) > NOISE_LEFT_OUT:
             return (

@@ -81,7 +81,7 @@ def _plain_rescaling(rescaling: Rescaling, raw: Predictions) -> str:
         verb, _, amount = _shift(rescaling, "raise", "lower").partition(" ")
         parts.append(f"{verb} the predictions {amount}")
     if abs(log_factor) > (UNSEEN_FACTOR if parts else 0):
-        widths = "sigma" if raw.forecast.form == "normal" else "their widths"
+        widths = "sigma" if raw.forecast.has_sigma else "their widths"
         verb, factor = "widen" if log_factor > 0 else "narrow", words.number(np.exp(log_factor))
         place = 0 if abs(log_factor) > LARGE_FACTOR else len(parts)
         parts.insert(place, f"{verb} the error bars: multiply {widths} by {factor}")
