@@ -61,8 +61,8 @@ def _with_code(text: str) -> Markup:
 
 
 def _visible_text(html: str) -> str:
-    """With what pictures say, and without code and links. `striptags` takes quadratic time."""
-    hidden = r'<(code|pre|a)\b.*?</\1>|<img src="[^"]*" alt=|<[^>]*>'
+    """With what pictures say, and without code and names. `striptags` takes quadratic time."""
+    hidden = r'<(code|pre|a|h3)\b.*?</\1>|<img src="[^"]*" alt=|<[^>]*>'
     return re.sub(hidden, " ", html, flags=re.DOTALL)
 
 
