@@ -47,7 +47,7 @@ class Sample:
         if parts := _terms(self.observed, [one.values for one in numeric], 1e-4):
             return [numeric[at] for at in parts]
         # Rounding blurs the logarithms of small values.
-        rows = self.observed > max(0, np.quantile(self.observed, 0.25))
+        rows = self.observed > max(0.0, float(np.quantile(self.observed, 0.25)))
         numeric = [one for one in numeric if np.all(one.values[rows] > 0)]
         logs = [np.log(one.values[rows]) for one in numeric]
         return [numeric[at] for at in _terms(np.log(self.observed[rows]), logs, 1e-3)[-1:]]
