@@ -199,11 +199,18 @@ class _History:
             of_squares = Inflation(max(scatter, least) * memory, dof_of_squares)
         # A panel is taken as independent unless its steps clearly say otherwise, since a margin
         # for luck would hide a break in the last of them.
-        if self._is_panel and not self.evidence.dependence.overlap and len(sums) >= STEPS_TO_TELL:
-            if _looks_free(sums, sums @ sums / max(float(offsets @ offsets), 1e-300) / repeats):
-                of_offsets = Inflation(repeats, dof * self.steps.companions)
-            if is_free:
-                of_squares = Inflation(least)
+        if not self._is_panel or self.evidence.dependence.overlap:
+            return of_offsets, of_squares
+        is_long, series = len(sums) >= STEPS_TO_TELL, self.evidence.series_tests
+        if is_long and _looks_free(
+            sums, sums @ sums / max(float(offsets @ offsets), 1e-300) / repeats
+        ):
+            of_offsets = Inflation(repeats, dof * self.steps.companions)
+        if is_free and is_long:
+            of_squares = Inflation(least)
+        elif is_free and series:  # Many series show their memory even in few steps.
+            lasting = float(np.median(series.memory(offsets)))
+            of_squares = Inflation(least * (lasting + 1 / lasting) / 2)
         return of_offsets, of_squares
 
     def _is_real(

@@ -25,7 +25,7 @@ Aspect = Literal["offset", "size"]
 # highest or lowest predictions, which an optimiser picks, and a sigma that runs against the error.
 FOR_THE_COMMONEST, FOR_PAIRS = 0.4, 0.15
 # Of a feature's share, for a steady trend along it, or for many categories that differ a little.
-FOR_THE_WHOLE = 0.35
+FOR_THE_WHOLE = 0.5
 END_OF_PREDICTIONS = (0.07, 0.22)
 FEWEST_CATEGORIES = 4
 # Effects are first estimated roughly, and this share of the tolerance is enough to look closer.
@@ -293,4 +293,5 @@ class Contrasts:
 
     @cached_property
     def _neighbour_factor(self) -> float:
-        return self.evidence.neighbour_factor if self.aspect == "size" else 1.0
+        """Mirrored errors sway their capped sizes less than they do Std(z)."""
+        return self.evidence.neighbour_factor**0.5 if self.aspect == "size" else 1.0

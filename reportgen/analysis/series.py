@@ -122,7 +122,7 @@ class SeriesTests:
     def memory(self, values: Floats, unseen: int = 0) -> Floats:
         """Each series' inflation, from its own first-order correlation or that of all series.
 
-        It is learnt without the `unseen` latest steps, so that a break there cannot pass for memory.
+        The `unseen` latest steps are left out, so that a break there cannot pass for memory.
         """
         centred = values - values.mean()
         if self._cells is None or not centred.any():
@@ -140,6 +140,6 @@ class SeriesTests:
         # A steady offset is the very fault that is sought, so it must not pass for memory either.
         level = np.bincount(series, sums, count) ** 2 / steps
         own = (lagged - level * (1 - 1 / steps)) / np.maximum(squares - level, 1e-300)
-        own = np.where(steps > 2, own - 1 / np.sqrt(steps), 0)
+        own = np.where((steps > 2) & (level < 0.99 * squares), own - 1 / np.sqrt(steps), 0)
         correlation = np.clip(np.maximum(pooled, own), 0, 0.99)
         return within * np.minimum((1 + correlation) / (1 - correlation), steps + unseen)

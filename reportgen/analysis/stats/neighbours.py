@@ -47,9 +47,12 @@ def _from_neighbours(observations: Observations, centred: Floats) -> float:
     rows = len(centred)
     blocks = Encoder.learn(observations.features).blocks(observations.features)
     points = np.hstack([(b - b.min(axis=0)) / (np.ptp(b) or 1.0) for b in blocks])
+    # Designs on a grid tie often, and the order of the rows must not decide who is nearest.
+    order = np.argsort(centred)
+    points, centred = points[order], centred[order]
     # Rounded, so that a change of units cannot break a tie differently.
     distances = np.round((points**2).sum(axis=1) - 2 * points @ points.T, 9)
-    groups = np.arange(rows) if observations.groups is None else observations.groups
+    groups = np.arange(rows) if observations.groups is None else observations.groups[order]
     distances[groups[:, None] == groups] = np.inf
     correlation = 1 / (rows - 1)
     for weight in WEIGHTS:
