@@ -105,9 +105,11 @@ def follow_advice(scenario, rng):
     given = {key: fresh[key] for key in FORECAST_KEYWORDS if key in fresh}
     forecast = evaluation.correction.apply(**given, features=fresh.get("features"), series=series)
     before, after = (
-        scores.wis(observed, one, LEVELS) / (1 if series is None else fresh["std"])
-        for one in (forecast_from_keywords(given), forecast)
+        scores.wis(observed, one, LEVELS) for one in (forecast_from_keywords(given), forecast)
     )
+    if series is not None:  # Each series counts alike.
+        usual = np.bincount(series, before)[series]
+        before, after = before / usual, after / usual
     held = scores.covered(observed, forecast, LevelPair(0.05, 0.95)).mean()
     gain = 1 - after.mean() / before.mean()
     return Outcome(action and action.id, action.gain if action else 0.0, gain, held)

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from reportgen.advice.gains import on_same_rows
 from reportgen.advice.trials import Trial
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.estimates import critical_t
 from reportgen.corrections.rescaling import Rescaling
 from reportgen.forecasts.levels import LevelPair
 from reportgen.models.predicting import Predicted
@@ -16,12 +19,16 @@ from reportgen.rows.observations import Predictions
 # Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
 # and what they are worth when ranking.
 CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.005
-# A gain is beyond chance at this many standard errors. Less will do for a stock model that
+# A gain is beyond chance at this two-sided rate. Less will do for a stock model that
 # reportgen fitted, which on real tables is seldom the best that can be had.
-BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 1.65, 0.8
+BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 0.1, 0.42
+# Along fewer steps of an order, a shock that they share passes for a fault.
+FEWEST_STEPS = 8
 # Shares of rows held by the main interval.
 NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
 MOST_REFITS_SHOWN = 3
+# Faults whose cure need not show in the share that the main interval holds overall.
+UNSEEN_IN_COVERAGE = ("crossing", "series", "horizon")
 
 
 class Choice(NamedTuple):
@@ -43,7 +50,8 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)
         else:
-            helps = _is_clear(trial, predicted) and not trial.diagnosis.fired
+            is_offered = _is_clear(trial, predicted) and _has_enough_steps(trial)
+            helps = is_offered and not trial.diagnosis.fired
         if helps:
             helped.append(trial)
             is_cured |= not (trial.remedy.refit or trial.diagnosis.fired)
@@ -76,9 +84,15 @@ def _worth_judging(trials: list[Trial]) -> Iterator[Trial]:
 
 def _is_clear(trial: Trial, predicted: Predicted) -> bool:
     gain, remedy = trial.gain, trial.remedy
-    errors = BEYOND_CHANCE_IF_FITTED if predicted.fitting else BEYOND_CHANCE
+    errors = critical_t(gain.dof, BEYOND_CHANCE_IF_FITTED if predicted.fitting else BEYOND_CHANCE)
     is_large = gain.share >= CLEAR_GAIN and gain.share_of_total > 0
     return is_large and gain.share - (remedy.handicap if remedy.refit else 0) > errors * gain.error
+
+
+def _has_enough_steps(trial: Trial) -> bool:
+    order = trial.raw.observations.order
+    is_learnt = trial.correction.method is not None
+    return not (order and is_learnt) or len(np.unique(order.values)) >= FEWEST_STEPS
 
 
 def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
@@ -91,7 +105,7 @@ def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
         return False
     if _is_clear(trial, predicted):
         return severity(after.status) <= max(severity(fault.status), severity("warn"))
-    is_honest = cured and (main.check == "crossing" or off_before - off_after >= NEARER)
+    is_honest = cured and (main.check in UNSEEN_IN_COVERAGE or off_before - off_after >= NEARER)
     # Swapping one correction for another as good would only send the user round in circles.
     least = CLEAR_GAIN if predicted.case.config.recalibrate and not trial.remedy.refit else 0.0
     is_enough = is_honest or gain.share > least + max(trial.remedy.handicap, 0)

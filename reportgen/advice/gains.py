@@ -18,7 +18,8 @@ class Gain(NamedTuple):
     """Of the score. With series, each counts alike whatever its size."""
     error: float
     share_of_total: float
-    rows: int
+    dof: float
+    """Of `error`: few, if the rows come from few dates or groups."""
 
     @classmethod
     def between(cls, before: Predictions, after: Predictions) -> "Gain":
@@ -28,9 +29,9 @@ class Gain(NamedTuple):
         old, new = (scores.wis(rows.observed, one.forecast, levels) for one in (before, after))
         shares = (old - new) / _usual(rows, (old + new) / 2)
         total = np.mean(old / _usual(rows, (old + new) / 2)) or 1.0
-        error = Dependence.of(rows).mean_error(shares)[0] if len(rows) > 1 else np.inf
+        error, dof = Dependence.of(rows).mean_error(shares) if len(rows) > 1 else (np.inf, 1)
         share_of_total = np.sum(old - new) / (old.sum() or 1.0)
-        return cls(float(shares.mean() / total), error / total, float(share_of_total), len(rows))
+        return cls(float(shares.mean() / total), error / total, float(share_of_total), dof)
 
     def credit(self, tried: int) -> float:
         """The part of a gain of t standard errors to promise: t / (1.6 c), from half to all.

@@ -29,7 +29,10 @@ def test_a_change_that_leaves_coverage_far_off_is_not_recommended():
 
 @pytest.mark.parametrize("drift", [np.linspace(-3, 3, 300), 4 * (np.arange(300) > 200)])
 def test_a_strong_drift_is_named(drift):
-    assert "drift along order" in " ".join(judge_z(bell(300) + drift, order=np.arange(300)).advice)
+    assert (
+        "The errors changed when order was"
+        in judge_z(bell(300) + drift, order=np.arange(300)).advice[0]
+    )
 
 
 def test_useless_intervals_are_not_blamed_on_the_features():

@@ -12,7 +12,7 @@ from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
 from reportgen.report.wording import causes
 from reportgen.report.wording.corrections import correction_as_step, correction_in_words
-from reportgen.report.wording.verdict import next_step_without_fault
+from reportgen.report.wording.verdict import next_step_without_fault, what_would_settle_it
 from reportgen.results.actions import Action, Recommendation
 
 RECALIBRATION_NOTES = {
@@ -53,11 +53,11 @@ def _next_step(
 ) -> str:
     """With no promise of a cure that the trials did not bear out."""
     if not diagnosis.fired:
-        step = next_step_without_fault(diagnosis.evidence, diagnosis)
         if not helped:
-            return step
+            return next_step_without_fault(diagnosis.evidence, diagnosis)
         gain = words.percent(helped[0].gain or 0)
-        step = step.replace("Nothing needs changing.", "Nothing has to change.")
+        is_proven = diagnosis.status == "pass"
+        step = "Nothing has to change." if is_proven else what_would_settle_it(diagnosis)
         return f"{step} Optional, for a score about {gain} better: {_lowered(helped[0].text)}"
     if not helped:
         return f"No change that was tried helps. {likely[0]}" if rejected else likely[0]
@@ -79,7 +79,7 @@ def _action(trial: Trial, predicted: Predicted, diagnosis: Diagnosis, advice: Ad
         before[key], after[key] = main.held, held_after
     return Action(
         id=remedy.id,
-        text=_text(trial, predicted),
+        text=_text(trial, predicted, diagnosis),
         config=yaml.safe_dump(remedy.changes, sort_keys=False, allow_unicode=True).strip(),
         before=metrics.finite(before),
         after=metrics.finite(after),
@@ -95,12 +95,14 @@ def _action(trial: Trial, predicted: Predicted, diagnosis: Diagnosis, advice: Ad
     )
 
 
-def _text(trial: Trial, predicted: Predicted) -> str:
+def _text(trial: Trial, predicted: Predicted, diagnosis: Diagnosis) -> str:
     if refit := trial.remedy.refit:
         if trial.remedy.changes == refit.changes:
             return refit.text
         return f"{refit.text} Then set the error bars from past errors."
-    step = correction_as_step(trial.correction, trial.raw, predicted.case.dataset.target)
+    # The verdict on a recalibrated model says nothing of its raw spread.
+    std_z = 0 if predicted.case.config.recalibrate else diagnosis.finding("spread").estimate or 0
+    step = correction_as_step(trial.correction, trial.raw, predicted.case.dataset.target, std_z)
     if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
         return f"In place of the present recalibration, {_lowered(step)}"
     return step

@@ -55,10 +55,12 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: boo
 
 def causes(diagnosis: Diagnosis, is_given: bool) -> list[str]:
     """For each finding that fired, most urgent first."""
-    found = [_cause(diagnosis, finding, is_given) for finding in diagnosis.fired]
+    # That wide error bars are safe is no comfort beside a worse fault.
+    told = [f for f in diagnosis.fired if f.verdict != "under-confident" or f is diagnosis.fired[0]]
+    found = [_cause(diagnosis, finding, is_given) for finding in told]
     if found and diagnosis.change is not None and (order := diagnosis.history.observations.order):
         since = value_in_words(order, diagnosis.change)
-        found.insert(0, f"The errors drift along {order.name}: look for what changed at {since}.")
+        found.insert(0, f"The errors changed when {order.name} was {since}: look for the cause.")
     return found
 
 

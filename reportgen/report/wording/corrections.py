@@ -16,7 +16,8 @@ from reportgen.rows.regions import Regions
 
 # Changes smaller than these are not worth a word: in the log of a width, and in widths.
 SLIGHT_FACTOR, SLIGHT_SHIFT = 0.15, 0.3
-UNSEEN_FACTOR, LARGE_FACTOR = 0.005, 1.0
+UNSEEN_FACTOR, LARGE_FACTOR = 0.02, 1.0
+FEW_ROWS = 150
 MOST_ROWS_DESCRIBED = 20_000
 THIRDS = ("low", "in the middle of its range", "high")
 
@@ -48,10 +49,15 @@ def correction_in_words(correction: Correction) -> str:
     return words.listed(parts) or "no change"
 
 
-def correction_as_step(correction: Correction, raw: Predictions, target: str) -> str:
-    """As an instruction, which says where the error bars were wrong if it varies."""
+def correction_as_step(correction: Correction, raw: Predictions, target: str, std_z: float) -> str:
+    """As an instruction, which says where the error bars were wrong if it varies.
+
+    `std_z` is the spread that the verdict states, so a departure from it is explained.
+    """
     if correction.method not in (None, "sort") and raw.forecast.crossings().any():
-        step = correction_as_step(correction, replace(raw, forecast=raw.forecast.sorted()), target)
+        step = correction_as_step(
+            correction, replace(raw, forecast=raw.forecast.sorted()), target, std_z
+        )
         return f"Sort each row’s quantiles. Then {step[0].lower()}{step[1:]}"
     learnt = correction.parameters
     if learnt is None:
@@ -64,7 +70,7 @@ def correction_as_step(correction: Correction, raw: Predictions, target: str) ->
             "which seem to leave it out."
         )
     if isinstance(learnt, Rescaling) and not learnt.effects:
-        return _plain_rescaling(learnt, raw)
+        return _plain_rescaling(learnt, raw, std_z)
     changes = _changes(correction, raw, target)
     if isinstance(learnt, Rescaling):
         return words.sentence("; ".join(changes) or f"have the {correction_in_words(correction)}")
@@ -72,10 +78,12 @@ def correction_as_step(correction: Correction, raw: Predictions, target: str) ->
         return "Set each end of the intervals from past errors (conformal calibration)."
     if not changes:
         return "Shape the error bars like past errors, with room for their rare large ones."
-    return f"{words.sentence('; '.join(changes))[:-1]}, as past errors show."
+    is_narrowed = std_z > 1 + SLIGHT_FACTOR and _narrows(correction, raw)
+    ending = "but keep room for the rare large misses" if is_narrowed else "as past errors show"
+    return words.sentence(f"{'; '.join(changes)}, {ending}")
 
 
-def _plain_rescaling(rescaling: Rescaling, raw: Predictions) -> str:
+def _plain_rescaling(rescaling: Rescaling, raw: Predictions, std_z: float) -> str:
     parts, log_factor = [], rescaling.log_factor.overall
     if rescaling.shift:
         verb, _, amount = _shift(rescaling, "raise", "lower").partition(" ")
@@ -85,14 +93,24 @@ def _plain_rescaling(rescaling: Rescaling, raw: Predictions) -> str:
         verb, factor = "widen" if log_factor > 0 else "narrow", words.number(np.exp(log_factor))
         place = 0 if abs(log_factor) > LARGE_FACTOR else len(parts)
         parts.insert(place, f"{verb} the error bars: multiply {widths} by {factor}")
-    lately = ", to fit the latest errors" if raw.observations.order and parts else ""
-    return words.sentence((", and ".join(parts) or "leave the error bars as they are") + lately)
+    step = ", and ".join(parts) or "leave the error bars as they are"
+    stated = np.log(std_z) if std_z > 0 else log_factor
+    if rescaling.shift or abs(log_factor - stated) < SLIGHT_FACTOR:
+        return words.sentence(step)
+    if 0 < log_factor / (stated or np.inf) < 1 and len(raw.keys) < FEW_ROWS:
+        return words.sentence(f"{step} and no more, since so few rows may overstate the fault")
+    return words.sentence(f"{step}, to fit the latest errors" if raw.observations.order else step)
 
 
 def _shift(rescaling: Rescaling, up: str, down: str) -> str:
     shift = rescaling.shift.overall
     unit = " times each row’s sigma" if rescaling.shift_in_widths else ""
     return f"{up if shift > 0 else down} by {words.number(abs(shift))}{unit}"
+
+
+def _narrows(correction: Correction, raw: Predictions) -> bool:
+    new = correction.correct(raw.forecast, *Inputs.of(raw.observations))
+    return bool(np.mean(new.unbounded.scale < raw.forecast.scale) > 2 / 3)
 
 
 def _changes(correction: Correction, raw: Predictions, target: str) -> list[str]:
@@ -145,12 +163,13 @@ def _pattern(
 
 def _place(regions: Regions, at: int, target: str, others: int = 0, again: bool = False) -> str:
     """`others` is the number of further regions of which the same is true."""
-    name = regions.feature.name
-    if name not in (BY_PREDICTION, WIDTH):
+    name, is_label = regions.feature.name, regions.feature.categories is not None
+    if is_label or regions.feature.is_date:
         condition = words.shortened(regions.condition(at, at), 50)
-        if others and regions.feature.categories is not None:
+        if others and is_label:
             condition += f" (and {words.count(others, 'other')})"
         return f"where {'it' if again else name} is {condition}"
     third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
-    subject = "the stated uncertainty" if name == WIDTH else f"the predicted {target}"
+    subjects = {WIDTH: "the stated uncertainty", BY_PREDICTION: f"the predicted {target}"}
+    subject = subjects.get(name, name)
     return f"where {'it' if again else subject} is {third}"
