@@ -1,6 +1,5 @@
 """Which of the tried changes to recommend. The score decides, and the checks must agree."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 0.1, 0.42
 FEWEST_STEPS = 8
 # Shares of rows held by the main interval.
 NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
-MOST_REFITS_SHOWN = 3
+MOST_REFITS_SHOWN = 4
 # Faults whose cure need not show in the share that the main interval holds overall.
 UNSEEN_IN_COVERAGE = ("crossing", "series", "horizon")
 
@@ -38,14 +37,10 @@ class Choice(NamedTuple):
 
 
 def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> Choice:
-    """Judge the best first. Behind one that cures the model with no refit, only plain ones.
-
-    Without a fault, only a clear gain is offered, and the rest goes unmentioned.
-    """
+    """Without a fault, only a clear gain is offered, and the rest goes unmentioned."""
     helped, rejected = list[Trial](), list[Trial]()
-    is_cured = False
-    for trial in _worth_judging(trials):
-        if is_cured and not trial.remedy.is_plain:
+    for trial in sorted(trials, key=lambda trial: -trial.merit):
+        if _is_needless(trial, helped, rejected):
             continue
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)
@@ -54,7 +49,6 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
             helps = is_offered and not trial.diagnosis.fired
         if helps:
             helped.append(trial)
-            is_cured |= not (trial.remedy.refit or trial.diagnosis.fired)
         elif diagnosis.fired:
             rejected.append(trial)
     if diagnosis.fired:
@@ -71,15 +65,17 @@ def _held(predictions: Predictions, pair: LevelPair, trial: Trial) -> float:
     return float(Evidence(predictions, trial.thresholds).inside(pair).mean())
 
 
-def _worth_judging(trials: list[Trial]) -> Iterator[Trial]:
-    """Best first: the corrections, and the best few refits, each in the better of its versions."""
-    refits: set[str] = set()
-    for trial in sorted(trials, key=lambda trial: -trial.merit):
-        if refit := trial.remedy.refit:
-            if refit.id in refits or len(refits) == MOST_REFITS_SHOWN:
-                continue
-            refits.add(refit.id)
-        yield trial
+def _is_needless(trial: Trial, helped: list[Trial], rejected: list[Trial]) -> bool:
+    """Behind a cure that needs no refit, only plain corrections are still worth a verdict.
+
+    Of refits a few are, and of each only the better version that helps.
+    """
+    if any(not (one.remedy.refit or one.diagnosis.fired) for one in helped):
+        return not trial.remedy.is_plain
+    if (refit := trial.remedy.refit) is None:
+        return False
+    judged = sum(one.remedy.refit is not None for one in (*helped, *rejected))
+    return judged >= MOST_REFITS_SHOWN or any(one.remedy.refit is refit for one in helped)
 
 
 def _is_clear(trial: Trial, predicted: Predicted) -> bool:

@@ -18,6 +18,7 @@ from reportgen.rows.regions import Regions
 SLIGHT_FACTOR, SLIGHT_SHIFT = 0.15, 0.3
 UNSEEN_FACTOR, LARGE_FACTOR = 0.02, 1.0
 FEW_ROWS = 150
+LONGEST_STEP = 120
 MOST_ROWS_DESCRIBED = 20_000
 THIRDS = ("low", "in the middle of its range", "high")
 
@@ -133,14 +134,22 @@ def _changes(correction: Correction, raw: Predictions, target: str) -> list[str]
         _pattern(factors / SLIGHT_FACTOR, regions, ("narrow", "widen"), "the error bars", target),
         _pattern(shifts / SLIGHT_SHIFT, regions, ("lower", "raise"), "the predictions", target),
     )
-    return [pattern for pattern in found if pattern]
+    patterns = [pattern for pattern in found if pattern]
+    if sum(map(len, patterns)) <= LONGEST_STEP:
+        return patterns
+    is_mostly_shift = np.mean((shifts / SLIGHT_SHIFT) ** 2) > np.mean(
+        (factors / SLIGHT_FACTOR) ** 2
+    )
+    return patterns[-1:] if is_mostly_shift else patterns[:1]
 
 
 def _pattern(
     amounts: Floats, divisions: list[Regions], verbs: tuple[str, str], noun: str, target: str
 ) -> str | None:
     """Where `amounts` are least and most, along the feature that tells most about them."""
-    regions = max(divisions, key=lambda one: one.sizes @ one.means(amounts) ** 2)
+    told = [one.sizes @ (one.means(amounts) - amounts.mean()) ** 2 for one in divisions]
+    told[0] *= 2  # The first is the prediction, which a reader can always look up.
+    regions = divisions[int(np.argmax(told))]
     means = np.where(regions.sizes > 0, regions.means(amounts), np.nan)
     least, most = int(np.nanargmin(means)), int(np.nanargmax(means))
     down, up = means[least] < -1, means[most] > 1
@@ -165,9 +174,9 @@ def _place(regions: Regions, at: int, target: str, others: int = 0, again: bool 
     """`others` is the number of further regions of which the same is true."""
     name, is_label = regions.feature.name, regions.feature.categories is not None
     if is_label or regions.feature.is_date:
-        condition = words.shortened(regions.condition(at, at), 50)
+        condition = words.shortened(regions.condition(at, at), 30)
         if others and is_label:
-            condition += f" (and {words.count(others, 'other')})"
+            return f"for {'other' if again else 'some'} values of {'it' if again else name}"
         return f"where {'it' if again else name} is {condition}"
     third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
     subjects = {WIDTH: "the stated uncertainty", BY_PREDICTION: f"the predicted {target}"}
