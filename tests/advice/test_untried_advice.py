@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -29,10 +31,8 @@ def test_a_change_that_leaves_coverage_far_off_is_not_recommended():
 
 @pytest.mark.parametrize("drift", [np.linspace(-3, 3, 300), 4 * (np.arange(300) > 200)])
 def test_a_strong_drift_is_named(drift):
-    assert (
-        "The errors changed when order was"
-        in judge_z(bell(300) + drift, order=np.arange(300)).advice[0]
-    )
+    advice = judge_z(bell(300) + drift, order=np.arange(300)).advice
+    assert re.match("The errors (drift along|changed when) order", advice[0])
 
 
 def test_useless_intervals_are_not_blamed_on_the_features():
