@@ -74,7 +74,7 @@ def apply(folder):
 
 
 WORK = {
-    "A Nixtla backtest in Parquet, 1.2 million rows × 3 models | utilsforecast's five scores": backtest,
+    "A Parquet backtest, 1.2 million rows × 3 models | utilsforecast's five scores": backtest,
     "20 models on 300 rows | One model": many_models,
     "`check` on 6,000 rows with a 180-label category | Without it": many_labels,
     "`apply` on 1 million rows | crepes, with polars to read and write": apply,

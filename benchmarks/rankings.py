@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
-from reportgen.analysis.comparison import compare
-from reportgen.analysis.comparison_field import Entrant
+from reportgen.analysis.comparison.field import Entrant
+from reportgen.analysis.comparison.ranking import compare
 from reportgen.analysis.sigma_ranking import rank_sigma
 from reportgen.analysis.suspects import find_suspects
 from reportgen.readers.arrays import predictions_from_arrays

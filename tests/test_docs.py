@@ -41,10 +41,21 @@ def test_commands(clone, code):
         assert CliRunner().invoke(cli.app, [*arguments, *quick]).exit_code == 0
 
 
+# What the prose around each page's examples leads the reader to expect.
+PRINTED = {
+    "commands": r"range warn over-confident",
+    "figures": r"the error bars can be trusted",
+    "fixes": r"\[7\.\d+\] \[14\.\d+\]",
+    "own-model": r"ridge well-calibrated\nline uneven",
+    "predictions": r"Widen the error bars: multiply sigma by 1\.5",
+    "quantiles": r"well-calibrated 0\.8",
+}
+
+
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python(clone, capsys, code):
+def test_python(clone, capsys, request, code):
     exec(code, {})
-    assert capsys.readouterr().out
+    assert re.search(PRINTED[request.node.callspec.id], capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("code", [b for b in blocks("yaml") if "datasets:" in b.values[0]])
@@ -68,7 +79,7 @@ def test_the_tutorials_tell_what_their_examples_find():
     assert [e.verdict for e in run("quantiles").evaluations] == ["well-calibrated", "uneven"]
     summary = run("campaign").results.datasets[0].summary
     assert "cannot separate" in summary
-    assert "error bars can be trusted" in summary
+    assert "Next experiment" in summary
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

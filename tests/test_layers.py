@@ -4,8 +4,8 @@ from graphlib import TopologicalSorter
 from tests.support import ROOT
 
 LAYERS = """version errors words arrays digests process_settings results workers config forecasts
-rows readers recognition corrections models analysis advice store report applying pipeline inspection
-api terminal command_options cli"""
+rows readers recognition corrections models analysis advice store report applying pipeline
+inspection api terminal command_options cli"""
 ORDER = LAYERS.split()
 
 

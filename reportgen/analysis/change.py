@@ -184,12 +184,10 @@ class _History:
 
         relative = errors.squares.values / size[codes]
         by_row = float(relative.var() / max(relative.mean(), 1e-12) ** 2 / 2)
-        least, dof = (
-            repeats * max(by_row, 1.0 if errors.is_exact else 0.1),
-            max(len(sums) - len(edges) + 1, 1),
-        )
+        least = repeats * max(by_row, 1.0 if errors.is_exact else 0.1)
+        dof = max(len(sums) - len(edges) + 1, 1)
         gaps = self._squares.values / size - self._squares.rows
-        scatter = gaps @ gaps / 2 / max(float(self._squares.rows.sum()), 1) * len(gaps) / dof
+        scatter = float(gaps @ gaps / 2 / max(self._squares.rows.sum(), 1) * len(gaps) / dof)
         slowness = autocorrelations(sums)
         memory, is_free = 1 + 2 * float(slowness @ slowness), _looks_free(gaps, scatter / least)
         of_squares = Inflation(max(scatter, least) * memory)
@@ -202,9 +200,8 @@ class _History:
         if not self._is_panel or self.evidence.dependence.overlap:
             return of_offsets, of_squares
         is_long, series = len(sums) >= STEPS_TO_TELL, self.evidence.series_tests
-        if is_long and _looks_free(
-            sums, sums @ sums / max(float(offsets @ offsets), 1e-300) / repeats
-        ):
+        shared = float(sums @ sums) / max(float(offsets @ offsets), 1e-300) / repeats
+        if is_long and _looks_free(sums, shared):
             of_offsets = Inflation(repeats, dof * self.steps.companions)
         if is_free and is_long:
             of_squares = Inflation(least)

@@ -8,7 +8,6 @@ from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.errors import Errors
 from reportgen.arrays import Floats, Ints
-from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.scores import normal_density
 
 LEVELS = (np.arange(20) + 0.5) / 20

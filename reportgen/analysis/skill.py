@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reportgen.analysis.baselines import baseline_of
-from reportgen.analysis.comparison_pairs import PairedLosses, series_codes
+from reportgen.analysis.comparison.pairs import PairedLosses, series_codes
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats
 from reportgen.forecasts import scores

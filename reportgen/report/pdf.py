@@ -1,7 +1,6 @@
 """HTML to PDF/A-3b, with results.json embedded."""
 
 import logging
-import warnings
 from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from importlib import import_module
@@ -62,8 +61,7 @@ def render_pdf(html: str, results_json: bytes, created: datetime) -> Pdf:
         relationship="Data",
     )
     try:
-        # WeasyPrint leaves closing its colour profile to the garbage collector.
-        with SWAPPING, warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        with SWAPPING:  # Pango's fonts are shared by the whole process.
             # Without a base, an image with a relative address would be dropped in silence.
             document = weasyprint.HTML(string=html, base_url="about:", url_fetcher=fetcher).render()
             _drop_attachments(document)

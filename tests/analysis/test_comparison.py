@@ -4,8 +4,8 @@ import pytest
 
 import reportgen
 from benchmarks.rankings import equal_models, panel, ranked
-from reportgen.analysis.comparison import compare
-from reportgen.analysis.comparison_field import Entrant, Fix
+from reportgen.analysis.comparison.field import Entrant, Fix
+from reportgen.analysis.comparison.ranking import compare
 from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import GIVEN, ROOT, bell, config_for, forecasts, wave
 

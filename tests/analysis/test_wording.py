@@ -66,9 +66,9 @@ def test_an_uneven_verdict_says_which_way_predictions_run():
 
 
 def test_a_region_that_nearly_fired_is_named_beside_the_pass():
-    evaluation = thirds(stds=(0.9, 0.9, 1.23))
+    evaluation = thirds(stds=(0.9, 0.9, 1.19))
     region = finding(evaluation, "local-spread").regions[0]
-    assert (evaluation.status, region.where[0].high) == ("pass", None)
+    assert (evaluation.status, region.where[0].low) == ("pass", 201)
     assert region.place in evaluation.next_step
     assert thirds().next_step == "Nothing needs changing."
 

@@ -3,8 +3,8 @@
 import math
 
 from reportgen import words
-from reportgen.analysis.comparison import Obstacle, Ranked, Unranked, compare
-from reportgen.analysis.comparison_field import Entrant, Fix
+from reportgen.analysis.comparison.field import Entrant, Fix
+from reportgen.analysis.comparison.ranking import Obstacle, Ranked, Unranked, compare
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.results.base import severity
 from reportgen.results.comparison import Comparison

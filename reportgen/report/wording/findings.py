@@ -9,15 +9,12 @@ from reportgen.analysis.checks.result import (
     CheckResult,
     LevelShare,
     NotApplicable,
-    RegionEstimate,
     Shape,
 )
 from reportgen.analysis.evidence import FEWEST_ROWS, Evidence
 from reportgen.analysis.skill import Skill
-from reportgen.report.wording.places import region_in_words
-from reportgen.results.base import Verdict
+from reportgen.report.wording import local_findings
 from reportgen.results.checks import Check, Finding, Region
-from reportgen.rows.regions import value_in_words
 
 NOT_APPLICABLE: dict[NotApplicable, str] = {
     "too-few-rows": f"Calibration cannot be judged from fewer than {FEWEST_ROWS} rows.",
@@ -41,12 +38,6 @@ SHAPES: dict[Shape, str] = {
     "long-lower-tail": "Errors are skewed, with a long tail of measurements below the prediction",
     "clusters": "Errors fall into separate clusters",
     "level": "One level is out of line with the others",
-}
-FAULTS: dict[Verdict, str] = {
-    "over-confident": "too narrow",
-    "under-confident": "too wide",
-    "under-predicting": "too low",
-    "over-predicting": "too high",
 }
 BASELINES = {"featureless": "ignoring the features", "naive": "repeating the last known value"}
 # An estimate this far off, though not proven, is said to look wrong.
@@ -72,7 +63,7 @@ def finding_of(result: CheckResult, evidence: Evidence) -> Finding:
         regions=[
             Region(
                 where=region.where,
-                place=_place(region, evidence),
+                place=local_findings.place(region, evidence),
                 rows=region.rows // evidence.predictions.repeats,
                 mean_z=region.mean_z,
                 std_z=region.std_z,
@@ -101,14 +92,10 @@ def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
         case "crossing" if result.fired:
             return _extent(result)
         case "series" if result.regions:
-            return _wrong_series(result, evidence)
+            return local_findings.wrong_series(result, evidence)
         case "horizon" if result.regions:
-            return _wrong_horizons(result, evidence)
-    parts = [
-        f"{FAULTS[region.fault]} {_place(region, evidence, again=at > 0)}"
-        for at, region in enumerate(result.regions)
-    ]
-    return ", and ".join(parts) or None
+            return local_findings.wrong_horizons(result, evidence)
+    return local_findings.wrong_regions(result, evidence) or None
 
 
 def _bias(result: CheckResult, evidence: Evidence) -> str:
@@ -120,7 +107,7 @@ def _bias(result: CheckResult, evidence: Evidence) -> str:
     elif abs(mean) < 0.005:
         fact = "Measurements are centred on the predictions"
     else:
-        fact = f"Measurements average {_offset(mean)} the predictions"
+        fact = f"Measurements average {local_findings.offset(mean)} the predictions"
     return _with_doubt(fact, result, evidence, ideal=0)
 
 
@@ -161,34 +148,6 @@ def _with_doubt(fact: str, result: CheckResult, evidence: Evidence, ideal: float
     if pattern_of(result, evidence):
         return f"{fact}, but chance could explain that."
     return f"{fact}; a large fault is not yet ruled out."
-
-
-def _local_spread(result: CheckResult, evidence: Evidence) -> str:
-    def fact(region: RegionEstimate) -> str:
-        rest = "" if result.regions[1:] else f", against {words.fixed(region.rest_std_z)} elsewhere"
-        size = f"{words.fixed(region.std_z)} times their stated size"
-        return f"Errors are {size} {_place(region, evidence)}{rest}."
-
-    return _local(result, fact, ideal=1)
-
-
-def _local_bias(result: CheckResult, evidence: Evidence) -> str:
-    def fact(region: RegionEstimate) -> str:
-        rest = "" if result.regions[1:] else f", against {_offset(region.rest_mean_z)} elsewhere"
-        offset = f"{_offset(region.mean_z)} the predictions"
-        return f"Measurements run {offset} {_place(region, evidence)}{rest}."
-
-    return _local(result, fact, ideal=0)
-
-
-def _local(result: CheckResult, fact: Callable[[RegionEstimate], str], ideal: float) -> str:
-    if result.fired:
-        return " ".join(map(fact, result.regions))
-    if result.regions:
-        return f"{fact(result.regions[0])} Among so many places, chance could just explain that."
-    is_real = result.measured and result.measured.excludes(ideal)
-    reason = "by enough to matter" if is_real else "by more than chance allows"
-    return f"No region differs from the rest {reason}."
 
 
 def _shape(result: CheckResult, evidence: Evidence) -> str:
@@ -249,68 +208,14 @@ def baseline_in_words(evidence: Evidence) -> str:
     return BASELINES[evidence.skill.against if isinstance(evidence.skill, Skill) else "featureless"]
 
 
-def _series(result: CheckResult, evidence: Evidence) -> str:
-    wrong, count = _count_series(result, evidence)
-    if not result.fired:
-        return f"None of the {count:,} series differs from the rest by more than chance allows."
-    worst = result.regions[0]
-    lately = f"the latest {worst.latest_steps} steps of " if worst.latest_steps else ""
-    return (
-        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong. In {lately}"
-        f"{worst.where[0].category}, errors are {words.fixed(worst.std_z)} times their stated size "
-        f"and measurements run {_offset(worst.mean_z)} the predictions."
-    )
-
-
-def _horizon(result: CheckResult, evidence: Evidence) -> str:
-    if not result.fired:
-        return "No horizon is wrong by more than chance allows."
-    worst = result.regions[0]
-    return (
-        f"Errors are {words.fixed(worst.std_z)} times their stated size {_place(worst, evidence)}, "
-        f"and measurements there run {_offset(worst.mean_z)} the predictions."
-    )
-
-
-def _wrong_horizons(result: CheckResult, evidence: Evidence) -> str:
-    horizon = evidence.observations.horizon
-    assert horizon
-    parts = []
-    for fault, name in FAULTS.items():
-        if wrong := sorted(r.where[0].low or 0 for r in result.regions if r.fault == fault):
-            named = words.listed([value_in_words(horizon, value) for value in wrong], 4)
-            parts.append(f"{name} at {'horizons' if wrong[1:] else 'horizon'} {named}")
-    return ", and ".join(parts)
-
-
-def _wrong_series(result: CheckResult, evidence: Evidence) -> str:
-    wrong, count = _count_series(result, evidence)
-    names = [words.shortened(region.where[0].category or "", 40) for region in result.regions]
-    return f"wrong for {wrong:,} of {count:,} series ({words.listed(names, 3, wrong)})"
-
-
-def _count_series(result: CheckResult, evidence: Evidence) -> tuple[int, int]:
-    assert evidence.series_tests
-    count = int(np.count_nonzero(evidence.series_tests.sizes))
-    return round((result.estimate or 0) * count), count
-
-
-def _place(region: RegionEstimate, evidence: Evidence, again: bool = False) -> str:
-    return region_in_words(region.where, evidence.for_scans.features, again)
-
-
-def _offset(mean_z: float) -> str:
-    return f"{words.fixed(abs(mean_z))} sigma {'above' if mean_z >= 0 else 'below'}"
-
-
 MESSAGES: dict[Check, Callable[[CheckResult, Evidence], str]] = {
     "bias": _bias,
     "spread": _spread,
-    "local-spread": _local_spread,
-    "local-bias": _local_bias,
+    "local-spread": local_findings.spread,
+    "local-bias": local_findings.bias,
     "shape": _shape,
     "crossing": _crossing,
     "skill": _skill,
-    "series": _series,
-    "horizon": _horizon,
+    "series": local_findings.series,
+    "horizon": local_findings.horizon,
 }

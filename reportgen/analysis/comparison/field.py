@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.analysis.baselines import baseline_of
-from reportgen.analysis.comparison_pairs import log_ratio
-from reportgen.analysis.comparison_scores import Match, Scored, Tournament
+from reportgen.analysis.comparison.pairs import log_ratio
+from reportgen.analysis.comparison.scores import Match, Scored, Tournament
 from reportgen.analysis.stats.estimates import Estimate
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import main_pair

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.analysis.comparison_pairs import PairedLosses, series_codes
+from reportgen.analysis.comparison.pairs import PairedLosses, series_codes
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats, Ints, Mask, Selection
 from reportgen.forecasts import scores

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.comparison_field import Entrant, Field
-from reportgen.analysis.comparison_scores import Scored
+from reportgen.analysis.comparison.field import Entrant, Field
+from reportgen.analysis.comparison.scores import Scored
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair, main_pair
 from reportgen.results.comparison import Comparison

@@ -1,0 +1,1 @@
+"""Which of several models scores best, and whether the data can tell."""
