@@ -49,7 +49,7 @@ def test_conductivity_that_spans_decades_is_told_to_take_logs(real_data, tmp_pat
     target = "Conductivity (measured) (S/cm)"
     [evaluation] = run(tmp_path, real_data / "p3ht.csv", target, {"m": GP}).evaluations
     assert evaluation.verdict == "uneven"
-    assert "log-target" in [action.id for action in evaluation.actions]
+    assert "log" in [action.changes.get("transform") for action in evaluation.actions]
 
 
 def test_engel_needs_bands_that_widen(real_data, tmp_path):

@@ -11,7 +11,7 @@ from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
 from reportgen.report.wording import causes
-from reportgen.report.wording.corrections import correction_as_step, correction_in_words
+from reportgen.report.wording.corrections import Found, correction_as_step, correction_in_words
 from reportgen.report.wording.verdict import next_step_without_fault, what_would_settle_it
 from reportgen.results.actions import Action, Recommendation
 
@@ -20,6 +20,7 @@ RECALIBRATION_NOTES = {
     "conformal": "Split conformal calibration guarantees coverage only on average over "
     "independent rows like these (marginally), not in every region. Its quantiles are sorted.",
 }
+LARGE_GAIN = 0.1
 NOISE_REMEDIES = ("add-noise", "add-stated-noise")
 
 
@@ -31,8 +32,11 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
     )
     named = correction.columns.model if model.columns() and not model.recalibrate else {}
     sigma_key = next((key for key in ("std", "variance") if key in named), None)
-    noise_fits = bool(helped) and helped[0].id in NOISE_REMEDIES
-    slips = causes.suspected_slips(diagnosis, sigma_key, noise_fits)
+    is_explained = any(
+        best.remedy.id in NOISE_REMEDIES or (best.remedy.refit and best.gain.share > LARGE_GAIN)
+        for best in advice.helped[:1]
+    )
+    slips = causes.suspected_slips(diagnosis, sigma_key, is_explained)
     likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
     own_note = RECALIBRATION_NOTES.get(model.recalibrate or "")
     return Recommendation(
@@ -102,7 +106,10 @@ def _text(trial: Trial, predicted: Predicted, diagnosis: Diagnosis) -> str:
         return f"{refit.text} Then set the error bars from past errors."
     # The verdict on a recalibrated model says nothing of its raw spread.
     std_z = 0 if predicted.case.config.recalibrate else diagnosis.finding("spread").estimate or 0
-    step = correction_as_step(trial.correction, trial.raw, predicted.case.dataset.target, std_z)
+    is_biased = diagnosis.finding("bias").fired or diagnosis.finding("local-bias").fired
+    step = correction_as_step(
+        trial.correction, trial.raw, Found(predicted.case.dataset.target, std_z, is_biased)
+    )
     if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
         return f"In place of the present recalibration, {_lowered(step)}"
     return step

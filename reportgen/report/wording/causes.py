@@ -28,11 +28,11 @@ NEAR_ZERO = 0.25
 MOST_ROWS_LOOKED_AT = 20_000
 
 
-def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: bool) -> list[str]:
+def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, is_explained: bool) -> list[str]:
     """Signs of a mistake in the input, which no correction should paper over.
 
-    `sigma_key` is "std" or "variance" when sigma is a column that the user named. `noise_fits`
-    says that adding noise is the best explanation that was tried.
+    `sigma_key` is "std" or "variance" when sigma is a column that the user named. `is_explained`
+    says that the best change tried, added noise or a refit, accounts for the errors as they are.
     """
     evidence = diagnosis.evidence
     bias, spread = diagnosis.finding("bias"), diagnosis.finding("spread")
@@ -42,10 +42,8 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, noise_fits: boo
         slips.append("Sigma is 0 in every row. For intervals, use `recalibrate: conformal`.")
     elif spread.fired and spread.outliers:
         slips.append(f"Find out why sigma is 0 in {words.rows_named(spread.outliers, 5)}.")
-    elif spread.fired:
-        key = None if noise_fits else sigma_key
-        slips += _mixed_up_column(evidence, spread, key)
-    slips = slips or _few_wild_rows(diagnosis)
+    elif not is_explained:
+        slips += _mixed_up_column(evidence, spread, sigma_key) or _few_wild_rows(diagnosis)
     if bias.fired and abs(bias.estimate or 0) > max(IMPLAUSIBLE_BIAS, spread.estimate or 0):
         slips.append("Check that predictions and measurements are in the same units.")
     if crossing.fired and (crossing.estimate or 0) > 0.9:
@@ -100,18 +98,18 @@ def _bounds(rows: Observations, lower: Floats, upper: Floats) -> list[str]:
     sides += [f"above {high:g}"] if ceiling is not None else []
     ends = ", ".join(f"{end:g}" if np.isfinite(end) else "null" for end in (low, high))
     return [
-        f"Intervals reach {' and '.join(sides)}, and no measurement does. If the target cannot, "
-        f"add `bounds: [{ends}]` to the dataset."
+        f"Intervals reach {' and '.join(sides)}, though no measurement does. If the target cannot "
+        f"go there, add `bounds: [{ends}]` to the dataset."
     ]
 
 
 def _limit(observed: Floats, ends: Floats, usual: float) -> float | None:
-    """A ceiling that many measurements lie on, or a usual one that many intervals pass."""
+    """The usual ceiling if many intervals pass it. Without one, a top that many rows lie on."""
     top = float(observed.max())
-    on_top = np.sum(observed == top)
+    on_top, limit = np.sum(observed == top), usual if np.isfinite(usual) else top
     piles_up = on_top > max(3, MANY_ON_LIMIT * len(observed))
-    if piles_up and on_top > 2 * len(observed) / len(np.unique(observed)) and (ends > top).any():
-        return top
+    if piles_up and on_top > 2 * len(observed) / len(np.unique(observed)) and (ends > limit).any():
+        return limit
     return usual if np.mean(ends > usual) > MANY_BEYOND else None
 
 
@@ -187,7 +185,7 @@ def _few_wild_rows(diagnosis: Diagnosis) -> list[str]:
 def _mixed_up_column(evidence: Evidence, spread: CheckResult, key: str | None) -> list[str]:
     """Notice a variance given under the key `std`, or the reverse."""
     # A slight fault says nothing: near a sigma of 1, both readings fit.
-    if key is None or spread.estimate is None or 1 / 1.5 < spread.estimate < 1.5:
+    if not (key and spread.fired and spread.estimate) or 1 / 1.5 < spread.estimate < 1.5:
         return []
     power, other = (0.5, "variance") if key == "std" else (2, "std")
     forecast = evidence.judged.forecast

@@ -1,6 +1,7 @@
 """What a correction does, in plain words."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,15 @@ FEW_ROWS = 150
 LONGEST_STEP = 120
 MOST_ROWS_DESCRIBED = 20_000
 THIRDS = ("low", "in the middle of its range", "high")
+
+
+class Found(NamedTuple):
+    """What the verdict says, with which an instruction must keep in step."""
+
+    target: str
+    std_z: float
+    """0 if unknown."""
+    is_biased: bool
 
 
 def correction_in_words(correction: Correction) -> str:
@@ -50,15 +60,10 @@ def correction_in_words(correction: Correction) -> str:
     return words.listed(parts) or "no change"
 
 
-def correction_as_step(correction: Correction, raw: Predictions, target: str, std_z: float) -> str:
-    """As an instruction, which says where the error bars were wrong if it varies.
-
-    `std_z` is the spread that the verdict states, so a departure from it is explained.
-    """
+def correction_as_step(correction: Correction, raw: Predictions, found: Found) -> str:
+    """As an instruction, which says where the error bars were wrong if it varies."""
     if correction.method not in (None, "sort") and raw.forecast.crossings().any():
-        step = correction_as_step(
-            correction, replace(raw, forecast=raw.forecast.sorted()), target, std_z
-        )
+        step = correction_as_step(correction, replace(raw, forecast=raw.forecast.sorted()), found)
         return f"Sort each row’s quantiles. Then {step[0].lower()}{step[1:]}"
     learnt = correction.parameters
     if learnt is None:
@@ -71,15 +76,15 @@ def correction_as_step(correction: Correction, raw: Predictions, target: str, st
             "which seem to leave it out."
         )
     if isinstance(learnt, Rescaling) and not learnt.effects:
-        return _plain_rescaling(learnt, raw, std_z)
-    changes = _changes(correction, raw, target)
+        return _plain_rescaling(learnt, raw, found.std_z)
+    changes = _changes(correction, raw, found)
     if isinstance(learnt, Rescaling):
         return words.sentence("; ".join(changes) or f"have the {correction_in_words(correction)}")
     if correction.method == "conformal":
         return "Set each end of the intervals from past errors (conformal calibration)."
     if not changes:
         return "Shape the error bars like past errors, with room for their rare large ones."
-    is_narrowed = std_z > 1 + SLIGHT_FACTOR and _narrows(correction, raw)
+    is_narrowed = found.std_z > 1 + SLIGHT_FACTOR and _narrows(correction, raw)
     ending = "but keep room for the rare large misses" if is_narrowed else "as past errors show"
     return words.sentence(f"{'; '.join(changes)}, {ending}")
 
@@ -100,7 +105,8 @@ def _plain_rescaling(rescaling: Rescaling, raw: Predictions, std_z: float) -> st
         return words.sentence(step)
     if 0 < log_factor / (stated or np.inf) < 1 and len(raw.keys) < FEW_ROWS:
         return words.sentence(f"{step} and no more, since so few rows may overstate the fault")
-    return words.sentence(f"{step}, to fit the latest errors" if raw.observations.order else step)
+    lately = f", since errors have lately been {'larger' if log_factor > stated else 'smaller'}"
+    return words.sentence(step + lately if raw.observations.order else step)
 
 
 def _shift(rescaling: Rescaling, up: str, down: str) -> str:
@@ -114,7 +120,7 @@ def _narrows(correction: Correction, raw: Predictions) -> bool:
     return bool(np.mean(new.unbounded.scale < raw.forecast.scale) > 2 / 3)
 
 
-def _changes(correction: Correction, raw: Predictions, target: str) -> list[str]:
+def _changes(correction: Correction, raw: Predictions, found: Found) -> list[str]:
     """Read off the rows themselves, since effects that overlap may cancel."""
     raw = raw.take(slice(None, None, 1 + len(raw.keys) // MOST_ROWS_DESCRIBED))
     inputs, old = Inputs.of(raw.observations), raw.forecast.unbounded
@@ -130,11 +136,14 @@ def _changes(correction: Correction, raw: Predictions, target: str) -> list[str]
     regions = [Regions.along(column.take(usable), 3) for column in columns]
     shifts = (new.quantile(0.5) - old.quantile(0.5))[usable] / new.scale[usable]
     factors = np.log(new.scale[usable] / old.scale[usable])
-    found = (
-        _pattern(factors / SLIGHT_FACTOR, regions, ("narrow", "widen"), "the error bars", target),
-        _pattern(shifts / SLIGHT_SHIFT, regions, ("lower", "raise"), "the predictions", target),
+    target = found.target
+    sizing = _pattern(
+        factors / SLIGHT_FACTOR, regions, ("narrow", "widen"), "the error bars", target
     )
-    patterns = [pattern for pattern in found if pattern]
+    moving = _pattern(shifts / SLIGHT_SHIFT, regions, ("lower", "raise"), "the predictions", target)
+    if sizing and sizing.endswith("the error bars"):
+        sizing += f" to about {words.number(np.exp(factors.mean()), 2)} times their width"
+    patterns = list(filter(None, [sizing, moving if found.is_biased or not sizing else None]))
     if sum(map(len, patterns)) <= LONGEST_STEP:
         return patterns
     is_mostly_shift = np.mean((shifts / SLIGHT_SHIFT) ** 2) > np.mean(
