@@ -43,7 +43,7 @@ def test_commands(clone, code):
 
 # What the prose around each page's examples leads the reader to expect.
 PRINTED = {
-    "commands": r"range warn over-confident",
+    "python": r"range warn over-confident",
     "figures": r"the error bars can be trusted",
     "fixes": r"\[7\.\d+\] \[14\.\d+\]",
     "own-model": r"ridge well-calibrated\nline uneven",

@@ -41,7 +41,13 @@ class Diagnosis:
         if series and faults is not None and 0 < (results["series"].estimate or 0) < 0.5:
             is_right = faults[series.values.astype(int)] == 0
             rest = replace(evidence, predictions=evidence.predictions.take(is_right))
-        return [results.get(entry.name) or entry.run(rest, entry.rate) for entry in CHECKS]
+        results |= {e.name: e.run(rest, e.rate) for e in CHECKS if e.skips_wrong_series}
+        horizon = results["horizon"]
+        places = [place for r in results.values() if r.fired for place in r.regions]
+        named = {stretch.along for place in places for stretch in place.where}
+        if not horizon.fired and horizon.along in named:
+            results["horizon"] = CheckResult.skipped("horizon", "found-as-region")
+        return [results[entry.name] for entry in CHECKS]
 
     @cached_property
     def fired(self) -> list[CheckResult]:

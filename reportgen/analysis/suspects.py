@@ -66,6 +66,7 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
         Miss(
             row=rows[at],
             id=(_text(ids, at) or None) if ids else None,
+            place=_place(observations, at),
             measured=observed[at],
             expected=centre[at],
             interval=(lower[at], upper[at]),
@@ -161,6 +162,14 @@ def look_again_table(listed: LookAgain, evidence: Evidence) -> pl.DataFrame:
     )
     clashes = {name: f"{name} (input)" for name in settings.columns if name in table.columns}
     return table.hstack(settings.rename(clashes))
+
+
+def _place(observations: Observations, at: int) -> str | None:
+    if (series := observations.series) is None:
+        return None
+    parts = [_text(key, at) for key in (series, observations.order) if key]
+    horizon = observations.horizon
+    return ", ".join([*parts, f"horizon {_text(horizon, at)}"] if horizon else parts)
 
 
 def _text(feature: Feature, at: int) -> str:

@@ -30,8 +30,8 @@ def hub_config(options: Options) -> Keys | None:
     of_truth = replace(options, file=Path(truth_file), given=kept)
     truth = of_truth.table()
     target = truth.column(options.targets[0]).name
-    # The largest is the most likely to have every target.
-    file = max(table_files(Path(), str(forecasts)), key=_size, default=forecasts)
+    files = table_files(Path(), str(forecasts))
+    file = max(files, key=_size, default=forecasts)  # The most likely to have every target.
     reading = options.reading().model_copy(update={"sheet": None})
     table = read_table(file, reading, hub_files.VALUE_NAMES)
     if hub_columns(table) is None:
@@ -51,8 +51,9 @@ def hub_config(options: Options) -> Keys | None:
                 "a config with `kind: hub`, and name them under `join`."
             )
         join = {day.name: date.name, **join}
-    name = name_of(forecasts)
-    name = forecasts.parent.name if name.endswith(f"-{forecasts.parent.name}") else name
+    # A team's files are named after its folder. With several teams, each gets its own name.
+    teams = {one.parent.name for one in files if name_of(one).endswith(f"-{one.parent.name}")}
+    name = teams.pop() if len(teams) == 1 else name_of(forecasts)
     models = _model(name, forecasts, where, join, options)
     return {"datasets": {name_of(of_truth.file): of_truth.dataset()}, "models": models}
 

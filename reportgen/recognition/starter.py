@@ -11,7 +11,7 @@ from reportgen.config.loading import load_config
 from reportgen.errors import InputError
 from reportgen.readers.loading import load_datasets
 from reportgen.recognition.options import Keys
-from reportgen.recognition.suggestion import STAND_IN_PREFIX, suggest_config
+from reportgen.recognition.suggestion import suggest_config
 from reportgen.rows.dataset import Training
 
 _REMARKS = {
@@ -37,7 +37,7 @@ _MODEL_IDEAS = {
     "gp": {"kernel": "matern32  # or matern12, matern52 (default), rbf, rational_quadratic"},
     "quantile": {"method": "spline  # or linear (default), noncrossing, boosting"},
 }
-_RECALIBRATION_IDEA = {"recalibrate": "scale  # or shift-scale, conformal"}
+_RECALIBRATION_IDEA = {"recalibrate": "scale  # or shift-scale, adaptive, noise, conformal"}
 
 
 def starter_text(
@@ -71,7 +71,7 @@ def starter_text(
     ]
     for model, keys in config["models"].items():
         ideas = _MODEL_IDEAS.get(keys["kind"], {}) | _RECALIBRATION_IDEA
-        lines += _section(model.removeprefix(STAND_IN_PREFIX), keys, ideas, config_folder)
+        lines += _section(model, keys, ideas, config_folder)
     return "\n".join(lines) + "\n"
 
 

@@ -28,9 +28,6 @@ from reportgen.recognition.options import Keys, Options, name_of
 from reportgen.recognition.predictions import MODEL_NAME, Recogniser
 from reportgen.words import listed
 
-STAND_IN_PREFIX = "reportgen-"
-"""Marks a model that the user did not make."""
-
 _MOST_UNPENALISED = 150
 """With more columns, linear quantiles are slow and overfit."""
 _ERRORS = re.compile(r"(?i)err|resid")
@@ -190,7 +187,7 @@ def _stand_in(table: Table, target: str, features: list[str] | None) -> tuple[Ke
         if len(features or table.names) > _MOST_UNPENALISED:
             name, fitted = "ridge", "a Bayesian ridge regression"
             keys = {"kind": "estimator", "class": "sklearn.linear_model.BayesianRidge"}
-    return {STAND_IN_PREFIX + name: keys}, (
+    return {name: keys}, (
         f"No predictions were found in {table.origin.name}, so reportgen fitted {fitted}. To judge "
         "your own, name their columns, as with --mean and --std."
     )

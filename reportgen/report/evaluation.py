@@ -21,12 +21,13 @@ from reportgen.results.evaluation import Evaluation
 def describe_model(
     predicted: Predicted, diagnosis: Diagnosis, advice: Advice, ranking: Ranking | None
 ) -> JudgedModel:
+    sigma = sigma_ranking(diagnosis)
     parts: list[Part] = [
         judgement(diagnosis, stand_in(predicted)),
         recommendation(predicted, diagnosis, advice),
         model_details(predicted),
-        sigma_ranking(diagnosis),
-        experiments(predicted, diagnosis, ranking),
+        sigma,
+        experiments(predicted, diagnosis, ranking, sigma.sigma_ranking),
     ]
     fields = {name: value for part in parts for name, value in part}
     fields["metrics"] = {name: value for part in parts for name, value in part.metrics.items()}

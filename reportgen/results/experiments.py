@@ -28,6 +28,8 @@ class Miss(Result):
 
     row: int
     id: str | None = None
+    place: str | None = None
+    """Its series, date and horizon, where the table has series."""
     measured: float
     expected: float
     interval: Interval

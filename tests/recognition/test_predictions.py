@@ -175,16 +175,14 @@ def test_what_a_file_cannot_tell_is_asked(suggest, header, options, words):
 )
 def test_inputs_are_not_taken_for_predictions(suggest, header, options):
     config = suggest(table(header), **options)
-    assert config["models"] == {"reportgen-gp": {"kind": "gp"}}
+    assert config["models"] == {"gp": {"kind": "gp"}}
     assert "reportgen fitted a Gaussian process" in config["notes"]
 
 
 def test_answers_to_a_survey_are_no_quantiles(suggest):
     answers = np.random.default_rng(1).integers(1, 6, (60, ROWS))
     columns = {f"Q{at + 1}": one for at, one in enumerate(answers)}
-    assert list(suggest({"y": answers.mean(axis=0) + X / 9, **columns})["models"]) == [
-        "reportgen-gp"
-    ]
+    assert list(suggest({"y": answers.mean(axis=0) + X / 9, **columns})["models"]) == ["gp"]
 
 
 @pytest.mark.parametrize("name", ["draw", "Sample ", "Messung "])
@@ -231,5 +229,5 @@ def test_a_file_without_predictions_gets_a_model(suggest, rows, kind):
 def test_a_long_and_wide_file_gets_a_penalised_model(suggest):
     values = np.random.default_rng(0).integers(9, size=(160, 5001))
     config = suggest({f"bit{at}": one for at, one in enumerate(values)}, "bit0")
-    assert config["models"]["reportgen-ridge"]["class"].endswith("BayesianRidge")
+    assert config["models"]["ridge"]["class"].endswith("BayesianRidge")
     load_config(config)

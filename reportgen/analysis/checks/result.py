@@ -29,6 +29,7 @@ NotApplicable = (
         "cannot-cross",
         "no-series",
         "no-horizons",
+        "found-as-region",
         "no-baseline",
     ]
 )

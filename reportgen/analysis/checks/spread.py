@@ -60,6 +60,10 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
     errors, parts = evidence.errors, evidence.variance_parts
     if errors.is_exact:
         low, high = std_bounds(parts, rate, heaviness(evidence, rate))
+        # Slow errors hide part of their variance in their mean. The parts allow for that, but no
+        # alarm may rest on more than the errors' whole mean square.
+        seen, allowed = errors.mean**2 + errors.std**2, sum(part.variance for part in parts)
+        low *= np.sqrt(seen / allowed) if allowed > seen else 1
     else:
         normal, widening = float(-ndtri(rate / 2)), _widening(evidence, rate)
         low, high = (

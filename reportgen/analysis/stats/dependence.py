@@ -149,11 +149,8 @@ class Dependence:
             spent = slowness = 1.0
             if clusters is self.steps:
                 within = clusters.inflation(sums, variance * self.rows)
-                spent = min(
-                    self._memory(sums, within),
-                    max(count / 2, 1),
-                )
-                slowness = self._carried(_slowness(sums, max(1.0, variance / expected)), within)
+                spent = min(self._memory(sums, within), max(count / 2, 1))
+                slowness = self._carried(_slowness(sums, variance / expected, self.overlap), within)
             between = float(sums**2 @ (1 / clusters.sizes)) / self.rows
             # All that a lone cluster shows of its shock is the mean.
             unbiased = between * count / (count - spent) if count > 1 else errors.mean() ** 2
@@ -201,13 +198,16 @@ class Dependence:
         return 1 + (factor - 1) * min(1.5 * (1 - 1 / within.factor), 1)
 
 
-def _slowness(sums: Floats, excess: float) -> float:
+def _slowness(sums: Floats, excess: float, overlap: int) -> float:
     """The inflation of squares between steps, whose correlation is the square of the errors' own.
 
     Errors far larger than stated also jump further from step to step than a right forecast's
-    could, however correlated. Only the correlation that would fit a right one counts.
+    could, however correlated. Only the correlation that would fit a right one counts. For as long
+    as forecasts overlap, small jumps likewise fit a right forecast whose errors are slow.
     """
-    correlations = np.maximum(1 - excess * (1 - autocorrelations(sums)), 0)
+    measured = autocorrelations(sums)
+    jumps = np.where(np.arange(len(measured)) < overlap, excess, max(1.0, excess))
+    correlations = np.maximum(1 - jumps * (1 - measured), 0)
     return 1 + 2 * float(correlations @ correlations)
 
 

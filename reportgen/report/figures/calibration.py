@@ -208,5 +208,6 @@ def _qq_reading(view: View, x: Floats, z: Floats) -> str:
 
 def _heading(view: View) -> str:
     errors = view.evidence.errors
-    spread = f" · Std(z) {words.fixed(errors.std)}" if len(errors.levels) > 1 else ""
-    return f"Mean(z) {words.fixed(errors.mean)}{spread} · {view.diagnosis.verdict}"
+    about = "" if errors.is_exact else "≈ "
+    spread = f" · Std(z) {about}{words.fixed(errors.std)}" if len(errors.levels) > 1 else ""
+    return f"Mean(z) {about}{words.fixed(errors.mean)}{spread} · {view.diagnosis.verdict}"

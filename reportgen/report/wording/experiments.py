@@ -8,6 +8,7 @@ from reportgen.analysis.suspects import find_suspects
 from reportgen.models.predicting import Predicted
 from reportgen.results.base import Verdict
 from reportgen.results.experiments import Candidate, Experiments, LookAgain
+from reportgen.results.sigma_ranking import SigmaRanking
 
 CANDIDATES_SHOWN = 5
 SLIM_CHANCE = 0.01
@@ -32,14 +33,16 @@ OPTIMISATION: dict[Verdict, str] = {
 }
 
 
-def experiments(predicted: Predicted, diagnosis: Diagnosis, ranking: Ranking | None) -> Experiments:
+def experiments(
+    predicted: Predicted, diagnosis: Diagnosis, ranking: Ranking | None, sigma: SigmaRanking | None
+) -> Experiments:
     target = predicted.case.dataset.target
     shown = ranking.first(CANDIDATES_SHOWN) if ranking else []
     proposal = None
     if ranking and ranking.sign and shown:
         proposal = _next_experiment(ranking, shown[0], target, diagnosis.verdict)
     return Experiments(
-        optimisation=_optimisation(predicted, diagnosis, ranking),
+        optimisation=_optimisation(predicted, diagnosis, ranking, sigma),
         next_experiment=proposal,
         candidates=shown,
         candidates_caption=_caption(ranking, target) if ranking else None,
@@ -89,13 +92,15 @@ def _caption(ranking: Ranking, target: str) -> str:
 
 
 def _optimisation(
-    predicted: Predicted, diagnosis: Diagnosis, ranking: Ranking | None
+    predicted: Predicted, diagnosis: Diagnosis, ranking: Ranking | None, sigma: SigmaRanking | None
 ) -> str | None:
     if not predicted.case.dataset.config.goal and predicted.case.config.kind != "gp":
         return None
     if not diagnosis.evidence.forecast.scale.any():
         return "Without error bars, an optimiser cannot weigh exploring against exploiting."
     meaning = OPTIMISATION[diagnosis.verdict]
+    if diagnosis.status == "pass" and sigma and sigma.conclusion == "constant-better":
+        meaning = "These error bars are right overall, but do not show where to explore."
     if ranking is None or ranking.basis != "improvement" or ranking.already_run.all():
         return meaning
     return " ".join([meaning, *_picks(ranking)])

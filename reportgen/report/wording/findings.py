@@ -29,6 +29,7 @@ NOT_APPLICABLE: dict[NotApplicable, str] = {
     "cannot-cross": "Only separately stated quantiles can cross.",
     "no-series": "There are no series to compare.",
     "no-horizons": "There are no horizons to compare.",
+    "found-as-region": "Horizons differ: the check by region names the stretch.",
     "no-baseline": "Skill needs 8 rows in 3 groups, and predictions and a target that vary.",
 }
 SHAPES: dict[Shape, str] = {

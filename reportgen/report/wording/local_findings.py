@@ -55,8 +55,7 @@ def series(result: CheckResult, evidence: Evidence) -> str:
     lately = f"the latest {worst.latest_steps} steps of " if worst.latest_steps else ""
     return (
         f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong. In {lately}"
-        f"{worst.where[0].category}, errors are {words.fixed(worst.std_z)} times their stated size "
-        f"and measurements run {offset(worst.mean_z)} the predictions."
+        f"{worst.where[0].category}, {_fault(worst)}."
     )
 
 
@@ -64,10 +63,13 @@ def horizon(result: CheckResult, evidence: Evidence) -> str:
     if not result.fired:
         return "No horizon is wrong by more than chance allows."
     worst = result.regions[0]
-    return (
-        f"Errors are {words.fixed(worst.std_z)} times their stated size {place(worst, evidence)}, "
-        f"and measurements there run {offset(worst.mean_z)} the predictions."
-    )
+    return words.sentence(f"{_fault(worst)} {place(worst, evidence)}")
+
+
+def _fault(part: RegionEstimate) -> str:
+    if part.fault in ("over-confident", "under-confident"):
+        return f"errors are {words.fixed(part.std_z)} times their stated size"
+    return f"measurements run {offset(part.mean_z)} the predictions"
 
 
 def wrong_regions(result: CheckResult, evidence: Evidence) -> str:

@@ -7,6 +7,7 @@ from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult, Shape
 from reportgen.analysis.checks.spread import LARGE_SPREAD
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import WIDTH, Evidence
+from reportgen.analysis.skill import Skill
 from reportgen.config.thresholds import Thresholds
 from reportgen.report.wording.breakdowns import breakdown_of, change_of
 from reportgen.report.wording.findings import (
@@ -94,7 +95,20 @@ def headline(diagnosis: Diagnosis, stand_in: str | None = None) -> str:
     if (order := diagnosis.history.observations.order) and diagnosis.change is not None:
         since = value_in_words(order, diagnosis.change)
         clauses.append(f"since {since}" if order.is_date else f"since {order.name} {since}")
-    return words.sentence(", ".join([*clauses, _meaning(diagnosis, "the" if stand_in else "its")]))
+    opening = ", ".join([*clauses, _meaning(diagnosis, "the" if stand_in else "its")])
+    return " ".join([words.sentence(opening), *_lack_of_skill(diagnosis)])
+
+
+def _lack_of_skill(diagnosis: Diagnosis) -> list[str]:
+    """Right error bars around useless predictions must not read as praise."""
+    skill, evidence = diagnosis.finding("skill"), diagnosis.evidence
+    if diagnosis.verdict == "uninformative" or skill.estimate is None or skill.estimate > 0:
+        return []
+    # Repeating the last value is the best forecast of a random walk, so equalling it is no fault.
+    if isinstance(evidence.skill, Skill) and evidence.skill.against == "naive":
+        return []
+    rows = "groups that it has not seen" if evidence.observations.groups is not None else "new rows"
+    return [f"On {rows}, it has so far done no better than {baseline_in_words(evidence)}."]
 
 
 def pattern_in_words(result: CheckResult, evidence: Evidence, its: str = "its") -> str:
@@ -199,8 +213,9 @@ def what_would_settle_it(diagnosis: Diagnosis) -> str:
         evidence.independent_rows < min(0.8 * evidence.rows, 2 * ROWS_TO_PASS)
         or evidence.inflation.dof < 10
     ):
-        new = "times" if evidence.observations.order else "groups"
-        return f"About {more:,} more rows, from new {new}, would settle it."
+        order = evidence.observations.order
+        new = f"spread over new values of {order.name}" if order else "from new groups"
+        return f"About {more:,} more rows, {new}, would settle it."
     return f"About {more:,} more rows would settle it."
 
 
