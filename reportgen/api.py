@@ -135,7 +135,8 @@ def _workers(
     if cluster:
         return Workers(progress).helped_by_cluster(cluster)
     fits = any(model.is_fitted for model in config_file.config.models.values())
-    # On large tables the helpers start idle. On small ones this process does, once it has fitted.
+    # Helpers are idle while a large table is judged. With a small one this process is, once it has
+    # fitted, and so it loads the PDF renderer itself.
     size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
     needed = {
         "reportgen.models.catalogue": fits,
@@ -143,7 +144,8 @@ def _workers(
         "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
     }
     modules = [module for module, is_needed in needed.items() if is_needed]
-    return Workers(progress).helped_by_processes(jobs, modules)
+    first = 1 if fits and size > LARGE_INPUT_BYTES else len(modules)
+    return Workers(progress).helped_by_processes(jobs, modules[:first], later=modules[first:])
 
 
 def _unchanged(stored: StoredRun, folder: OutputFolder) -> Report:

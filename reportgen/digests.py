@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,9 +13,18 @@ T = TypeVar("T")
 FileState = tuple[int, int, int, int] | None
 
 READ_ATTEMPTS = 3
+LARGE_BYTES = 16_000_000
 
 
 def sha256_of(path: Path) -> str:
+    """A large file is read once while it stays untouched. A small one can be rewritten within one
+    tick of the clock, and so is always read."""
+    digest = _digest if path.stat().st_size > LARGE_BYTES else _digest.__wrapped__
+    return digest(path.absolute(), state_of(path))
+
+
+@lru_cache(maxsize=64)
+def _digest(path: Path, _state: FileState) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

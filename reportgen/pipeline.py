@@ -52,7 +52,7 @@ def make_report(
     folder, fingerprint, formats = destination
     with folder.new_run(record.created, fingerprint, config.keep, renderer.index) as run:
         earlier = [stored.results for stored in run.history]
-        results = renderer.write(run.path, results, earlier, formats, workers)
+        results = renderer.write(run, results, earlier, formats, workers)
         files = sorted(files_in(run.path))
     results = results.model_copy(update={"problems": [*results.problems, *run.problems]})
     return renderer.report(results, earlier, folder.path, files, run.set_aside)

@@ -56,6 +56,7 @@ class Workers:
         self._has_helpers = self._has_cluster = False
         self._couriers_away = 0
         self._preloaded: Sequence[str] = ()
+        self._late_imports: list[Callable[[], None]] = []
         self._progress, self._known, self._done = progress, 0, 0
 
     def submit(
@@ -72,7 +73,7 @@ class Workers:
         return task
 
     def helpers_load(self, module: str) -> bool:
-        """Whether processes on this machine import the module as they start."""
+        """Whether processes on this machine import the module before they need it."""
         return module in self._preloaded
 
     def work_until(self, wanted: Task[Any]) -> None:
@@ -90,15 +91,19 @@ class Workers:
                 self._count_done()
 
     @contextmanager
-    def helped_by_processes(self, jobs: int | None, modules: Sequence[str]) -> Iterator["Workers"]:
-        """Use `jobs` cores, this process included. Helpers start by importing `modules`."""
+    def helped_by_processes(
+        self, jobs: int | None, modules: Sequence[str], later: Sequence[str] = ()
+    ) -> Iterator["Workers"]:
+        """Use `jobs` cores, this process included. Helpers start by importing `modules`, and
+        import those for `later` once the first tasks have run out."""
         from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 
         helpers = (jobs or cpu_count()) - 1
         if helpers == 0 or not modules:
             yield self
             return
-        self._preloaded = modules
+        self._preloaded = [*modules, *later]
+        self._late_imports = [partial(_import_all, later)] * helpers if later else []
         executor = ProcessPoolExecutor(
             helpers, initializer=_start_helper, initargs=(os.getpid(), modules), env=ONE_THREAD
         )
@@ -159,6 +164,8 @@ class Workers:
         with self._changed:
             self._couriers_away -= 1
             while self._has_helpers:
+                if self._known and self._late_imports and not self._waiting:
+                    self.submit(self._late_imports.pop())
                 if task := next((task for task in self._waiting if not task.stays_here), None):
                     del self._waiting[task]
                     self._couriers_away += 1
@@ -212,6 +219,10 @@ def _start_helper(parent: int, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=_leave_with, args=[parent], daemon=True).start()
+    _import_all(modules)
+
+
+def _import_all(modules: Sequence[str]) -> None:
     for module in modules:
         # A missing system library is reported by the task that needs it, without its banner.
         with suppress(OSError), redirect_stdout(None):

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from reportgen import InputError
+from reportgen import InputError, digests
 from reportgen.digests import read_with_sha256
 
 WHOLE = b"y\n1\n2\n3\n"
@@ -35,3 +35,11 @@ def test_an_error_in_a_file_at_rest_is_raised_as_it_is(tmp_path):
     (path := tmp_path / "data.csv").write_bytes(b"\xff")
     with pytest.raises(UnicodeDecodeError):
         read_with_sha256(path, lambda: path.read_text("utf-8"))
+
+
+def test_a_large_file_that_changes_gets_a_new_digest(tmp_path, monkeypatch):
+    monkeypatch.setattr(digests, "LARGE_BYTES", 1)
+    path = tmp_path / "data.csv"
+    for content in (WHOLE, WHOLE, WHOLE + b"4\n"):
+        path.write_bytes(content)
+        assert digests.sha256_of(path) == hashlib.sha256(content).hexdigest()

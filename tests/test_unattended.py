@@ -20,6 +20,7 @@ from reportgen import api, cli
 from reportgen.results.run import Results
 from reportgen.store.folder import OutputFolder
 from reportgen.store.record import Fingerprint
+from reportgen.store.stored import read_manifest
 from tests.store.fake_runs import hold_open, top_files
 from tests.support import (
     COMMAND,
@@ -216,3 +217,15 @@ def test_a_stored_format_1_folder_opens_whole_and_grows(tmp_path):
     reportgen.run(write_project(tmp_path, forecasts()), out, ["html"], jobs=1)
     assert "was over-confident" in (out / "report.html").read_text("utf-8")
     assert (stored.path / "results.json").read_bytes() == original
+
+
+def test_tables_that_are_stored_early_are_published_like_the_rest(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
+    config = write_project(tmp_path, forecasts())
+    reportgen.run(config, tmp_path / "usual", ["json"], jobs=1)
+    monkeypatch.setattr("reportgen.store.publication.LARGE_BYTES", 0)
+    reportgen.run(config, tmp_path / "early", ["json"], jobs=1)
+    assert read_manifest(OutputFolder(tmp_path / "early").latest().path) == read_manifest(
+        OutputFolder(tmp_path / "usual").latest().path
+    )
+    assert top_files(tmp_path / "early") == top_files(tmp_path / "usual")

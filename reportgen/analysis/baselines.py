@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from reportgen.analysis.stats.dependence import step_codes
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import NormalForecast, QuantileForecast, scores, within
 from reportgen.forecasts.levels import inner
 from reportgen.forecasts.placement import compact
-from reportgen.rows.observations import Feature, Observations
+from reportgen.rows.observations import Feature, Observations, once_per_table
 from reportgen.rows.splits import count_units, k_fold
 
 FEWEST_ROWS = 8
@@ -47,6 +48,7 @@ def baseline_of(
     return Baseline("featureless", featureless)
 
 
+@once_per_table
 def featureless_losses(observations: Observations, levels: Sequence[float]) -> Floats:
     """Held-out WIS of the better of two forecasts: the target's quantiles, or a normal."""
     observed, shares = observations.observed, np.array(levels)
@@ -88,6 +90,7 @@ def _without_each_fold(observations: Observations, levels: Floats) -> tuple[Floa
     return quantiles, mean, std
 
 
+@once_per_table
 def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats | None:
     """WIS of a random walk from the last value known `horizon` steps earlier.
 
@@ -98,7 +101,7 @@ def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats 
     observed, order, series = observations.observed, observations.order, observations.series
     if order is None or len(inner(levels)) < len(levels):
         return None
-    times, step = np.unique(order.values, return_inverse=True)
+    times, step = step_codes(order)
     cells, cell = compact(step + (series.values.astype(np.int64) * len(times) if series else 0))
     values = np.empty(len(cells))
     values[cell] = observed
@@ -136,7 +139,7 @@ def _steps_ahead(horizon: Feature | None, order: Feature, times: Floats) -> Ints
     """The horizon in steps of the order, from 1. It may have been a duration, or begun at 0."""
     if horizon is None:
         return np.ones(len(order.values), np.int64)
-    stated = np.unique(horizon.values)
+    stated = step_codes(horizon)[0]
     step = np.median(np.diff(times)) / (DAY if order.is_date else 1)
     whole = np.round(stated / step)
     in_whole_steps = (

@@ -15,6 +15,7 @@ from reportgen.analysis.stats.dependence import Dependence, Inflation
 from reportgen.analysis.stats.estimates import VariancePart, share_estimate
 from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
+from reportgen.analysis.stats.panel import Panel
 from reportgen.arrays import Floats, Mask, generator
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.thresholds import Thresholds
@@ -183,10 +184,8 @@ class Evidence:
 
     @cached_property
     def series_tests(self) -> SeriesTests | None:
-        series = self.judged.observations.series
-        if series is None or np.ptp(series.values) == 0:
-            return None
-        return SeriesTests(series, self.errors, self.judged.dependence)
+        panel = Panel.of(self.judged.observations)
+        return SeriesTests(panel, self.errors) if panel else None
 
     @cached_property
     def crossings(self) -> Mask:

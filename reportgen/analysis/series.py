@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from reportgen.analysis.errors import Errors, Scores
-from reportgen.analysis.stats.dependence import Clusters, Dependence
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score
-from reportgen.arrays import Floats, Ints
+from reportgen.analysis.stats.panel import Lags, Panel
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.config.thresholds import Thresholds
-from reportgen.forecasts.placement import compact
 from reportgen.results.base import Verdict
 from reportgen.rows.observations import Feature
 
@@ -23,25 +22,30 @@ FAULTS: tuple[Verdict | None, ...] = (
     "over-predicting",
 )
 FEWEST_ROWS = 3
+# A right series stands out from wrong ones too. So it must be this many standard errors from ideal.
+OFF_IDEAL = 2.5
 # A series' own mean square is steadied by this many rows like the rest, to measure the scatter.
 STEADYING_ROWS = 10
 
 
 @dataclass(frozen=True)
 class SeriesTests:
-    feature: Feature
+    panel: Panel
     errors: Errors
-    dependence: Dependence
     history: "SeriesTests | None" = None
     """For the latest steps: the tests of all steps, which show how long errors last."""
 
-    @cached_property
-    def codes(self) -> Ints:
-        return self.feature.values.astype(np.intp)
+    @property
+    def feature(self) -> Feature:
+        return self.panel.series
 
-    @cached_property
+    @property
+    def codes(self) -> Ints:
+        return self.panel.codes
+
+    @property
     def sizes(self) -> Floats:
-        return np.bincount(self.codes, minlength=len(self.feature.categories or ())).astype(float)
+        return self.panel.sizes
 
     @cached_property
     def fits(self) -> tuple[Floats, Floats]:
@@ -50,25 +54,35 @@ class SeriesTests:
 
     def faults(self, limits: Thresholds, rate: float) -> Ints:
         """For each series its place in FAULTS: wrong in itself, and surely unlike the rest."""
-        errors, (means, stds) = self.errors, self.fits
         critical = -ndtri(rate / 4 / np.count_nonzero(self.sizes))
-        offset, size = self.scores
-        share = self.sizes / len(self.codes)
-        gap = (means - errors.mean) / np.maximum(1 - share, 1e-9) / max(1.0, errors.std)
-        typical = (
-            np.median(stds[self.sizes > 0]) if np.count_nonzero(self.sizes) > 2 else errors.std
-        )
-        has_width = errors.has_width
-        narrow = has_width & (size > critical) & (stds > limits.narrow_fail)
-        wide = has_width & (size < -critical) & (stds < 1 / limits.narrow_fail)
-        low = (offset > critical) & (gap > limits.local_bias) & (means > limits.bias_warn)
-        high = (offset < -critical) & (gap < -limits.local_bias) & (means < -limits.bias_warn)
-        narrow &= stds > limits.local_spread * min(typical, 1.0)
-        wide &= stds < max(typical, 1.0) / limits.local_spread
+        if np.abs(self.scores).max() <= critical:
+            return np.zeros(len(self.sizes), int)
+        (offset, size), (means, stds) = self.scores, self.fits
+        is_off = (np.abs(offset) > critical) & self._offset_matters(limits)
+        is_sized = (np.abs(size) > critical) & self._size_matters(limits)
+        low, high = is_off & (offset > 0) & (means > 0), is_off & (offset < 0) & (means < 0)
+        narrow, wide = is_sized & (size > 0) & (stds > 1), is_sized & (size < 0) & (stds < 1)
         # A series with both faults is known by the one that puts its errors further off.
         is_offset = (low | high) & (np.abs(means) > np.abs(stds - 1))
         choices = [is_offset & low, is_offset & high, narrow, wide, low, high]
         return np.select(choices, [3, 4, 1, 2, 3, 4], 0) * (self.sizes >= FEWEST_ROWS)
+
+    def _offset_matters(self, limits: Thresholds) -> Mask:
+        means, apart = self.fits[0], np.abs(self.fits[0] - self.errors.mean)
+        others = np.maximum(1 - self.sizes / len(self.codes), 1e-9)
+        return (
+            (apart / others / max(1.0, self.errors.std) > limits.local_bias)
+            & (np.abs(means) > limits.bias_warn)
+            & (np.abs(self.scores[0] * means) > OFF_IDEAL * apart)
+        )
+
+    def _size_matters(self, limits: Thresholds) -> Mask:
+        stds, overall = np.maximum(self.fits[1], 1e-12), max(self.errors.std, 1e-12)
+        typical = np.median(stds[self.sizes > 0]) if np.count_nonzero(self.sizes) > 2 else overall
+        least = max(limits.narrow_fail, limits.local_spread * min(typical, 1.0))
+        most = min(1 / limits.narrow_fail, max(typical, 1.0) / limits.local_spread)
+        is_real = np.abs(self.scores[1] * np.log(stds)) > OFF_IDEAL * np.abs(np.log(stds / overall))
+        return ((stds > least) | (stds < most)) & is_real & self.errors.has_width
 
     @cached_property
     def scores(self) -> tuple[Floats, Floats]:
@@ -79,7 +93,7 @@ class SeriesTests:
         memory, square_memory = np.minimum(self._memories, rows)
 
         inside, outside = self._means(offsets, rows, others)
-        own = self._sums(offsets.values**2) / rows
+        own = self.panel.sums(offsets.values**2) / rows
         variance = np.maximum(offsets.values.var(), own - inside**2) * (1 / rows + 1 / others)
         offset = (inside - outside) / np.sqrt(np.maximum(variance * memory, 1e-300))
 
@@ -93,53 +107,23 @@ class SeriesTests:
     @cached_property
     def _memories(self) -> Floats:
         """Of offsets and of squares, which are correlated where errors are, if less so."""
-        source, steps = self.history or self, self.dependence.steps
+        source, steps = self.history or self, self.panel.dependence.steps
         unseen = len(steps.sizes) if self.history and steps else 0
-        offsets, squares = source.errors.offsets.values, source.errors.squares.values
-        memory = source.memory(offsets, unseen)
-        return np.array(
-            [memory, np.maximum(source.memory(squares, unseen), (memory + 1 / memory) / 2)]
-        )
-
-    def _sums(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.codes, values, len(self.sizes)), float)
+        memory, of_squares = (lags.inflation(unseen) for lags in source._lags_of_errors)
+        return np.array([memory, np.maximum(of_squares, (memory + 1 / memory) / 2)])
 
     def _means(self, scores: Scores, rows: Floats, others: Floats) -> tuple[Floats, Floats]:
-        doubts = np.zeros(len(rows)) if scores.doubt is None else self._sums(scores.doubt)
-        sums = self._sums(scores.values)
+        doubts = np.zeros(len(rows)) if scores.doubt is None else self.panel.sums(scores.doubt)
+        sums = self.panel.sums(scores.values)
         means = sums / rows, (sums.sum() - sums) / others
         return drawn_together(*means, doubts / rows + (doubts.sum() - doubts) / others)
 
+    def memory(self, values: Floats) -> Floats:
+        """Each series' inflation of the mean of these values."""
+        return Lags(values, self.panel).inflation()
+
     @cached_property
-    def _cells(self) -> tuple[Clusters, Ints, Ints] | None:
-        """The rows of one series at one step, sorted by both, with each cell's series and age."""
-        if (steps := self.dependence.steps) is None:
-            return None
-        distinct, cells = compact(self.codes * len(steps.sizes) + steps.codes)
-        series, step = np.divmod(distinct, len(steps.sizes))
-        return Clusters(cells), series, len(steps.sizes) - 1 - step
-
-    def memory(self, values: Floats, unseen: int = 0) -> Floats:
-        """Each series' inflation, from its own first-order correlation or that of all series.
-
-        The `unseen` latest steps are left out, so that a break there cannot pass for memory.
-        """
-        centred = values - values.mean()
-        if self._cells is None or not centred.any():
-            return np.full(len(self.sizes), self.dependence.inflation(values).factor)
-        cells, series, age = self._cells
-        sums, count = cells.sums(centred), len(self.sizes)
-        within = max(1.0, float(sums @ sums / (centred @ centred)))
-        if unseen:
-            sums, series = sums[age >= unseen], series[age >= unseen]
-        products = sums[1:] * sums[:-1] * (series[1:] == series[:-1])
-        steps = np.maximum(np.bincount(series, minlength=count), 1)
-        squares = np.bincount(series, sums**2, count)
-        lagged = np.bincount(series[1:], products, count)
-        pooled = lagged.sum() / max(squares @ (1 - 1 / steps), 1e-300)
-        # A steady offset is the very fault that is sought, so it must not pass for memory either.
-        level = np.bincount(series, sums, count) ** 2 / steps
-        own = (lagged - level * (1 - 1 / steps)) / np.maximum(squares - level, 1e-300)
-        own = np.where((steps > 2) & (level < 0.99 * squares), own - 1 / np.sqrt(steps), 0)
-        correlation = np.clip(np.maximum(pooled, own), 0, 0.99)
-        return within * np.minimum((1 + correlation) / (1 - correlation), steps + unseen)
+    def _lags_of_errors(self) -> list[Lags]:
+        return [
+            Lags(each.values, self.panel) for each in (self.errors.offsets, self.errors.squares)
+        ]

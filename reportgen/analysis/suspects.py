@@ -20,7 +20,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import Forecast
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.experiments import Disagreement, LookAgain, Miss
-from reportgen.rows.observations import Feature, Observations, Predictions
+from reportgen.rows.observations import Feature, Observations, Predictions, once_per_table
 
 # The chance of listing any row of a right forecast, and of one that is only too narrow or biased.
 RATE_IF_RIGHT, RATE_IF_MISSCALED = 0.01, 0.05
@@ -79,7 +79,7 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
     if observations.features and observations.series is None:
         inputs = [feature.values for feature in observations.features]
         alike = first_alike(inputs if knows_all_inputs else [centre, *inputs])
-        sets = disagreeing(alike, observed, np.maximum(sigma, _step(observed)), z, scatter)
+        sets = disagreeing(alike, observed, np.maximum(sigma, _step(observations)), z, scatter)
     disagreements = [
         Disagreement(
             rows=rows[members].tolist(),
@@ -104,7 +104,7 @@ def _distances(forecast: Forecast, observations: Observations) -> tuple[Floats, 
         return np.zeros(len(forecast)), TAIL_DOF
     # Quantiles and members leave the tails open. Continue each as a shifted log-normal through
     # the median and the interval's ends, which is a normal where the two sides are equally wide.
-    median, step = forecast.quantile(0.5), _step(observations.observed)
+    median, step = forecast.quantile(0.5), _step(observations)
     below, above = (
         np.maximum((forecast.quantile(end) - median) / ndtri(end), step) for end in pair
     )
@@ -123,9 +123,10 @@ def _tail_dof(forecast: Forecast) -> float:
     return TAIL_DOF if forecast.draws is None else min(TAIL_DOF, forecast.draws.shape[1] - 1)
 
 
-def _step(observed: Floats) -> float:
+@once_per_table
+def _step(observations: Observations) -> float:
     """The least gap between measurements. For counts, no narrower error bar means anything."""
-    gaps = np.diff(np.unique(observed))
+    gaps = np.diff(np.unique(observations.observed))
     return float(gaps.min()) if len(gaps) else 1.0
 
 

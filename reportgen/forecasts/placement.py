@@ -45,5 +45,7 @@ def compact(codes: Ints) -> tuple[Ints, Ints]:
     """The distinct codes, and each row's place among them. Small codes need no sort."""
     if not len(codes) or codes.max() > 8 * len(codes) + 10_000:
         return np.unique(codes, return_inverse=True)
-    is_used = np.bincount(codes) > 0
-    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
+    is_used = np.zeros(int(codes.max()) + 1, bool)
+    is_used[codes] = True
+    places = codes.astype(np.intp, copy=False) if is_used.all() else (np.cumsum(is_used) - 1)[codes]
+    return np.flatnonzero(is_used), places

@@ -118,6 +118,8 @@ def collect(queued: Queued) -> Predicted:
 
 def _collect_fits(case: Case, fits: QueuedFits) -> Predicted:
     assert isinstance(case.fitting, Fitting)
+    if fits.full_fit:  # The longest task goes first, so that the shorter ones share out evenly.
+        case.fitting.workers.work_until(fits.full_fit)
     training = case.fitting.training
     dropped = training.dropped if training.test is None else training.test_dropped
     uncorrected = replace(fits.uncorrected(), dropped=dropped)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -101,24 +102,28 @@ class Measured:
         roles = filter(None, [self.group, self.order, self.series, self.horizon])
         columns = [self.target, *also, *self.features, *roles]
         keep, dropped = complete_rows(columns, self.origin, self.outcomes)
-        kept = self.take(keep)
+        kept = self.take(keep) if dropped else self
         if not len(kept.origin.rows):
             raise InputError(f"{name} has no complete row: {reasons(dropped)}.")
-        observations = Observations(
-            observed=kept.target.values,
-            rows=kept.origin.rows,
-            features=kept.features,
-            groups=kept.group.values.astype(np.int64) if kept.group else None,
-            order=kept.order,
-            noise_variance=kept.noise_variance.values if kept.noise_variance else None,
-            series=kept.series,
-            horizon=kept.horizon,
-            ids=kept.id,
-            censoring=kept.censoring,
-            bounds=kept.bounds,
-            resolution=kept.resolution,
+        return kept._observations, keep, dropped
+
+    @cached_property
+    def _observations(self) -> Observations:
+        """One object for all models that lack no row, so that they can share work."""
+        return Observations(
+            observed=self.target.values,
+            rows=self.origin.rows,
+            features=self.features,
+            groups=self.group.values.astype(np.int64) if self.group else None,
+            order=self.order,
+            noise_variance=self.noise_variance.values if self.noise_variance else None,
+            series=self.series,
+            horizon=self.horizon,
+            ids=self.id,
+            censoring=self.censoring,
+            bounds=self.bounds,
+            resolution=self.resolution,
         )
-        return observations, keep, dropped
 
 
 def complete_rows(

@@ -7,6 +7,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -86,9 +87,11 @@ def is_identifier(column: Column) -> bool:
     name, rows = column.name, len(column.cells)
     # NO is also nitric oxide.
     is_counter = headings.COUNTER.fullmatch(folded(name)) and name != "NO"
-    if not (is_counter or headings.IDENTIFIER.search(name)) or not _is_whole(column):
+    if not (is_counter or headings.IDENTIFIER.search(name)):
         return False
-    return column.cells.n_unique() > (rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5))
+    distinct = replace(column, cells=column.cells.unique(maintain_order=True))
+    fewest = rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5)
+    return len(distinct.cells) > fewest and _is_whole(distinct)
 
 
 def _is_whole(column: Column) -> bool:

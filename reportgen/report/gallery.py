@@ -56,6 +56,7 @@ class Gallery:
             on_paper = chart.on_paper and size <= room and (not is_twin or added[-1].on_paper)
             added.append(Picture(chart, on_paper, self.workers))
             if on_paper:
+                _ = added[-1].drawing  # Drawn while the next charts are worked out.
                 room -= size
             elif not is_twin:
                 spare = max(spare - 1, 0)

@@ -13,6 +13,7 @@ from reportgen.report.shown import Report, ShownEvaluation
 from reportgen.report.standalone import Run, Standalone
 from reportgen.report.theme import Theme
 from reportgen.results.run import Results
+from reportgen.store.folder import NewRun
 from reportgen.store.stored import INDEX, StoredRun
 from reportgen.workers import Workers
 
@@ -28,7 +29,7 @@ class Renderer:
 
     def write(
         self,
-        folder: Path,
+        run: NewRun,
         results: Results,
         earlier: list[Results],
         formats: set[str],
@@ -39,7 +40,7 @@ class Renderer:
 
         names = FileNames.of(results.evaluations)
         page = self._page(results, earlier, workers, names)
-        return RunWriter(folder, page, names, self.config_file).write(formats)
+        return RunWriter(run.path, page, names, self.config_file, run.store_early).write(formats)
 
     def index(self, runs: list[StoredRun]) -> str:
         entries = [_index_entry(run) for run in reversed(runs)]

@@ -10,7 +10,9 @@ import polars as pl
 
 from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.dependence import step_codes
 from reportgen.analysis.suspects import look_again_table
+from reportgen.arrays import Ints
 from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
@@ -147,16 +149,20 @@ def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
 
 def _column(feature: Feature) -> pl.Series:
     if feature.categories is not None:
-        return pl.Series(feature.categories).gather(feature.values.astype(int))
+        return _spelt_once(pl.Series(feature.categories), feature.values.astype(int))
     if feature.is_date:
-        moments = pl.Series((feature.values * 1000).astype("datetime64[ms]"))
+        distinct, codes = step_codes(feature)
+        moments = pl.Series((distinct * 1000).astype("datetime64[ms]"))
         days = moments.dt.date()
         if (days != moments).any():
-            return moments
-        # A date is slow to write, so each is spelt out once.
-        distinct = days.unique()
-        return days.replace_strict(distinct, distinct.cast(pl.String))
+            return moments.gather(codes)
+        return _spelt_once(days.cast(pl.String), codes)
     is_whole = (feature.values == feature.values.round()).all() and np.abs(
         feature.values
     ).max() < 2**53
     return pl.Series(feature.values.astype(int) if is_whole else feature.values)
+
+
+def _spelt_once(labels: pl.Series, codes: Ints) -> pl.Series:
+    """Checking and formatting text is slow, so it is done for each label and not for each row."""
+    return pl.select(as_text(pl.lit(labels)).cast(pl.Categorical)).to_series().gather(codes)

@@ -1,7 +1,7 @@
 """Writes a run's files. A format that fails is reported, and the others are still written."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -27,6 +27,8 @@ class RunWriter:
     page: Page
     names: FileNames
     config_file: ConfigFile
+    store: Callable[[str], None]
+    """Is told of each table once it is whole."""
     failures: list[str] = field(default_factory=list)
 
     def write(self, formats: Collection[str]) -> Results:
@@ -66,11 +68,17 @@ class RunWriter:
         return path
 
     def _model_files(self) -> None:
+        with ThreadPoolExecutor(1) as background:
+            list(background.map(self.store, self._tables()))
+
+    def _tables(self) -> Iterator[str]:
+        """Writes each model's correction and tables, and names each table when it is done."""
         for model in (model for dataset in self.page.datasets for model in dataset.models):
             if model.advice:
                 model.advice.correction.save(self._place(self.names.correction(model.evaluation)))
-            for name, parts in tables_of(model).items():
-                write_csv(self._place(self.names.table(model.evaluation, name)), parts)
+            for kind, parts in tables_of(model).items():
+                write_csv(self._place(name := self.names.table(model.evaluation, kind)), parts)
+                yield name
 
     def _figures(self) -> None:
         self.page.gallery.export(self.folder / "figures", self.page.charts_by_stem(self.names))
@@ -82,8 +90,10 @@ class RunWriter:
             load_renderer()  # Now, while the helpers are drawing.
         html = self.page.html(self.failures, on_paper=True)
         inputs = html, self._json(), self.page.results.record.created
-        pdf = workers.submit(render_pdf, *inputs).result() if in_helper else render_pdf(*inputs)
-        pdf.save(self.folder / PDF)
+        if in_helper:
+            workers.submit(render_pdf, *inputs, needs="weasyprint").result().save(self.folder / PDF)
+        else:
+            render_pdf(*inputs).save(self.folder / PDF)
 
     def _html(self) -> None:
         beside = {"pdf": PDF if (self.folder / PDF).exists() else None, "runs": INDEX}

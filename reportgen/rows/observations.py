@@ -1,13 +1,19 @@
 """Measured rows with their labels, and the forecasts made for them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Selection
 from reportgen.forecasts import Forecast
 from reportgen.results.inputs import DroppedRows
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Rows = TypeVar("Rows", bound="Observations | Feature")
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,22 @@ class Observations:
             np.where(open_below, -np.inf, self.observed - half_step),
             np.where(open_above, np.inf, self.observed + half_step),
         )
+
+
+def once_per_table(
+    work: Callable[Concatenate[Rows, P], T],
+) -> Callable[Concatenate[Rows, P], T]:
+    """Models that forecast the same rows share the result, for as long as those rows live."""
+
+    @wraps(work)
+    def remembered(rows: Rows, /, *options: P.args, **named: P.kwargs) -> T:
+        memo = vars(rows).setdefault("_memo", {})
+        key = work.__qualname__, repr((options, named))
+        if key not in memo:
+            memo[key] = work(rows, *options, **named)
+        return memo[key]
+
+    return remembered
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from reportgen.digests import sha256_of
-
-LARGE_BYTES = 16_000_000
+from reportgen.digests import LARGE_BYTES, sha256_of
 
 
 class Stamp(BaseModel, frozen=True, defer_build=True):

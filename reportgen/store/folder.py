@@ -45,6 +45,8 @@ class NewRun:
     """An empty folder for the run's files, which must include results.json."""
     history: list[StoredRun]
     """The runs before this one, oldest first."""
+    store_early: Callable[[str], None]
+    """Takes the name of a finished file, so that a large one is not all left to the end."""
     set_aside: list[str] = field(default_factory=list)
     """Once the run is published: the new names of edited files that it would have replaced."""
     problems: list[str] = field(default_factory=list)
@@ -103,7 +105,9 @@ class OutputFolder:
         with self._exclusive():
             self._recover()
             publication = Publication(self.path, next_name(self.path / RUNS, created))
-            run = NewRun(publication.name, publication.staging, self.history())
+            run = NewRun(
+                publication.name, publication.staging, self.history(), publication.stage_early
+            )
             try:
                 run.path.mkdir(parents=True)
                 yield run

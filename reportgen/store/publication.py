@@ -10,11 +10,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from reportgen.digests import LARGE_BYTES
 from reportgen.store.files import Stamp, files_in, sync
 from reportgen.store.stored import INDEX, MANIFEST, RESULTS, RUNS, Manifest, is_untouched
 
@@ -56,6 +57,7 @@ def recover(root: Path) -> None:
 class Publication:
     root: Path
     name: str
+    _staged: dict[str, Stamp] = field(default_factory=dict)
 
     @property
     def staging(self) -> Path:
@@ -65,13 +67,15 @@ class Publication:
     def committed(self) -> bool:
         return self._stored.exists() and self._plan.exists()
 
+    def stage_early(self, name: str) -> None:
+        if (self.staging / name).stat().st_size > LARGE_BYTES:
+            self._staged[name] = self._stage(name)
+            sync([self.staging / name, self._copies / name])
+
     def prepare(
         self, fingerprint: str, index: str, old: dict[str, Stamp], expired: list[str]
     ) -> None:
-        stamps = {name: Stamp.of(self.staging / name) for name in files_in(self.staging)}
-        # Copies, not links, so that editing the latest report leaves the stored one alone.
-        for name in stamps:
-            shutil.copy2(self.staging / name, _with_parent(self._copies / name))
+        stamps = {n: self._staged.get(n) or self._stage(n) for n in files_in(self.staging)}
         _with_parent(self._copies / INDEX).write_bytes(index.encode())
         index_stamp = Stamp.of(self._copies / INDEX)
         manifest = Manifest(fingerprint=fingerprint, files=stamps, index=index_stamp)
@@ -110,6 +114,11 @@ class Publication:
         with suppress(OSError):
             self._plan.unlink()
         shutil.rmtree(self._pending, ignore_errors=True)
+
+    def _stage(self, name: str) -> Stamp:
+        # A copy, not a link, so that editing the latest report leaves the stored one alone.
+        shutil.copy2(self.staging / name, _with_parent(self._copies / name))
+        return Stamp.of(self.staging / name)
 
     def _make_way(self, names: list[str], own: dict[str, Stamp]) -> list[str]:
         """Take all of these files away from the top or, if one is in use, none of them."""

@@ -87,3 +87,12 @@ def test_the_order_of_the_rows_changes_nothing():
     assert [f.estimate for f in first.findings] == pytest.approx(
         [f.estimate for f in second.findings]
     )
+
+
+def test_a_right_series_is_not_named_for_standing_out_from_wrong_ones():
+    sizes = np.repeat([1.17, *[0.6] * 11], 100)
+    z = np.concatenate([np.random.default_rng(at).permutation(bell(100)) for at in range(12)])
+    labels = {"series": np.repeat(list("abcdefghijkl"), 100), "order": np.tile(np.arange(100), 12)}
+    evaluation = reportgen.assess(z * sizes, mean=0, std=1, **labels)
+    assert evaluation.verdict == "under-confident"
+    assert finding(evaluation, "series").regions == []

@@ -89,3 +89,10 @@ def test_an_inconclusive_verdict_says_which_way_the_estimates_lean(mean, std, lo
 def test_levels_keep_a_half_percent_and_lose_the_odd_digit_of_a_rank():
     levels = (0.025, 0.125, 0.975, 0.999, 91 / 101, 7 / 9)
     assert [words.level(t) for t in levels] == ["2.5%", "12.5%", "97.5%", "99.9%", "90%", "78%"]
+
+
+def test_right_error_bars_around_useless_predictions_are_no_praise():
+    rng = np.random.default_rng(0)
+    observed, noise = rng.permutation(bell(40)), bell(40, std=0.3)
+    evaluation = reportgen.assess(observed, mean=noise, std=1.05)
+    assert "no better than ignoring the features" in evaluation.headline

@@ -27,7 +27,7 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
         return CheckResult.skipped("series", "no-series")
     latest, limits = dict(_latest_steps(evidence.judged, whole)), evidence.thresholds
     faults = whole.faults(limits, rate * (1 - BUDGET_FOR_EACH * len(latest)))
-    if latest:
+    if latest and faults.any():
         faults[_is_over(whole, latest[max(latest)])] = 0
     found_in = np.zeros(len(faults), int)
     for steps, tests in latest.items():

@@ -9,7 +9,7 @@ from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate, t_estimate
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts.placement import compact
-from reportgen.rows.observations import Observations
+from reportgen.rows.observations import Observations, once_per_table
 
 # A score of 0 has no logarithm, so no ratio of scores is taken to be beyond this.
 LARGEST_RATIO = 1000
@@ -21,6 +21,7 @@ SERIES_TO_GENERALISE = 10
 DOMINANT_SHARE = 0.1
 
 
+@once_per_table
 def series_codes(observations: Observations) -> Ints | None:
     """None unless there are several series."""
     series = observations.series

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis.stats.estimates import VariancePart
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.forecasts.placement import compact
-from reportgen.rows.observations import Feature, Observations
+from reportgen.rows.observations import Feature, Observations, once_per_table
 
 # Longer series are summed in blocks, which keeps the variance of their mean.
 MOST_STEPS = 20_000
@@ -61,6 +61,7 @@ class Clusters:
         return Inflation(factor, float(weights.sum() ** 2 / (weights @ weights) - 1))
 
 
+@once_per_table
 def step_codes(order: Feature) -> tuple[Floats, Ints]:
     """The distinct values of an order, and each row's place among them."""
     values = order.values
@@ -88,8 +89,9 @@ class Dependence:
     overlap: int = 0
     """For how many steps one forecast's errors overlap with those of later ones."""
 
-    @classmethod
-    def of(cls, observations: Observations) -> "Dependence":
+    @staticmethod
+    @once_per_table
+    def of(observations: Observations) -> "Dependence":
         rows, series, horizon = len(observations), observations.series, observations.horizon
         groups = steps = short_series = None
         if observations.groups is not None and rows > 1:
@@ -102,7 +104,7 @@ class Dependence:
                 labels, codes = compact(series.values.astype(np.intp))
                 short_series = Clusters(codes) if len(labels) >= MANY_SERIES else None
         overlap = len(np.unique(horizon.values[:: rows // 50_021 + 1])) - 1 if horizon else 0
-        return cls(rows, groups, steps, short_series, bool(series or horizon), overlap)
+        return Dependence(rows, groups, steps, short_series, bool(series or horizon), overlap)
 
     @property
     def is_independent(self) -> bool:

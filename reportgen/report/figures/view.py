@@ -104,11 +104,15 @@ class View:
         errors = self.evidence.errors
         if errors.is_exact:
             return errors.z
-        low, high = map(errors.placement.by_row, (errors.placement.low, errors.placement.high))
-        way = np.empty(len(low))
-        way[np.argsort(errors.z)] = (0.5 + GOLDEN_RATIO * np.arange(len(low))) % 1
-        side = np.where(errors.z > 0, -1, 1)  # Small probabilities are exact, those near 1 are not.
-        z = side * ndtri((1 - way) * ndtr(side * low) + way * ndtr(side * high))
+        placement, way = errors.placement, np.empty(len(errors))
+        alike = np.argsort(errors.z if placement.cases is None else placement.cases, kind="stable")
+        turns = 0.5 + GOLDEN_RATIO * np.arange(len(way))
+        way[alike] = turns - np.floor(turns)
+        # Small probabilities are exact, those near 1 are not.
+        side = np.where(placement.low > -placement.high, -1.0, 1.0)
+        start, end = ndtr(side * placement.low), ndtr(side * placement.high)
+        chance = placement.by_row(start) + way * placement.by_row(end - start)
+        z = placement.by_row(side) * ndtri(chance)
         return np.where(np.isfinite(z), z, errors.z)
 
     @cached_property

@@ -8,7 +8,7 @@ from reportgen.results.sigma_ranking import SigmaRanking, SigmaRankingPart
 
 def sigma_ranking(diagnosis: Diagnosis) -> SigmaRankingPart:
     evidence = diagnosis.evidence
-    ranking = rank_sigma(evidence.predictions, evidence.independent_rows)
+    ranking = rank_sigma(evidence.for_scans.predictions, evidence.independent_rows)
     if ranking is None:
         return SigmaRankingPart()
     return SigmaRankingPart(
