@@ -23,7 +23,7 @@ Aspect = Literal["offset", "size"]
 
 # Shares of the budget. The first goes to the commonest fault of each aspect: an offset in the
 # highest or lowest predictions, which an optimiser picks, and a sigma that runs against the error.
-FOR_THE_COMMONEST, FOR_PAIRS = 0.4, 0.15
+FOR_THE_COMMONEST, FOR_PAIRS = 0.55, 0.12
 # Of a feature's share, for a steady trend along it, or for many categories that differ a little.
 FOR_THE_WHOLE = 0.5
 END_OF_PREDICTIONS = (0.07, 0.22)

@@ -22,6 +22,8 @@ FAULTS: tuple[Verdict | None, ...] = (
     "over-predicting",
 )
 FEWEST_ROWS = 3
+# The share of the budget for the most harmful of the four faults.
+FOR_TOO_NARROW = 0.6
 # A right series stands out from wrong ones too. So it must be this many standard errors from ideal.
 OFF_IDEAL = 2.5
 # A series' own mean square is steadied by this many rows like the rest, to measure the scatter.
@@ -54,12 +56,14 @@ class SeriesTests:
 
     def faults(self, limits: Thresholds, rate: float) -> Ints:
         """For each series its place in FAULTS: wrong in itself, and surely unlike the rest."""
-        critical = -ndtri(rate / 4 / np.count_nonzero(self.sizes))
-        if np.abs(self.scores).max() <= critical:
+        (offset, size), each = self.scores, rate / np.count_nonzero(self.sizes)
+        for_narrow, critical = -ndtri(each * np.array([FOR_TOO_NARROW, (1 - FOR_TOO_NARROW) / 3]))
+        is_off, is_sized = np.abs(offset) > critical, (size > for_narrow) | (size < -critical)
+        if not (is_off | is_sized).any():
             return np.zeros(len(self.sizes), int)
-        (offset, size), (means, stds) = self.scores, self.fits
-        is_off = (np.abs(offset) > critical) & self._offset_matters(limits)
-        is_sized = (np.abs(size) > critical) & self._size_matters(limits)
+        means, stds = self.fits
+        is_off &= self._offset_matters(limits)
+        is_sized &= self._size_matters(limits)
         low, high = is_off & (offset > 0) & (means > 0), is_off & (offset < 0) & (means < 0)
         narrow, wide = is_sized & (size > 0) & (stds > 1), is_sized & (size < 0) & (stds < 1)
         # A series with both faults is known by the one that puts its errors further off.
@@ -77,32 +81,44 @@ class SeriesTests:
         )
 
     def _size_matters(self, limits: Thresholds) -> Mask:
-        stds, overall = np.maximum(self.fits[1], 1e-12), max(self.errors.std, 1e-12)
+        stds, overall = np.maximum(self.fits[1], 1e-12), self.errors.std
         typical = np.median(stds[self.sizes > 0]) if np.count_nonzero(self.sizes) > 2 else overall
         least = max(limits.narrow_fail, limits.local_spread * min(typical, 1.0))
         most = min(1 / limits.narrow_fail, max(typical, 1.0) / limits.local_spread)
-        is_real = np.abs(self.scores[1] * np.log(stds)) > OFF_IDEAL * np.abs(np.log(stds / overall))
+        is_real = np.abs(np.log(stds)) > OFF_IDEAL * np.sqrt(self._size_inflation / 2 / self._rows)
         return ((stds > least) | (stds < most)) & is_real & self.errors.has_width
 
     @cached_property
     def scores(self) -> tuple[Floats, Floats]:
         """Standard normal scores for each series' offset, and for the size of its errors."""
-        rows = np.maximum(self.sizes, 1)
-        others = np.maximum(len(self.codes) - self.sizes, 1)
-        offsets, squares = self.errors.offsets, self.errors.squares
-        memory, square_memory = np.minimum(self._memories, rows)
-
-        inside, outside = self._means(offsets, rows, others)
+        rows, others, offsets = self._rows, self._others, self.errors.offsets
+        inside, outside = self._means(offsets)
         own = self.panel.sums(offsets.values**2) / rows
         variance = np.maximum(offsets.values.var(), own - inside**2) * (1 / rows + 1 / others)
-        offset = (inside - outside) / np.sqrt(np.maximum(variance * memory, 1e-300))
+        offset = (inside - outside) / np.sqrt(np.maximum(variance * self._memories[0], 1e-300))
+        inside, outside = self._mean_squares
+        return offset, ratio_score(inside, rows, outside, others, self._size_inflation)
 
-        inside, outside = self._means(squares, rows, others)
+    @cached_property
+    def _rows(self) -> Floats:
+        return np.maximum(self.sizes, 1)
+
+    @cached_property
+    def _others(self) -> Floats:
+        return np.maximum(len(self.codes) - self.sizes, 1)
+
+    @cached_property
+    def _mean_squares(self) -> tuple[Floats, Floats]:
+        return self._means(self.errors.squares)
+
+    @cached_property
+    def _size_inflation(self) -> Floats:
+        """How many of each series' rows tell as much about its spread as one normal row."""
+        rows, squares, (inside, outside) = self._rows, self.errors.squares, self._mean_squares
         steadied = (rows * inside + STEADYING_ROWS * outside) / (rows + STEADYING_ROWS)
         relative = squares.values / np.maximum(steadied, 1e-12)[self.codes]
         dispersion = relative.var() / 2 * (1 + 3 / (np.median(rows) + STEADYING_ROWS))
-        dispersion = max(dispersion, 0.1 if self.errors.is_in_slots else 1.0)
-        return offset, ratio_score(inside, rows, outside, others, dispersion * square_memory)
+        return max(dispersion, 0.1 if self.errors.is_in_slots else 1.0) * self._memories[1]
 
     @cached_property
     def _memories(self) -> Floats:
@@ -110,9 +126,11 @@ class SeriesTests:
         source, steps = self.history or self, self.panel.dependence.steps
         unseen = len(steps.sizes) if self.history and steps else 0
         memory, of_squares = (lags.inflation(unseen) for lags in source._lags_of_errors)
-        return np.array([memory, np.maximum(of_squares, (memory + 1 / memory) / 2)])
+        of_squares = np.maximum(of_squares, (memory + 1 / memory) / 2)
+        return np.minimum([memory, of_squares], self._rows)
 
-    def _means(self, scores: Scores, rows: Floats, others: Floats) -> tuple[Floats, Floats]:
+    def _means(self, scores: Scores) -> tuple[Floats, Floats]:
+        rows, others = self._rows, self._others
         doubts = np.zeros(len(rows)) if scores.doubt is None else self.panel.sums(scores.doubt)
         sums = self.panel.sums(scores.values)
         means = sums / rows, (sums.sum() - sums) / others

@@ -92,7 +92,7 @@ def test_levels_keep_a_half_percent_and_lose_the_odd_digit_of_a_rank():
 
 
 def test_right_error_bars_around_useless_predictions_are_no_praise():
-    rng = np.random.default_rng(0)
-    observed, noise = rng.permutation(bell(40)), bell(40, std=0.3)
-    evaluation = reportgen.assess(observed, mean=noise, std=1.05)
+    observed, unrelated = np.repeat(bell(20), 2), np.tile([-0.35, 0.35], 20)
+    evaluation = reportgen.assess(observed, mean=unrelated, std=1.05)
+    assert evaluation.verdict != "uninformative"
     assert "no better than ignoring the features" in evaluation.headline
