@@ -8,6 +8,7 @@ from reportgen.analysis.checks.result import (
     EVER_FAILS_RATE,
     RULING_OUT_RATE,
     CheckResult,
+    sparse_tail_allowance,
     status_without_fault,
     tie_allowance,
 )
@@ -53,6 +54,7 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
         ends = [(errors.mean, -margin), (errors.mean, margin)]
     else:
         widening = critical_t(min(dof, 2 * len(errors)), rate) / normal
+        widening *= sparse_tail_allowance(evidence, rate)
         ends = [
             (
                 errors.mean + tie_allowance(rate) * (reading.fit[0] - errors.mean),

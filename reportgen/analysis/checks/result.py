@@ -106,6 +106,16 @@ def status_without_fault(evidence: Evidence, is_ruled_out: bool = True) -> Statu
     return "pass" if is_ruled_out and evidence.independent_rows >= ROWS_TO_PASS else "inconclusive"
 
 
+def sparse_tail_allowance(evidence: Evidence, rate: float) -> float:
+    """How many times as far an alarm must reach if it rests on a nearly empty tail.
+
+    Likelihood-ratio bounds are too bold where only a few rows are expected beyond any level.
+    """
+    levels = evidence.errors.levels
+    tail = max((min(level, 1 - level) for level in levels if level != 0.5), default=0.5)
+    return 1.0 if rate >= RULING_OUT_RATE else min(1 + 0.35 / (tail * len(evidence.errors)), 1.3)
+
+
 def tie_allowance(rate: float) -> float:
     """How much of what ties leave in doubt an interval at this rate allows for.
 

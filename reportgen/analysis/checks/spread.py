@@ -8,6 +8,7 @@ from reportgen.analysis.checks.result import (
     EVER_FAILS_RATE,
     RULING_OUT_RATE,
     CheckResult,
+    sparse_tail_allowance,
     status_without_fault,
     tie_allowance,
 )
@@ -58,14 +59,15 @@ def large_spread(evidence: Evidence) -> Interval:
 def std_z(evidence: Evidence, rate: float) -> Estimate:
     """Chi-square bounds, or for ranges likelihood-ratio bounds, widened for dependence."""
     errors, parts = evidence.errors, evidence.variance_parts
+    # Slow errors hide part of their variance in their mean, which the parts allow for.
+    allowed = sum(part.variance for part in parts)
     if errors.is_exact:
         low, high = std_bounds(parts, rate, heaviness(evidence, rate))
-        # Slow errors hide part of their variance in their mean. The parts allow for that, but no
-        # alarm may rest on more than the errors' whole mean square.
-        seen, allowed = errors.mean**2 + errors.std**2, sum(part.variance for part in parts)
+        seen = errors.mean**2 + errors.std**2  # No alarm may rest on more than this.
         low *= np.sqrt(seen / allowed) if allowed > seen else 1
     else:
-        normal, widening = float(-ndtri(rate / 2)), _widening(evidence, rate)
+        normal, (down, up) = float(-ndtri(rate / 2)), _widening(evidence, rate)
+        widening = down, up * sparse_tail_allowance(evidence, rate)
         low, high = (
             errors.std
             * (reading.fit[1] / errors.std) ** tie_allowance(rate)
@@ -74,6 +76,9 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
                 (-1, 1), errors.narrowest_and_widest, widening, strict=True
             )
         )
+        if (seen := errors.z.var(ddof=1)) > 0:
+            # Ranges also hide how slow the errors are, so an alarm allows for it twice over.
+            high *= max(allowed / seen, 1) ** (0.5 if rate >= RULING_OUT_RATE else 1)
     if rate < RULING_OUT_RATE and errors.ties_explain("size"):
         low, high = min(low, 1), max(high, 1)
     return Estimate(errors.std, min(low, errors.std), float(np.clip(high, errors.std, 1e150)))
