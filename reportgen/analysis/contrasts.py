@@ -282,7 +282,12 @@ class Contrasts:
     def _commonest(self) -> int | None:
         names = [axis.feature.name for axis in self.scan.axes]
         name = BY_PREDICTION if self.aspect == "offset" else WIDTH
-        return names.index(name) if name in names else None
+        if name not in names:
+            return None
+        # A sigma that hardly varies cannot run against the error by enough to matter.
+        low, high = np.quantile(self.scan.axes[names.index(name)].feature.values, [0.1, 0.9])
+        is_flat = name == WIDTH and high < self.evidence.thresholds.local_spread * low
+        return None if is_flat else names.index(name)
 
     @cached_property
     def _axis_share(self) -> float:
