@@ -6,17 +6,12 @@ from reportgen.analysis.evidence import WIDTH
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.results.checks import Stretch
 from reportgen.rows.observations import Feature
-from reportgen.rows.regions import Regions, value_in_words
+from reportgen.rows.regions import value_in_words
 
 
 def subject_in_words(name: str) -> str:
     """A column by its name, and what is derived from the forecast with an article."""
     return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
-
-
-def place_in_words(regions: Regions, first: int, last: int) -> str:
-    """Such as "where x is above 5"."""
-    return f"where {subject_in_words(regions.feature.name)} is {regions.condition(first, last)}"
 
 
 def region_in_words(
