@@ -75,13 +75,13 @@ class OutputFolder:
         return list(self._newest_first(read_outline))[::-1]
 
     def is_current(self, fingerprint: Fingerprint) -> StoredRun | None:
-        """Return the latest run if it has this fingerprint and none of its copies is missing."""
+        """Return the latest run if it has this fingerprint and nothing of it is missing."""
         if not (self.path / RUNS).exists() and not (self.path / BOOKKEEPING).exists():
             return None
         with self._exclusive():
             problems = self._recover()
             latest = self.latest()
-            if not fingerprint.digest or latest is None or latest.fingerprint != fingerprint.digest:
+            if latest is None or not (_is_of(latest, fingerprint) and latest.is_whole):
                 return None
             if problems:  # Another run of the same inputs could not be published either.
                 update = {"problems": [*latest.results.problems, *problems]}
@@ -101,23 +101,25 @@ class OutputFolder:
         """Store and publish what the block writes, or change nothing if it raises.
 
         `keep` counts this run. `index` makes runs/index.html from the runs that will remain.
+        Another try at a run that failed in part takes its place, so that a failure which lasts
+        cannot crowd out the history.
         """
         with self._exclusive():
             self._recover()
             publication = Publication(self.path, next_name(self.path / RUNS, created))
-            run = NewRun(
-                publication.name, publication.staging, self.history(), publication.stage_early
-            )
+            history = self.history()
+            retried = [old for old in history[-1:] if _is_of(old, fingerprint) and not old.is_whole]
+            earlier = history[:-1] if retried else history
+            run = NewRun(publication.name, publication.staging, earlier, publication.stage_early)
             try:
                 run.path.mkdir(parents=True)
                 yield run
                 self._refuse_foreign([*files_in(run.path), INDEX])
                 digest = fingerprint.confirmed()
                 this = StoredRun(run.name, run.path, read_results(run.path), digest)
-                runs = [*run.history, this]
-                surplus = runs[:-keep] if keep else []
-                expired = [old.name for old in surplus if is_untouched(old.path)]
-                page = index([stored for stored in runs if stored.name not in expired])
+                surplus = [*earlier, this][:-keep] if keep else []
+                expired = [old.name for old in (*surplus, *retried) if is_untouched(old.path)]
+                page = index([one for one in (*history, this) if one.name not in expired])
                 publication.prepare(digest, page, self._own_files(), expired)
                 publication.commit()
             finally:
@@ -173,3 +175,7 @@ class OutputFolder:
                 f"{self.path} holds {listed(sorted(foreign))}, which reportgen did not write and "
                 "will not replace. Clear the way, or choose another output folder."
             )
+
+
+def _is_of(run: StoredRun, inputs: Fingerprint) -> bool:
+    return bool(inputs.digest) and run.fingerprint == inputs.digest

@@ -48,6 +48,11 @@ class StoredRun:
     results: Results
     fingerprint: str
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether every model was judged and every format written."""
+        return self.results.status != "error" and not self.results.problems
+
 
 def read_manifest(run: Path) -> Manifest:
     return Manifest.model_validate_json((run / MANIFEST).read_bytes())

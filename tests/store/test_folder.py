@@ -173,6 +173,19 @@ def test_a_run_is_current_while_its_fingerprint_and_files_are_in_place(tmp_path)
     assert folder.is_current(Fingerprint("b")) is None
 
 
+@pytest.mark.parametrize("failure", [{"problems": ["No PDF."]}, {"status": "error"}])
+def test_a_run_that_failed_in_part_is_tried_again_and_costs_no_history(tmp_path, failure):
+    folder, results = OutputFolder(tmp_path), make_results("b", **failure)
+    failed = files_of("b") | {"results.json": results.model_dump_json().encode()}
+    make_run(tmp_path, "a")
+    for _ in range(3):
+        run = make_run(tmp_path, "b", keep=2, files=failed)
+        assert folder.is_current(Fingerprint("b")) is None
+        assert (titles(run.history), stored(tmp_path)) == ("a", "a b")
+    mended = make_run(tmp_path, "b", keep=2)
+    assert (folder.is_current(Fingerprint("b")).name, stored(tmp_path)) == (mended.name, "a b")
+
+
 @pytest.mark.parametrize("lost", ["nothing", ".reportgen", "runs"])
 def test_a_copied_folder_carries_on(tmp_path, monkeypatch, lost):
     monkeypatch.setattr(files, "LARGE_BYTES", 1000)
