@@ -25,7 +25,7 @@ from reportgen.readers.joins import holds
 from reportgen.readers.missing import refuse_codes, without_missing
 from reportgen.readers.numbers import non_negative
 from reportgen.readers.series import horizon_of
-from reportgen.readers.table import Column, Table
+from reportgen.readers.table import Column, Request, Table
 from reportgen.report.tables import as_text
 from reportgen.rows.observations import Feature
 
@@ -51,7 +51,9 @@ def apply_to_file(
     named = [one.name for one in saved.needed_columns if one.labels] + list(saved.columns.where)
     # Text is copied to a text file as it was written.
     spelled = named if out.suffix.lower() in PARQUET else None
-    whole = read_table(file, how.model_copy(update={"missing": []}), entry.columns(), spelled)
+    whole = read_table(
+        file, Request(how.model_copy(update={"missing": []}), entry.columns(), spelled)
+    )
     table = without_missing(replace(whole, origin=replace(whole.origin, reading=how)))
 
     given = forecast_of_entry(entry, lambda name, *keys: _column(table, name, keys[0]))

@@ -1,7 +1,7 @@
 """A dataset's keys."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -39,6 +39,10 @@ class Reading(Section):
     """Values that stand for no value, such as -999 or PENDING."""
     not_missing: OneOrMore = Field(default_factory=list)
     """Numbers that look like such codes, but are real."""
+
+    def stated(self) -> dict[str, Any]:
+        """These keys alone, without the others of a dataset."""
+        return {key: getattr(self, key) for key in Reading.model_fields}
 
 
 class Outcomes(Section):

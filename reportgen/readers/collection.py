@@ -9,12 +9,11 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from reportgen.config.datasets import Reading
 from reportgen.config.names import matches
 from reportgen.errors import InputError
 from reportgen.readers.columns import kind_of
 from reportgen.readers.files import check_bytes, read_table
-from reportgen.readers.table import Column, NoRowsError, Origin, Table, check_size
+from reportgen.readers.table import Column, NoRowsError, Origin, Request, Table, check_size
 from reportgen.readers.units import check_same_unit
 from reportgen.words import listed
 
@@ -22,14 +21,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _MOST_NOTES = 10
 
 
-def read_files(
-    name: str,
-    root: Path,
-    paths: Sequence[Path],
-    reading: Reading,
-    wanted: Sequence[str],
-    as_text: Sequence[str] | None,
-) -> Table:
+def read_files(name: str, root: Path, paths: Sequence[Path], request: Request) -> Table:
     """Columns are matched by name. Below `root`, a folder called key=value gives a column."""
     check_bytes(name, sum(path.stat().st_size for path in paths))
     tables: dict[object, Table] = {}
@@ -38,7 +30,7 @@ def read_files(
     for path in paths:
         within = Path(os.path.relpath(path, root))
         try:
-            table = _part(path, within, reading, wanted, as_text)
+            table = _part(path, within, request)
         except NoRowsError:
             notes.append(f"{within.as_posix()} has no rows.")
             continue
@@ -56,11 +48,9 @@ def read_files(
     return _stacked(name, list(tables.values()), notes)
 
 
-def _part(
-    path: Path, within: Path, reading: Reading, wanted: Sequence[str], as_text: Sequence[str] | None
-) -> Table:
+def _part(path: Path, within: Path, request: Request) -> Table:
     try:
-        table = read_table(path, reading, wanted, as_text)
+        table = read_table(path, request)
     except InputError as error:
         if isinstance(error, NoRowsError) or not within.parent.name:
             raise

@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Ints
 from reportgen.errors import InputError
 from reportgen.readers.dates import DATE_LIKE, dotted_months, seconds
 from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNCALCULATED, UNIT, is_number, numbers
@@ -46,38 +45,39 @@ def kind_of(column: Column) -> Kind:
     return "numbers" if sum(numeric) >= half or 2 * len(numeric) > len(times) else "labels"
 
 
-def as_written(cells: pl.Series) -> pl.Series:
-    text = cells.dt.to_string("polars") if cells.dtype == pl.Duration else cells.cast(pl.String)
+def as_written(cells: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    text = cells.dt.to_string("polars") if kind == pl.Duration else cells.cast(pl.String)
     return text.str.strip_chars(" \t\r\n\xa0\0")
 
 
-def _distinct_labels(cells: pl.Series) -> tuple[pl.Series, Ints]:
-    """The label of each distinct cell, and for each row the position of its own."""
+def _distinct_labels(column: Column) -> tuple[pl.Series, pl.Series]:
+    """The label of each distinct cell, empty for no value; and each row's position among them."""
+    cells, distinct = column.cells, column.distinct
     if cells.dtype == pl.String:
-        cells = cells.fill_null("")
-        distinct = cells.unique()
+        distinct = distinct.slice(distinct.null_count())
         positions = cells.cast(pl.Enum(distinct)).to_physical()
     else:
-        distinct = cells.unique().sort()
         positions = distinct.search_sorted(cells, "left")
     # The label 1 must not change when a program saves it as a float.
-    text = as_written(distinct).str.normalize("NFC").str.replace(r"^(-?\d+)\.0$", "${1}")
-    return text.set(text.str.contains(NO_VALUE).fill_null(False), None), positions.to_numpy()
+    text = as_written(pl.first(), cells.dtype).str.normalize("NFC")
+    text = text.str.replace(r"^(-?\d+)\.0$", "${1}").str.replace(NO_VALUE, "")
+    return distinct.to_frame().select_seq(text).to_series(), positions
 
 
-def label_text(cells: pl.Series) -> pl.Series:
+def label_text(column: Column) -> pl.Series:
     """Cells as trimmed text, with null where there is none."""
-    names, positions = _distinct_labels(cells)
-    return names.gather(positions)
+    names, positions = _distinct_labels(column)
+    return names.replace("", None).gather(positions)
 
 
 def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     """The column as categories. Those in `known` keep their codes, and the rest follow, sorted."""
-    names, positions = _distinct_labels(column.cells)
-    new = names.filter(~names.is_in(known)).unique().sort()
-    categories = (*known, *new.to_list())
-    codes = names.cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
-    return Feature(column.name, codes[positions], categories)
+    distinct, positions = _distinct_labels(column)
+    names = distinct.to_list()
+    categories = tuple(dict.fromkeys([*known, *sorted(filter(None, names))]))
+    code_of = dict(zip(categories, range(len(categories)), strict=True))
+    codes = pl.Series(list(map(code_of.get, names)), dtype=pl.Float64)
+    return Feature(column.name, codes.gather(positions).to_numpy(), categories)
 
 
 def plain_label(label: str) -> str:

@@ -19,7 +19,7 @@ from reportgen.readers.dates import DOTTED_MONTH
 from reportgen.readers.grid import TOP_ROWS, Grid, Head, header_row, read_head, table_below
 from reportgen.readers.headings import COUNTER, IDENTIFIER
 from reportgen.readers.numbers import decimal_mark, groups_with_points
-from reportgen.readers.table import Mark, Origin, Table, check_size, in_memory, row_numbers
+from reportgen.readers.table import Mark, Origin, Request, Table, check_size, row_numbers
 from reportgen.words import count
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ _LONGEST_LINE = 2**20
 _PERFECT_FIT = 4.5
 _TAIL_BYTES = 1_000_000
 _BATCH_ROWS = 50_000
+_MOST_BYTES_COPIED = 200 * 10**6
 
 
 def open_text(path: Path, reading: Reading, errors: str = "strict") -> TextIO:
@@ -62,7 +63,8 @@ class Top(NamedTuple):
     skipped_lines: int
 
 
-def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
+def read_top(path: Path, request: Request) -> Top:
+    reading, wanted = request.reading, request.wanted
     with open_text(path, reading) as file:
         lines = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), TOP_ROWS))
     if lines and "\0" in lines[0]:  # UTF-16 without a mark, or not text at all.
@@ -86,15 +88,14 @@ def read_top(path: Path, reading: Reading, wanted: Sequence[str]) -> Top:
     )
 
 
-def read_delimited(
-    path: Path, reading: Reading, wanted: Sequence[str], as_text: Sequence[str] | None
-) -> Table:
-    lines, separator, head, sample, skipped_lines = read_top(path, reading, wanted)
+def read_delimited(path: Path, request: Request) -> Table:
+    reading = request.reading
+    lines, separator, head, sample, skipped_lines = read_top(path, request)
     decimal = reading.decimal or _decimal(sample, separator)
     with open_text(path, reading) as file:
         body = None
         if len(lines) == TOP_ROWS and _suits_polars(file.encoding, lines, separator):
-            typed = _plain_numbers(head, sample, as_text, decimal)
+            typed = _plain_numbers(head, sample, request, decimal)
             body = _read_quickly(path, separator, skipped_lines, len(head.names), typed)
         if body is None:
             body = _read_carefully(path.name, islice(file, skipped_lines, None), separator, head)
@@ -178,17 +179,15 @@ def _suits_polars(encoding: str, lines: list[str], separator: str) -> bool:
     )
 
 
-def _plain_numbers(
-    head: Head, sample: Grid, as_text: Sequence[str] | None, decimal: Mark | None
-) -> Types:
+def _plain_numbers(head: Head, sample: Grid, request: Request, decimal: Mark | None) -> Types:
     """The columns that can be read straight into numbers, without being held as text."""
-    if as_text is None or decimal == ",":
+    if decimal == ",":
         return {}
-    labels, kind = {folded(name) for name in as_text}, pl.Float64 if decimal else pl.Int64
+    kind = pl.Float64 if decimal else pl.Int64
     plain: Types = {}
     for at, name in enumerate(head.names):
         cells = pl.Series([row[at] for row in sample if at < len(row) and row[at]], dtype=pl.String)
-        is_text = folded(name) in labels or cells.str.contains(DOTTED_MONTH).any()
+        is_text = request.keeps_spelling(name) or cells.str.contains(DOTTED_MONTH).any()
         if not is_text and not cells.cast(kind, strict=False).has_nulls():
             plain[at] = kind
     return plain
@@ -203,10 +202,13 @@ def _read_quickly(
         # polars misreads a file that was cut off inside quotes.
         if file.read().rstrip().rpartition(b"\n")[2].count(b'"') % 2:
             return None
+    # polars maps a text file into memory, and dies if another program then shortens it. Only for a
+    # large one is the memory that this saves worth the risk.
+    source = path.read_bytes() if path.stat().st_size < _MOST_BYTES_COPIED else path
     for types in [typed, {}] if typed else [typed]:
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return pl.scan_csv(
-                in_memory(path),
+                source,
                 has_header=False,
                 separator=separator,
                 skip_lines=skipped_lines,

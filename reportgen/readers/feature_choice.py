@@ -7,7 +7,6 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -89,7 +88,7 @@ def is_identifier(column: Column) -> bool:
     is_counter = headings.COUNTER.fullmatch(folded(name)) and name != "NO"
     if not (is_counter or headings.IDENTIFIER.search(name)):
         return False
-    distinct = replace(column, cells=column.cells.unique(maintain_order=True))
+    distinct = column.with_cells(column.distinct)
     fewest = rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5)
     return len(distinct.cells) > fewest and _is_whole(distinct)
 

@@ -1,6 +1,6 @@
 """Any supported file in, a table out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,14 +11,14 @@ import polars as pl
 from reportgen.config.datasets import Reading
 from reportgen.config.loading import JSON, PARQUET, TABLES, WORKBOOKS, table_suffix
 from reportgen.config.names import suggestion
-from reportgen.digests import read_with_sha256
+from reportgen.digests import read_with_sha256, sha256_of
 from reportgen.errors import InputError
 from reportgen.readers.delimited import read_delimited, read_top
 from reportgen.readers.frames import frame_table
 from reportgen.readers.json_tables import read_json
 from reportgen.readers.missing import without_missing
 from reportgen.readers.packed import refuse_unread_format, unpacked
-from reportgen.readers.table import NoRowsError, Table, check_size, in_memory
+from reportgen.readers.table import NoRowsError, Request, Table, check_size
 from reportgen.readers.workbooks import read_workbook
 from reportgen.results.inputs import SourceFile
 
@@ -27,29 +27,44 @@ MOST_BYTES_PARSED_WHOLE = 250 * 10**6
 """Workbooks and JSON take many times their size in memory."""
 
 
-def read_table(
-    path: Path, reading: Reading, wanted: Sequence[str], as_text: Sequence[str] | None = None
-) -> Table:
-    """Read a file. The header is the row that holds one of the `wanted` names.
+_kept: dict[Path, tuple[Request, Table]] = {}
+"""Tables that wait to be read once more."""
 
-    Columns in `as_text` keep their spelling, so that 01 stays apart from 1. None means all.
-    """
+
+def read_table(path: Path, request: Request) -> Table:
     _check_exists(path)
-    with _explained(path, reading):
-        table, sha256 = read_with_sha256(path, partial(_read, path, reading, wanted, as_text))
-    return without_missing(replace(table, files=(SourceFile(name=path.name, sha256=sha256),)))
+    with _explained(path, request.reading):
+        table = _kept_table(path, request)
+        if table is None:
+            table, sha256 = read_with_sha256(path, partial(_read, path, request))
+            table = replace(table, files=(SourceFile(name=path.name, sha256=sha256),))
+    if request.will_reread:
+        _kept[path] = request, table
+    return without_missing(table)
 
 
-def column_names(path: Path, reading: Reading, wanted: Sequence[str]) -> list[str]:
+def _kept_table(path: Path, request: Request) -> Table | None:
+    """The table from the last request, if reading the file again would give the same."""
+    earlier, table = _kept.pop(path, (request, None))
+    if table is None or table.files[0].sha256 != sha256_of(path):
+        return None
+    if earlier.wanted != request.wanted or earlier.reading.stated() != request.reading.stated():
+        return None
+    parsed = [column.name for column in table.columns if column.cells.dtype != pl.String]
+    lost_spelling = any(map(request.keeps_spelling, parsed)) and not _is_parquet(path)
+    return None if lost_spelling else table
+
+
+def column_names(path: Path, request: Request) -> list[str]:
     """As `read_table` gives them, without reading all of a format that may be large."""
     _check_exists(path)
-    with _explained(path, reading):
+    with _explained(path, request.reading):
         if table_suffix(path) in WORKBOOKS + JSON:
-            return _read(path, reading, wanted, None).names
+            return _read(path, request).names
         with _plain(path) as plain:
             if _is_parquet(plain):
-                return _read_parquet(plain, reading, rows=1).names
-            return read_top(plain, reading, wanted).head.names
+                return _read_parquet(plain, request.reading, rows=1).names
+            return read_top(plain, request).head.names
 
 
 def check_bytes(name: str, size: int, most: int = MOST_BYTES) -> None:
@@ -100,17 +115,15 @@ def _plain(path: Path) -> Iterator[Path]:
         yield plain
 
 
-def _read(
-    path: Path, reading: Reading, wanted: Sequence[str], as_text: Sequence[str] | None
-) -> Table:
+def _read(path: Path, request: Request) -> Table:
     with _plain(path) as plain:
         if _is_parquet(plain):
-            return _read_parquet(plain, reading)
+            return _read_parquet(plain, request.reading)
         if table_suffix(path) in WORKBOOKS:
-            return read_workbook(plain, reading, wanted)
+            return read_workbook(plain, request)
         if table_suffix(path) in JSON:
-            return read_json(plain, reading)
-        return read_delimited(plain, reading, wanted, as_text)
+            return read_json(plain, request.reading)
+        return read_delimited(plain, request)
 
 
 def _is_parquet(path: Path) -> bool:
@@ -121,7 +134,7 @@ def _is_parquet(path: Path) -> bool:
 
 def _read_parquet(path: Path, reading: Reading, rows: int | None = None) -> Table:
     try:
-        scan = pl.scan_parquet(path if rows else in_memory(path), glob=False, n_rows=rows)
+        scan = pl.scan_parquet(path, glob=False, n_rows=rows)
         check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return frame_table(path.name, scan.collect(), reading)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):

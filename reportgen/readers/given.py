@@ -14,7 +14,7 @@ from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, Samp
 from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.assembly import Measured
 from reportgen.readers.columns import number_feature
-from reportgen.readers.numbers import non_negative, numbers
+from reportgen.readers.numbers import non_negative, number_rows, numbers
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import listed, number
@@ -132,7 +132,5 @@ def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenFo
 def _side_by_side(
     columns: Sequence[Column], allow_infinite: bool = False
 ) -> tuple[Floats, list[Feature]]:
-    values = np.empty((len(columns), len(columns[0].cells)))
-    for at, column in enumerate(columns):
-        values[at] = numbers(column, allow_infinite=allow_infinite)
+    values = number_rows(columns, allow_infinite)
     return values.T, [Feature(column.name, values[at]) for at, column in enumerate(columns)]

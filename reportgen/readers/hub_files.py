@@ -19,7 +19,7 @@ from reportgen.readers.joins import HORIZON_PREFIX as HORIZON_PREFIX
 from reportgen.readers.joins import NoneLeftError, key_text, rows_where
 from reportgen.readers.numbers import numbers
 from reportgen.readers.source import Log, Source
-from reportgen.readers.table import Column, Table
+from reportgen.readers.table import Column, Request, Table
 from reportgen.words import listed
 
 # Columns of the long frame beside the task's. A column's name never starts with a space.
@@ -48,7 +48,7 @@ def hub_columns(table: Table) -> list[Column] | None:
     for form, names in ONE_TYPE_LAYOUTS.items():
         member, value = map(table.find, names)
         if member and value:
-            types = pl.select(pl.when(label_text(member.cells) != "NA").then(pl.lit(form)))
+            types = pl.select(pl.when(label_text(member) != "NA").then(pl.lit(form)))
             return [Column("", types.to_series(), table.origin), member, value]
     return None
 
@@ -110,7 +110,7 @@ def team_table(source: Source, name: str, entry: HubConfig, paths: list[Path], l
     root = root_of(source.config_file.resolve(entry.path))
     root = root.parent if root in paths else root
     reading = source.config.model_copy(update={"sheet": None})
-    table = read_files(paths[0].parent.name, root, paths, reading, VALUE_NAMES, None)
+    table = read_files(paths[0].parent.name, root, paths, Request(reading, VALUE_NAMES))
     log.add(table)
     for key in entry.join:
         table.column(key, place("join", key))
@@ -139,7 +139,7 @@ def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
             "`kind: predictions`."
         )
     output_type, member, value = found
-    types = label_text(output_type.cells).str.to_lowercase()
+    types = label_text(output_type).str.to_lowercase()
     # Other output types may hold text as their value.
     judged = types.is_in(FORMS).fill_null(False)
     values = numbers(Column(value.name, value.cells.set(~judged, None), value.origin))
@@ -154,7 +154,7 @@ def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
         {
             **{spelt: key_text(table.column(key)) for key, spelt in spelling.items()},
             TYPE: types,
-            ID: level_text.zip_with(quantiles, label_text(member.cells)),
+            ID: level_text.zip_with(quantiles, label_text(member)),
             VALUE: values,
             ROW: table.origin.rows,
         }

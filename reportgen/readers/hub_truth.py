@@ -108,7 +108,7 @@ def _wanted_rows(
             continue
         same, is_target = holds(column, values), key.lower() == "target"
         if not same.any() and (is_target or not (key == "output_type" or shares_truth(key))):
-            found = label_text(column.cells).drop_nulls().unique().sort().to_list()
+            found = label_text(column).drop_nulls().unique().sort().to_list()
             alike = [one for one in found if is_target and _same_target(values[0], one)]
             if found and len(alike) != 1:
                 raise InputError(

@@ -39,12 +39,11 @@ def key_text(column: Column) -> pl.Series:
 
 
 def _key_text(column: Column) -> pl.Series:
-    distinct = column.cells.unique()
-    text = label_text(distinct)
+    text = label_text(column.with_cells(column.distinct))
     compact = text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").fill_null(False)
     if not compact.all() and kind_of(column) != "dates":
-        return label_text(column.cells)
-    moments = seconds(replace(column, cells=label_text(column.cells)) if compact.all() else column)
+        return label_text(column)
+    moments = seconds(replace(column, cells=label_text(column)) if compact.all() else column)
     stamps = pl.Series(moments * 1e3).fill_nan(None).round().cast(pl.Int64).cast(pl.Datetime("ms"))
     distinct = stamps.unique()
     text = distinct.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")

@@ -62,6 +62,17 @@ def filled(cells: pl.Series) -> pl.Series:
 
 def numbers(column: Column, remedy: str = "", allow_infinite: bool = False) -> Floats:
     """The column's values, with NaN where one is missing. Durations are in hours."""
+    return _checked_numbers(column, remedy, allow_infinite).to_numpy()
+
+
+def number_rows(columns: Sequence[Column], allow_infinite: bool = False) -> Floats:
+    """A row of `numbers` for each column, in one copy however many chunks polars holds."""
+    each = (_checked_numbers(column, "", allow_infinite) for column in columns)
+    chunks = [chunk.to_numpy() for cells in each for chunk in cells.get_chunks()]
+    return np.concatenate(chunks).reshape(len(columns), -1)
+
+
+def _checked_numbers(column: Column, remedy: str, allow_infinite: bool) -> pl.Series:
     cells = column.cells
     if cells.dtype == pl.String:
         cells = _parsed(column, remedy)
@@ -69,13 +80,14 @@ def numbers(column: Column, remedy: str = "", allow_infinite: bool = False) -> F
         cells = cells.dt.total_microseconds() / 3.6e9
     elif cells.dtype.is_temporal():
         raise column.refusal(cells.is_not_null(), "is a date or time, where a number is needed.")
-    values = cells.cast(pl.Float64).to_numpy()
-    too_large = (values > LARGEST) | (values < -LARGEST)
-    if too_large.any() and allow_infinite:
-        return np.where(too_large, np.copysign(np.inf, values), values)
-    if too_large.any():
+    cells = cells.cast(pl.Float64)
+    ends = np.array([cells.min(), cells.max()], dtype=float)
+    if not np.any(np.abs(ends) > LARGEST):
+        return cells
+    too_large = pl.Series(np.abs(cells.to_numpy()) > LARGEST)
+    if not allow_infinite:
         raise column.refusal(too_large, "is infinite or too large. Correct it, or leave it empty.")
-    return values
+    return (cells * np.inf).zip_with(too_large, cells)
 
 
 def measurements(column: Column) -> tuple[Floats, Ints | None]:

@@ -63,11 +63,17 @@ def steps_ahead(time: Feature, cutoff: Floats, series: Feature | None) -> Floats
     if not (leads > 0).any():
         return np.where(np.isnan(leads), np.nan, 0.0)
     step = usual_step(time, series) or leads[leads > 0].min()
-    if time.is_date and step == DAY and not np.isnan(leads).any():
-        start, end = ((moments // DAY).astype("M8[D]") for moments in (cutoff, times))
-        if np.ptp(times) > 7 * DAY and np.is_busday(end).all() and np.is_busday(start).all():
-            return np.busday_count(start, end).astype(float)
-    return np.maximum(np.ceil(leads / step - _SLACK), np.where(leads > 0, 1, -np.inf)) + 0.0
+    is_daily = time.is_date and step == DAY and not np.isnan(leads).any()
+    # A weekend usually shows early.
+    on_weekdays = (np.is_busday(_days(one)).all() for one in (times[:100], times, cutoff))
+    if is_daily and all(on_weekdays) and np.ptp(times) > 7 * DAY:
+        return np.busday_count(_days(cutoff), _days(times)).astype(float)
+    steps = np.ceil(leads / step - _SLACK) + 0.0  # Adding 0 turns -0 into 0.
+    return np.maximum(steps, 1, out=steps, where=leads > 0)
+
+
+def _days(moments: Floats) -> np.ndarray:
+    return np.floor(moments / DAY).astype("M8[D]")
 
 
 def usual_step(time: Feature, series: Feature | None) -> float | None:

@@ -1,8 +1,8 @@
 """A table as it was read, before its columns have any meaning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Literal, ParamSpec, TypeVar
 
 import numpy as np
@@ -10,14 +10,13 @@ import polars as pl
 
 from reportgen.arrays import Ints, Mask, Selection
 from reportgen.config.datasets import Reading
-from reportgen.config.names import matches, suggestion
+from reportgen.config.names import folded, matches, suggestion
 from reportgen.errors import InputError
 from reportgen.results.inputs import SourceFile
 from reportgen.words import count, listed, rows_named
 
 MOST_COLUMNS = 10_000
 MOST_CELLS = 500_000_000
-_MOST_BYTES_COPIED = 200 * 10**6
 
 Mark = Literal[".", ","]
 Part = TypeVar("Part")
@@ -30,6 +29,22 @@ class NoRowsError(InputError):
     @classmethod
     def of(cls, name: str) -> "NoRowsError":
         return cls(f"{name} has no rows of data under a header.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """How a file is to be read."""
+
+    reading: Reading
+    wanted: Sequence[str]
+    """The header is the row that holds one of these names."""
+    as_text: Sequence[str] | None = None
+    """The columns that keep their spelling, so that 01 stays apart from 1. None means all."""
+    will_reread: bool = False
+    """Whether to keep the table for the next request, as between recognising and judging it."""
+
+    def keeps_spelling(self, name: str) -> bool:
+        return self.as_text is None or folded(name) in map(folded, self.as_text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +96,17 @@ class Column:
     absent_from: tuple[str, ...] = ()
     """Those of the table's files that lack it."""
 
+    @cached_property
+    def distinct(self) -> pl.Series:
+        """Its different cells, sorted."""
+        return self.cells.unique(maintain_order=True).sort()
+
     @property
     def is_listed_as_labels(self) -> bool:
         return any(matches(name, [self.name]) for name in self.origin.reading.categories)
+
+    def with_cells(self, cells: pl.Series) -> "Column":
+        return replace(self, cells=cells)
 
     def refusal(self, bad: Mask | pl.Series, fault: str) -> InputError:
         """An error that names the cells, and shows the first of them before `fault`."""
@@ -164,14 +187,6 @@ def check_size(name: str, rows: int, columns: int) -> None:
             f"{name} has {rows:,} rows and {columns:,} columns. The limits are {MOST_COLUMNS:,} "
             f"columns and {MOST_CELLS:,} cells: keep only the columns in use, or a sample of rows."
         )
-
-
-def in_memory(path: Path) -> bytes | Path:
-    """polars maps a path into memory, and dies if another program then shortens the file.
-
-    Only for a large file is the memory that this saves worth the risk.
-    """
-    return path.read_bytes() if path.stat().st_size < _MOST_BYTES_COPIED else path
 
 
 def row_numbers(first: int, rows: int) -> Ints:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from reportgen.config.datasets import DatasetConfig, Outcomes, Reading
+from reportgen.config.datasets import DatasetConfig, Outcomes
 from reportgen.config.loading import files_in, resolved, root_of, table_files
 from reportgen.errors import InputError
 from reportgen.readers.collection import read_files
@@ -18,7 +17,7 @@ from reportgen.readers.joins import key_text, outcome_positions, rows_where
 from reportgen.readers.layouts import LAYOUTS
 from reportgen.readers.missing import without_missing
 from reportgen.readers.numbers import measurements
-from reportgen.readers.table import Column, Table
+from reportgen.readers.table import Column, Request, Table
 from reportgen.words import count, listed
 
 Place = Callable[..., str]
@@ -35,6 +34,7 @@ def dataset_table(
     as_text: Sequence[str] = (),
     place: Place = _dotted,
     name: str = "the table",
+    will_reread: bool = False,
 ) -> Table:
     """Paths are relative to `folder`. `name` is what messages call a data frame."""
     outcomes = config.outcomes
@@ -45,13 +45,16 @@ def dataset_table(
         *([*outcomes.join, *outcomes.join.values()] if outcomes else []),
         *filter(None, [config.group, config.series, config.id, *(one.series for one in LAYOUTS)]),
     ]
-    read = partial(open_table, folder=folder, as_text=as_text, config=config)
     wanted = list(outcomes.join) if outcomes else config.targets
-    table = read(config.path, name, config, wanted, place("path"))
+    request = Request(config, wanted, as_text, will_reread)
+    table = open_table(config.path, name, request, place("path"), config, folder)
     if outcomes is None:
         return _chosen(table, config.where, place)
     reading = config.model_copy(update={"sheet": outcomes.sheet})
-    seen = read(outcomes.path, "the outcomes", reading, config.targets, place("outcomes", "path"))
+    request = replace(request, reading=reading, wanted=config.targets)
+    seen = open_table(
+        outcomes.path, "the outcomes", request, place("outcomes", "path"), config, folder
+    )
     on_seen = {key: values for key, values in config.where.items() if seen.find(key)}
     on_own = {k: v for k, v in config.where.items() if table.find(k) or k not in on_seen}
     table, seen = _chosen(table, on_own, place), _chosen(seen, on_seen, place)
@@ -59,28 +62,20 @@ def dataset_table(
 
 
 def open_table(
-    source: Any,
-    name: str,
-    reading: Reading,
-    wanted: Sequence[str],
-    place: str,
-    *,
-    folder: Path,
-    as_text: Sequence[str] | None,
-    config: DatasetConfig,
+    source: Any, name: str, request: Request, place: str, config: DatasetConfig, folder: Path
 ) -> Table:
     """Read a data frame, a file, a folder or a pattern. The last two spare the dataset's others."""
     if not isinstance(source, str):
-        return without_missing(frame_table(name, source, reading))
+        return without_missing(frame_table(name, source, request.reading))
     path, paths = resolved(folder, source), table_files(folder, source)
     if paths == [path]:
-        return read_table(path, reading, wanted, as_text)
+        return read_table(path, request)
     others = {resolved(folder, other) for other in config.sources() if other != source}
     if paths := [one for one in paths if others.isdisjoint([one, *_below(path, one)])]:
         root = root_of(path)
         shown = Path(root.name, path.relative_to(root)).as_posix()
-        table = read_files(shown, root, paths, reading, wanted, as_text)
-        for name in (name for name in wanted if name in config.targets):
+        table = read_files(shown, root, paths, request)
+        for name in (name for name in request.wanted if name in config.targets):
             _check_every_file_has(table.find(name))
         if unread := sorted(file.name for file in set(files_in(path)) - {*paths, *others}):
             table = table.noting(f"Did not read {listed(unread, 3)}.")
@@ -89,7 +84,7 @@ def open_table(
         shown = Path(*path.parts[-2:]).as_posix()
         raise InputError(f"{place}: no table matches {shown!r}. Paths are relative to the config.")
     try:
-        return read_table(path, reading, wanted, as_text)
+        return read_table(path, request)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
 

@@ -13,7 +13,7 @@ from reportgen.readers.feature_choice import choose_features
 from reportgen.readers.joins import rows_where
 from reportgen.readers.leaked_rows import copied_rows
 from reportgen.readers.source import Log, Source
-from reportgen.readers.table import Table
+from reportgen.readers.table import Request, Table
 from reportgen.readers.tables import open_table
 from reportgen.readers.units import check_same_unit
 from reportgen.rows.dataset import Candidates, Training
@@ -94,15 +94,14 @@ def _open(source: Source, key: str, features: Features, log: Log) -> Table:
         *(one.name for one in features if one.categories),
         *config.labelling_columns().values(),
     ]
+    reading = config.model_copy(update={"sheet": getattr(config, f"{key}_sheet")})
     table = open_table(
         getattr(config, key),
         f"the {key} table of {source.name}",
-        config.model_copy(update={"sheet": getattr(config, f"{key}_sheet")}),
-        names,
+        Request(reading, names, None if key == "candidates" else as_text),
         source.place(key),
-        folder=source.config_file.folder,
-        as_text=None if key == "candidates" else as_text,
-        config=config,
+        config,
+        source.config_file.folder,
     )
     # A table's name has its sheet only if the workbook has several.
     is_own_sheet = (
@@ -184,5 +183,11 @@ def _candidates(table: Table, features: Features, log: Log) -> Candidates:
         raise InputError(f"{table.origin.name} has no complete row: {reasons(dropped)}.")
     log.notes += [f"{table.origin.name}: {entry.in_words()}" for entry in dropped]
     kept = table if isinstance(keep, slice) else table.take(np.asarray(keep, bool))
-    settings = pl.DataFrame({one.name: as_written(one.cells) for one in kept.columns if one.name})
+    settings = pl.select(
+        **{
+            one.name: as_written(pl.lit(one.cells), one.cells.dtype)
+            for one in kept.columns
+            if one.name
+        }
+    )
     return Candidates(rows, tuple(feature.take(keep) for feature in inputs), settings)

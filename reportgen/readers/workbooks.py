@@ -15,7 +15,7 @@ from reportgen.errors import InputError
 from reportgen.readers.delimited import open_text
 from reportgen.readers.grid import TOP_ROWS, Head, read_head, table_below
 from reportgen.readers.numbers import groups_with_points
-from reportgen.readers.table import Mark, Origin, Table, row_numbers
+from reportgen.readers.table import Mark, Origin, Request, Table, row_numbers
 from reportgen.readers.xlsx import safe_to_read
 from reportgen.words import listed
 
@@ -31,10 +31,11 @@ _DAMAGE = (
 )
 
 
-def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
+def read_workbook(path: Path, request: Request) -> Table:
+    reading = request.reading
     try:
         book = fastexcel.read_excel(safe_to_read(path))
-        heads = _heads(book, path.name, reading.sheet, wanted)
+        heads = _heads(book, path.name, reading.sheet, request.wanted)
         matched = [sheet for sheet, head in heads.items() if head.matched]
         sheet = (matched or list(heads))[0]
         head = heads[sheet]

@@ -14,7 +14,7 @@ from reportgen.readers.columns import kind_of, label_text
 from reportgen.readers.files import column_names, read_table
 from reportgen.readers.hub_files import TARGET_DATES, hub_columns, shares_truth, task_names
 from reportgen.readers.numbers import NO_NUMBER, rough_numbers
-from reportgen.readers.table import Table
+from reportgen.readers.table import Request, Table
 from reportgen.recognition.options import FORECAST_OPTIONS, Keys, Options, name_of
 from reportgen.words import listed
 
@@ -33,7 +33,7 @@ def hub_config(options: Options) -> Keys | None:
     files = table_files(Path(), str(forecasts))
     file = max(files, key=_size, default=forecasts)  # The most likely to have every target.
     reading = options.reading().model_copy(update={"sheet": None})
-    table = read_table(file, reading, hub_files.VALUE_NAMES)
+    table = read_table(file, Request(reading, hub_files.VALUE_NAMES))
     if hub_columns(table) is None:
         raise InputError(f"{file.name} is not in a forecast hub's layout, so leave out --truth.")
     where = _with_target(table, options.get("where", {}), truth, target)
@@ -94,7 +94,9 @@ def _size(file: Path) -> int:
 def _truth_in(options: Options) -> Path:
     hub, target = options.file, options.targets[0]
     files = [*hub.glob("*.csv"), *hub.glob("target-data/*.csv"), *hub.glob("target-data/*.parquet")]
-    found = [one for one in files if matches(target, column_names(one, options.reading(), []))]
+    found = [
+        one for one in files if matches(target, column_names(one, Request(options.reading(), [])))
+    ]
     if len(found) != 1:
         raise InputError(
             f"Name the file of the hub whose column {target!r} holds the observed values, as in "
@@ -117,10 +119,10 @@ def _with_target(table: Table, where: Keys, truth: Table, observed: str) -> Keys
     column, layout = table.find("target"), hub_columns(table)
     if column is None or layout is None or matches("target", where):
         return where
-    judged = label_text(layout[0].cells).is_in(hub_files.FORMS).fill_null(False)
+    judged = label_text(layout[0]).is_in(hub_files.FORMS).fill_null(False)
     for date in filter(None, map(table.find, (*TARGET_DATES, "horizon"))):
-        judged &= ~label_text(date.cells).fill_null("").str.contains(NO_NUMBER)
-    targets = label_text(column.cells).str.replace(hub_files.HORIZON_PREFIX, "")
+        judged &= ~label_text(date).fill_null("").str.contains(NO_NUMBER)
+    targets = label_text(column).str.replace(hub_files.HORIZON_PREFIX, "")
     rows = pl.DataFrame({"kind": targets, "value": rough_numbers(layout[-1])}).filter(judged)
     sizes = dict(rows.drop_nulls().group_by("kind").agg(pl.col("value").abs().mean()).rows())
     size = np.nanmean(np.abs(rough_numbers(truth.column(observed))))

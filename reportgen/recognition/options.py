@@ -14,7 +14,7 @@ from reportgen.config.values import checked_level
 from reportgen.errors import InputError
 from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.files import column_names
-from reportgen.readers.table import Table
+from reportgen.readers.table import Request, Table
 from reportgen.readers.tables import dataset_table
 from reportgen.recognition.conventions import Entry
 from reportgen.words import listed
@@ -73,7 +73,7 @@ class Options:
         return keys
 
     def table(self) -> Table:
-        return dataset_table(self._checked(DatasetConfig, self.dataset()))
+        return dataset_table(self._checked(DatasetConfig, self.dataset()), will_reread=True)
 
     def reading(self) -> Reading:
         reading: Reading = self._checked(Reading, self.only(*Reading.model_fields))
@@ -133,7 +133,7 @@ class Options:
     def _shared(self, outcomes: Path) -> dict[str, str]:
         """Without --join, rows match on every column that both tables have."""
         ours, theirs = (
-            column_names(table_files(Path(), str(path))[0], self.reading(), self.targets)
+            column_names(table_files(Path(), str(path))[0], Request(self.reading(), self.targets))
             for path in (self.file, outcomes)
         )
         shared = [

@@ -33,12 +33,13 @@ def rows_that_count(
     table: Table, target: str, has_predictions: bool, options: Options
 ) -> dict[str, list[str]]:
     """`where`, to leave out unfinished trials, and the rows that the user's model learnt from."""
-    where, measured = {}, pl.Series(~np.isnan(rough_numbers(table.column(target))))
+    where = {}
     for column in (one for one in table.columns if not matches(one.name, options.get("where", ()))):
         flag = re.fullmatch(r"(is|in)?(train(ing)?|test)(set)?", folded(column.name))
-        if not (flag or column.cells.dtype == pl.String) or column.cells.n_unique() > _MOST_STATES:
+        if not (flag or column.cells.dtype == pl.String) or len(column.distinct) > _MOST_STATES:
             continue
-        labels = label_text(column.cells.filter(measured)).drop_nulls().unique().sort().to_list()
+        measured = ~np.isnan(rough_numbers(table.column(target)))
+        labels = label_text(column).filter(measured).drop_nulls().unique().sort().to_list()
         keep = _finished(table, target, column, labels)
         if has_predictions and (training := _matching(_TRAINING, labels)):
             keep = _matching(_TEST, labels) or [one for one in labels if one not in training]
@@ -58,7 +59,7 @@ def _finished(table: Table, target: str, status: Column, labels: list[str]) -> l
         return []
     if (layout := layout_of(table)) and status.name in layout.record_keeping:
         return finished
-    written = table.column(target).cells.filter(label_text(status.cells).is_in(failed)).drop_nulls()
+    written = table.column(target).cells.filter(label_text(status).is_in(failed)).drop_nulls()
     if written.n_unique() == 1:
         keep = ",".join(f"{status.name}={label}" for label in finished)
         raise InputError(
@@ -118,7 +119,7 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
 
 def _varies(column: Column) -> bool:
     """And has no gap, since a row without a value would be dropped."""
-    values = label_text(column.cells.unique())
+    values = label_text(column.with_cells(column.distinct))
     return not values.has_nulls() and values.n_unique() > 1
 
 
@@ -129,7 +130,7 @@ def _is_code(column: Column) -> bool:
 
 def _is_readable(column: Column) -> bool:
     try:
-        return not np.isnan(seconds(replace(column, cells=column.cells.unique()))).any()
+        return not np.isnan(seconds(column.with_cells(column.distinct))).any()
     except InputError:
         return False
 

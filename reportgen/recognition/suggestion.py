@@ -94,9 +94,7 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     options.settle_levels(entries)
     where = row_keys.rows_that_count(table, target, bool(entries), options)
     for name, labels in where.items():
-        table = table.take(
-            label_text(table.column(name).cells).is_in(labels).fill_null(False).to_numpy()
-        )
+        table = table.take(label_text(table.column(name)).is_in(labels).fill_null(False).to_numpy())
         notes.append(f"Rows are chosen by {name}. To choose others, add --where.")
     keys = {"where": where | options.get("where", {})} if where else {}
     if not entries:

@@ -12,6 +12,7 @@ from reportgen import InputError
 from reportgen.config.loading import input_files, load_config
 from reportgen.readers import files
 from reportgen.readers.loading import load_datasets
+from reportgen.recognition.suggestion import suggest_config
 
 NORMAL = {"kind": "predictions", "mean": "m", "std": "s"}
 FORECASTS = "key,m,s\n" + "".join(f"{key:02},{key},1\n" for key in range(1, 5))
@@ -206,3 +207,40 @@ def test_what_is_judged_is_what_was_hashed(load, write, monkeypatch):
     dataset = load(path, NORMAL)
     assert observed(dataset) == [1, 2]
     assert dataset.files == load(path, NORMAL).files
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The text files that are parsed from now on."""
+    paths, read = [], files.read_delimited
+    monkeypatch.setattr(
+        files, "read_delimited", lambda path, request: paths.append(path) or read(path, request)
+    )
+    return paths
+
+
+def long_forecasts(store):
+    days = np.datetime64("2026-01-01") + np.arange(200)
+    keys = enumerate((one, day) for one in store for day in days)
+    rows = [f"{one},{day},{at},{at + 0.5},1" for at, (one, day) in keys]
+    return "\n".join(["store,day,y,y_pred,y_std", *rows])
+
+
+def test_a_table_is_parsed_once_between_recognising_and_judging_it(write, reads):
+    config = suggest_config(write(long_forecasts("ab")), "y")
+    load_datasets(load_config(config))
+    assert len(reads) == 1
+    load_datasets(load_config(config))
+    assert len(reads) == 2  # Nothing stays in memory.
+
+
+def test_a_table_that_changed_after_it_was_recognised_is_read_again(write):
+    config = suggest_config(write(long_forecasts("ab")), "y")
+    write(long_forecasts("cd"))
+    [dataset] = load_datasets(load_config(config))
+    assert dataset.given["predictions"].observations.series.categories == ("c", "d")
+
+
+def test_codes_that_turn_out_to_name_series_keep_their_spelling(write):
+    [dataset] = load_datasets(load_config(suggest_config(write(long_forecasts(["01", "02"])), "y")))
+    assert dataset.given["predictions"].observations.series.categories == ("01", "02")
