@@ -112,18 +112,25 @@ def _summarise_dataset(dataset: DatasetSummary, evaluations: list[Evaluation]) -
     if len(evaluations) <= MOST_MODELS_IN_ROWS:
         width = min(30, max(len(evaluation.model) for evaluation in evaluations))
         for one in evaluations:
-            verdict = f"  {one.verdict}, {words.count(one.rows, 'row')}" if one.verdict else ""
-            say(f"  {one.model:<{width}}  ", _coloured(one.status), verdict)
+            rows = f"  {_verdict(one)}, {words.count(one.rows, 'row')}" if one.verdict else ""
+            say(f"  {one.model:<{width}}  ", _coloured(one.status), rows)
     else:
         by_verdict: dict[tuple[str, str], list[str]] = {}
         for one in sorted(evaluations, key=lambda one: severity(one.status)):
-            by_verdict.setdefault((one.status, one.verdict or "not judged"), []).append(one.model)
+            by_verdict.setdefault((one.status, _verdict(one)), []).append(one.model)
         for (status, verdict), models in by_verdict.items():
             say("  ", _coloured(status), f"  {verdict}: {words.listed(models, 20)}")
     dropped = (rows.in_words() for evaluation in evaluations for rows in evaluation.dropped)
     for line in [*_few(dropped), *words.left_out(dataset.left_out), *_few(dataset.notes)]:
         say(f"  {line}")
     say()
+
+
+def _verdict(evaluation: Evaluation) -> str:
+    """Never just the status over again."""
+    if evaluation.verdict == "inconclusive":
+        return "too early to say"
+    return evaluation.verdict or "not judged"
 
 
 def _coloured(status: str) -> tuple[str, str]:

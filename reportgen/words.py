@@ -34,6 +34,13 @@ def percent(share: float) -> str:
     return f"{100 * share:z,.{int(near_an_end)}f}%".replace("-", "−")
 
 
+def percents(shares: Sequence[float]) -> list[str]:
+    """Write the parts of a whole so that they add up: with a decimal, if whole numbers do not."""
+    if sum(round(100 * share) for share in shares) == 100:
+        return list(map(percent, shares))
+    return [f"{100 * share:.1f}%" for share in shares]
+
+
 def percent_range(ends: tuple[float, float]) -> str:
     low, high = map(percent, ends)
     return high if low == high else f"{low.rstrip('%')} to {high}"
@@ -69,6 +76,15 @@ def shortened(text: str, most: int = 110) -> str:
 
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
+
+
+def lowered(text: str) -> str:
+    return text[0].lower() + text[1:]
+
+
+def with_article(amount: str) -> str:
+    """Such as "an 80%", as it is spoken."""
+    return f"{'an' if re.match(r'8|1[18](?![0-9])', amount) else 'a'} {amount}"
 
 
 def day(when: datetime) -> str:

@@ -18,6 +18,8 @@ from reportgen.rows.observations import Predictions
 # Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
 # and what they are worth when ranking.
 CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.005
+# A change that leaves no fault comes first if it has this part of the largest gain.
+ENOUGH_FOR_A_CURE = 0.5
 # A gain is beyond chance at this two-sided rate. Less will do for a stock model that
 # reportgen fitted, which on real tables is seldom the best that can be had.
 BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 0.1, 0.42
@@ -45,14 +47,14 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)
         else:
-            is_offered = _is_clear(trial, predicted) and _has_enough_steps(trial)
-            helps = is_offered and not trial.diagnosis.fired
+            helps = _is_worth_offering(trial, predicted, len(trials))
         if helps:
             helped.append(trial)
         elif diagnosis.fired:
             rejected.append(trial)
-    if diagnosis.fired:
-        helped.sort(key=lambda trial: _merit(trial, diagnosis), reverse=True)
+    if diagnosis.fired and helped:
+        largest = max(trial.gain.share for trial in helped)
+        helped.sort(key=lambda trial: _precedence(trial, diagnosis, largest), reverse=True)
     return Choice(helped, rejected)
 
 
@@ -68,14 +70,16 @@ def _held(predictions: Predictions, pair: LevelPair, trial: Trial) -> float:
 def _is_needless(trial: Trial, helped: list[Trial], rejected: list[Trial]) -> bool:
     """Behind a cure that needs no refit, only plain corrections are still worth a verdict.
 
-    Of refits a few are, and of each only the better version that helps.
+    Of refits a few are, and of each the second version only if the first leaves a fault.
     """
     if any(not (one.remedy.refit or one.diagnosis.fired) for one in helped):
         return not trial.remedy.is_plain
     if (refit := trial.remedy.refit) is None:
         return False
     judged = sum(one.remedy.refit is not None for one in (*helped, *rejected))
-    return judged >= MOST_REFITS_SHOWN or any(one.remedy.refit is refit for one in helped)
+    if twin := next((one for one in helped if one.remedy.refit is refit), None):
+        return not twin.diagnosis.fired or bool(trial.diagnosis.fired)
+    return judged >= MOST_REFITS_SHOWN
 
 
 def _is_clear(trial: Trial, predicted: Predicted) -> bool:
@@ -83,6 +87,13 @@ def _is_clear(trial: Trial, predicted: Predicted) -> bool:
     errors = critical_t(gain.dof, BEYOND_CHANCE_IF_FITTED if predicted.fitting else BEYOND_CHANCE)
     is_large = gain.share >= CLEAR_GAIN and gain.share_of_total > 0
     return is_large and gain.share - (remedy.handicap if remedy.refit else 0) > errors * gain.error
+
+
+def _is_worth_offering(trial: Trial, predicted: Predicted, tried: int) -> bool:
+    """For a model without a fault, whose user has no other reason to take the trouble."""
+    promised = trial.gain.credit(tried) * trial.gain.share
+    is_clear = promised >= CLEAR_GAIN and _is_clear(trial, predicted)
+    return is_clear and _has_enough_steps(trial) and not trial.diagnosis.fired
 
 
 def _has_enough_steps(trial: Trial) -> bool:
@@ -119,10 +130,11 @@ def _contradicts(trial: Trial, fault: Diagnosis) -> bool:
     return ("over-confident" if log_factor < 0 else "under-confident") in verdicts
 
 
-def _merit(trial: Trial, fault: Diagnosis) -> tuple[bool, float]:
-    after = trial.diagnosis
+def _precedence(trial: Trial, fault: Diagnosis, largest_gain: float) -> tuple[bool, bool, float]:
+    after, gain = trial.diagnosis, trial.gain.share
     cures = (not after.finding(fault.fired[0].check).fired) + (not after.fired)
-    return trial.gain.share > 0, trial.merit + WORTH_OF_A_CURE * cures
+    is_full_cure = not after.fired and gain >= ENOUGH_FOR_A_CURE * largest_gain
+    return gain > 0, is_full_cure, trial.merit + WORTH_OF_A_CURE * cures
 
 
 def _burden(diagnosis: Diagnosis) -> int:

@@ -26,6 +26,9 @@ MISSIZED: set[Verdict | None] = {"over-confident", "under-confident"}
 # On so many rows, the checks find every fault that is worth a correction.
 ROWS_TO_SEE_ALL = 10_000
 LOCAL_METHODS: dict[Check, str] = {"local-bias": "shift-scale", "local-spread": "scale"}
+# Pasted into a fitted model, `conformal` takes a quarter of the rows from its training, which the
+# trial does not. On laboratory tables of 120 rows, that cost random forests up to 85% of the score.
+ROWS_TO_SPARE_A_QUARTER = 400
 # Noise that is left out shows most where error bars are narrow: by this many standard errors.
 SIGN_OF_NOISE = 2.0
 
@@ -59,6 +62,7 @@ def corrections_for(config: ModelBase, diagnosis: Diagnosis, raw: Predictions) -
         remedies += _for_points(diagnosis)
     else:
         remedies += [*_for_noise(config, diagnosis, raw), *_overall(diagnosis), *_local(diagnosis)]
+        remedies += _conformal(config, diagnosis)
     cleared = {"recalibrate_by": None} if config.recalibrate_by else {}
     remedies = [Remedy(one.id, cleared | one.changes, one.handicap) for one in remedies]
     return [one for one in remedies if config.model_copy(update=one.changes) != config]
@@ -148,9 +152,17 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
         # On few rows it often beats a plain correction of a plain fault by luck.
         luck = 1 / diagnosis.evidence.rows if has_plain_faults(diagnosis) else 0
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE + luck)
-    # Only conformal offsets can change the shape of stated values.
-    if not forecast.has_sigma and faults & {"non-normal", *MISSIZED, *BIASED}:
+
+
+def _conformal(config: ModelBase, diagnosis: Diagnosis) -> Iterator[Remedy]:
+    """Only conformal offsets can change the shape of stated values."""
+    faults, evidence = {one.verdict for one in diagnosis.fired}, diagnosis.evidence
+    if evidence.forecast.has_sigma or not faults & {"non-normal", *MISSIZED, *BIASED}:
+        return
+    if not config.is_fitted:
         yield Remedy("conformal", {"recalibrate": "conformal"}, FLEXIBLE)
+    elif evidence.rows >= ROWS_TO_SPARE_A_QUARTER:
+        yield Remedy("conformal", {"recalibrate": "conformal"}, NEW_MODEL)
 
 
 def _local(diagnosis: Diagnosis) -> Iterator[Remedy]:

@@ -12,7 +12,7 @@ from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
 from reportgen.report.wording import causes
 from reportgen.report.wording.corrections import Found, correction_as_step, correction_in_words
-from reportgen.report.wording.verdict import next_step_without_fault, what_would_settle_it
+from reportgen.report.wording.verdict import next_step_without_fault
 from reportgen.results.actions import Action, Recommendation
 
 RECALIBRATION_NOTES = {
@@ -57,12 +57,11 @@ def _next_step(
 ) -> str:
     """With no promise of a cure that the trials did not bear out."""
     if not diagnosis.fired:
+        step = next_step_without_fault(diagnosis, has_option=bool(helped))
         if not helped:
-            return next_step_without_fault(diagnosis.evidence, diagnosis)
+            return step
         gain = words.percent(helped[0].gain or 0)
-        is_proven = diagnosis.status == "pass"
-        step = "Nothing has to change." if is_proven else what_would_settle_it(diagnosis)
-        return f"{step} Optional, for a score about {gain} better: {_lowered(helped[0].text)}"
+        return f"{step} Optional, for a score about {gain} better: {words.lowered(helped[0].text)}"
     if not helped:
         return f"No change that was tried helps. {likely[0]}" if rejected else likely[0]
     if helped[0].verdict_after == diagnosis.verdict:
@@ -111,7 +110,7 @@ def _text(trial: Trial, predicted: Predicted, diagnosis: Diagnosis) -> str:
         trial.correction, trial.raw, Found(predicted.case.dataset.target, std_z, is_biased)
     )
     if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
-        return f"In place of the present recalibration, {_lowered(step)}"
+        return f"In place of the present recalibration, {words.lowered(step)}"
     return step
 
 
@@ -143,7 +142,3 @@ def _noise_note(predicted: Predicted) -> str | None:
         "Do the error bars include the stated noise? They were taken to. If they do not, set "
         "`add_noise: true` in the model's entry."
     )
-
-
-def _lowered(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]

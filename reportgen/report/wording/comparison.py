@@ -45,7 +45,7 @@ def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDatas
             for dropped in fitting.training.dropped
         ]
     chosen, choice = _choice(evaluations, comparison, alone=len(models) == 1)
-    sentences = [chosen.headline, chosen.next_step, chosen.next_experiment] if chosen else []
+    sentences = _answer(chosen) if chosen else []
     summary = DatasetSummary(
         name=dataset.name,
         target=dataset.target,
@@ -61,6 +61,12 @@ def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDatas
         notes=notes,
     )
     return JudgedDataset(summary, models)
+
+
+def _answer(evaluation: Evaluation) -> list[str | None]:
+    forward = evaluation.forward_coverage
+    caution = forward.message if forward and forward.differs else None
+    return [evaluation.headline, caution, evaluation.next_step, evaluation.next_experiment]
 
 
 def _entrant(model: JudgedModel) -> Entrant | None:
@@ -141,14 +147,16 @@ def _message(comparison: Comparison) -> str:
     rivals = [standing for standing in rest if not standing.clearly_worse]
     second = (rivals or rest)[0]
     few = f" on these {comparison.rows} rows" if comparison.rows < FEW_ROWS else ""
-    gap = f"{second.model} scores {words.percent(second.behind or 0)} worse"
+    # The chosen model stays the subject, since a summary goes on with "Its error bars".
+    runner_up = f"{second.model} ({words.percent(second.behind or 0)} behind)"
     if not rivals:
         lead = f"best{few}" if few else "clearly best"
-        return f"Use {use}: it scores {lead}{_series_won(comparison)}, and {gap}."
+        return f"Use {use}: it scores {lead}{_series_won(comparison)}, ahead of {runner_up}."
     if chosen is best and (second.behind or 0) > SLIGHT_LEAD:
+        others = f" and {words.count(len(rivals) - 1, 'other')}" if rivals[1:] else ""
         return (
-            f"For now, use {use}: it scores best{_series_won(comparison)}, and {gap}, but the data "
-            f"cannot separate {'the two' if len(rivals) == 1 else 'them'}{few}."
+            f"For now, use {use}: it scores best{_series_won(comparison)}, though the data cannot "
+            f"separate it from {runner_up}{others}{few}."
         )
     reason = "scores best so far" if chosen is best else "does best in the checks"
     names = [standing.model for standing in (best, *rivals)]
@@ -160,7 +168,7 @@ def _series_won(comparison: Comparison) -> str:
     won, series = comparison.standings[0].series_won, comparison.series
     if not (won and series and 2 * won > series):
         return ""
-    return f" (in {'all' if won == series else f'{won:,} of'} {series:,} series)"
+    return f" in {'all' if won == series else f'{won:,} of'} {series:,} series"
 
 
 def _method(ranked: Ranked, own_wis: bool) -> str:

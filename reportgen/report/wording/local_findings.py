@@ -42,6 +42,8 @@ def _local(result: CheckResult, fact: Callable[[RegionEstimate], str], ideal: fl
         return " ".join(map(fact, result.regions))
     if result.regions:
         return f"{fact(result.regions[0])} Among so many places, chance could just explain that."
+    if result.status == "inconclusive":
+        return "No region stands out, but the rows are too few to be sure."
     is_real = result.measured and result.measured.excludes(ideal)
     reason = "by enough to matter" if is_real else "by more than chance allows"
     return f"No region differs from the rest {reason}."

@@ -19,11 +19,7 @@ ROLES: dict[str, Callable[[Any], str]] = {
     "std": lambda column: f"{column} as its standard deviation",
     "variance": lambda column: f"{column} as its variance",
     "quantiles": lambda columns: _quantiles(list(columns.items())),
-    "interval": lambda keys: (
-        f"{keys['half_width']} as half the width of a {words.level(keys['level'])} interval"
-        if "half_width" in keys
-        else f"{keys['lower']} to {keys['upper']} as a {words.level(keys['level'])} interval"
-    ),
+    "interval": lambda interval: _interval(interval),
     "samples": lambda columns: f"{words.listed(columns, 3)} as the members of an ensemble",
     "distribution": lambda keys: (
         f"a {keys['family']} distribution with "
@@ -46,33 +42,38 @@ def what_was_judged(predicted: Predicted) -> str:
     target, config = case.dataset.target, case.config
     if predicted.fitting:
         names = [feature.name for feature in predicted.predictions.observations.features]
-        model = made or "the model that you named, refitted without the rows that it predicts"
+        model = made or "the model that you named, refitted without the rows that it is judged on"
         inputs = words.listed(names) if len(names) <= MOST_COLUMNS else f"{len(names)} features"
-        return f"Judged: {model}, for {target} from {inputs}."
+        return f"Judged: {model}, predicting {target} from {inputs}."
     if config.files():
         levels = predicted.predictions.forecast.stated_levels
         form = words.count(len(levels), "quantile") if levels else "samples"
-        return f"Judged against {target}: the hub's forecasts, as {form}."
+        return f"Judged: the hub’s forecasts of {target}, as {form}."
     read = [ROLES[role](value) for role, value in _roles(predicted).items()]
     if not read:
         return ""
-    each = "".join(f", for each {column}" for column in config.label_columns())
-    return f"Judged against {target}{each}: {made or words.listed(read)}."
+    each = "".join(f" for each {column}" for column in config.label_columns())
+    return f"Judged: forecasts of {target}{each}, with {made or words.listed(read)}."
 
 
 def _roles(predicted: Predicted) -> dict[str, Any]:
     config = predicted.case.config
     roles = {role: value for role in ROLES if (value := getattr(config, role, None)) is not None}
-    if "interval" in roles:
-        roles["interval"] = roles["interval"].model_dump(exclude_none=True)
-    beside = roles.keys() & {"quantiles", "samples", "distribution"} or "lower" in roles.get(
-        "interval", ()
-    )
-    return {role: value for role, value in roles.items() if role != "mean" or not beside}
+    has_ends = "interval" in roles and roles["interval"].half_width is None
+    if has_ends or roles.keys() & {"quantiles", "samples", "distribution"}:
+        roles.pop("mean", None)  # These make a whole forecast without it.
+    return roles
+
+
+def _interval(keys: Any) -> str:
+    interval = f"{words.with_article(words.level(keys.level))} interval"
+    if keys.half_width is None:
+        return f"{keys.lower} to {keys.upper} as {interval}"
+    return f"{keys.half_width} as half the width of {interval}"
 
 
 def _quantiles(columns: list[tuple[float, str]]) -> str:
-    named = [f"{column} as the {words.level(level)} quantile" for level, column in columns]
+    named = [f"{column} ({words.level(level)})" for level, column in columns]
     if len(named) <= 3:
-        return words.listed(named)
-    return f"{len(named)} columns, from {named[0]} to {named[-1]}"
+        return f"the {'quantiles' if named[1:] else 'quantile'} {words.listed(named)}"
+    return f"{len(named)} quantiles from {named[0]} to {named[-1]}"

@@ -6,7 +6,7 @@ from reportgen import words
 from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult, Shape
 from reportgen.analysis.checks.spread import LARGE_SPREAD
 from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.analysis.evidence import WIDTH, Evidence
+from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.skill import Skill
 from reportgen.config.thresholds import Thresholds
 from reportgen.report.wording.breakdowns import breakdown_of, change_of
@@ -116,15 +116,22 @@ def pattern_in_words(result: CheckResult, evidence: Evidence, its: str = "its") 
     return f"{its} {SUBJECT[result.check]} {pattern_of(result, evidence)}"
 
 
-def next_step_without_fault(evidence: Evidence, diagnosis: Diagnosis) -> str:
+def next_step_without_fault(diagnosis: Diagnosis, has_option: bool) -> str:
+    """`has_option` says that an optional change follows, and takes the place of a stopgap."""
     if diagnosis.verdict == "well-calibrated":
-        # A range of the stated sigma is no place that anybody could watch.
-        near = [f for f in diagnosis.findings if f.regions and f.along != WIDTH]
-        watch = f" Watch whether {pattern_in_words(near[0], evidence, 'the')}." if near else ""
-        return f"Nothing needs changing.{watch}"
-    if evidence.why_unjudged:
+        if (near := _near_miss(diagnosis)) is None:
+            return "Nothing needs changing."
+        suspicion = pattern_in_words(near, diagnosis.evidence, "the")
+        return f"Nothing needs changing yet. Watch whether {suspicion}."
+    if diagnosis.evidence.why_unjudged:
         return "Check the data, or add rows."
-    return f"{_meanwhile(diagnosis)} {what_would_settle_it(diagnosis)}".strip()
+    stopgap = "" if has_option else _meanwhile(diagnosis)
+    return f"{stopgap} {_what_would_settle_it(diagnosis)}".strip()
+
+
+def _near_miss(diagnosis: Diagnosis) -> CheckResult | None:
+    """For a model without a fault, a local check that nearly found one."""
+    return next((finding for finding in diagnosis.findings if finding.regions), None)
 
 
 def _meaning(diagnosis: Diagnosis, its: str) -> str:
@@ -135,6 +142,8 @@ def _meaning(diagnosis: Diagnosis, its: str) -> str:
         return MEANING_OF_SHAPE[diagnosis.fired[0].shape].format(its=its)
     if verdict == "well-calibrated" and not evidence.errors.has_width:
         return f"{its} one quantile is in the right place"
+    if verdict == "well-calibrated" and _near_miss(diagnosis):
+        return f"{its} error bars can be trusted overall, but one region is in doubt"
     if verdict == "inconclusive" and evidence.why_unjudged:
         return f"{its} error bars cannot be judged"
     overall = diagnosis.finding("spread"), diagnosis.finding("bias")
@@ -167,6 +176,8 @@ def _grounds(diagnosis: Diagnosis) -> list[str]:
         likely = words.percent_range(main.interval)
         doubt = f"; the true share is probably {likely}" if " to " in likely else ""
         sentences += [f"{held} of measurements{doubt}.", *_ties(evidence)]
+    if diagnosis.verdict == "well-calibrated" and (near := _near_miss(diagnosis)):
+        sentences.append(MESSAGES[near.check](near, evidence))
     return sentences
 
 
@@ -174,14 +185,9 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
     bias, spread = (diagnosis.finding(check).not_ruled_out for check in ("bias", "spread"))
     assert bias is not None
     reach = max(map(abs, bias))
-    offset = (
-        "several sigma" if reach > LARGEST_SEEN_OFFSET else f"{np.ceil(10 * reach) / 10:g} sigma"
-    )
-    offset = (
-        f"could be offset by {offset}"
-        if reach > LARGEST_SEEN_OFFSET
-        else f"are offset by at most {offset}"
-    )
+    offset = "could be offset by several sigma"
+    if reach <= LARGEST_SEEN_OFFSET:
+        offset = f"are offset by at most {np.ceil(10 * reach) / 10:g} sigma"
     if spread is None:
         return f"Predictions {offset}."
     low, high = (words.fixed(bound) for bound in spread)
@@ -202,7 +208,7 @@ def _meanwhile(diagnosis: Diagnosis) -> str:
     return f"Meanwhile, error bars {factor:g} times as wide are safe."
 
 
-def what_would_settle_it(diagnosis: Diagnosis) -> str:
+def _what_would_settle_it(diagnosis: Diagnosis) -> str:
     evidence, more = diagnosis.evidence, diagnosis.rows_to_settle
     if more is None:
         return (
