@@ -1,26 +1,20 @@
 """The Python interface. Each call imports the numerical libraries only once it needs them."""
 
-import os
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from reportgen import words
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.given import PredictionsConfig
 from reportgen.config.loading import ConfigFile, input_files, load_config
 from reportgen.config.thresholds import Thresholds
-from reportgen.errors import InputError
+from reportgen.formats import checked_formats, start_helpers
 from reportgen.report.shown import Report, ShownEvaluation
 from reportgen.report.theme import Theme
 from reportgen.store.folder import OutputFolder
 from reportgen.store.record import fingerprint, make_record
 from reportgen.store.stored import StoredRun
 from reportgen.workers import Progress, Workers
-
-FORMATS = ("html", "pdf", "eln", "figures", "json")
-LARGE_INPUT_BYTES = 5_000_000
 
 
 def run(
@@ -40,24 +34,34 @@ def run(
     evaluations have the status "error".
     """
     config_file = config if isinstance(config, ConfigFile) else load_config(config)
-    formats, theme = _checked(formats), Theme.of(config_file)
-    record = make_record(config_file, command)
-    destination = None
+    with Workers(jobs, cluster, progress) as workers:
+        return run_with(workers, config_file, out, checked_formats(formats), if_changed, command)
+
+
+def run_with(
+    workers: Workers,
+    config_file: ConfigFile,
+    out: str | Path | None,
+    formats: set[str],
+    if_changed: bool,
+    command: str,
+) -> Report:
+    theme, record = Theme.of(config_file), make_record(config_file, command)
+    files, destination = input_files(config_file), None
     if out is not None:
         folder = OutputFolder(Path(out))
         folder.check()
-        inputs = fingerprint(config_file, [*input_files(config_file), *theme.files()], formats)
+        inputs = fingerprint(config_file, [*files, *theme.files()], formats)
         if if_changed and (stored := folder.is_current(inputs)):
             return _unchanged(stored, folder)
         destination = folder, inputs, formats
 
-    with _workers(
-        config_file, formats if destination else set(), jobs, cluster, progress
-    ) as workers:
-        # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
-        from reportgen.pipeline import make_report
+    fits = any(model.is_fitted for model in config_file.config.models.values())
+    start_helpers(workers, files, formats if destination else set(), fits)
+    # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
+    from reportgen.pipeline import make_report
 
-        return make_report(config_file, theme, record, workers, destination)
+    return make_report(config_file, theme, record, workers, destination)
 
 
 def assess(
@@ -113,39 +117,6 @@ def assess(
     if model.error:
         raise model.error
     return shown_evaluation(model)
-
-
-def _checked(formats: Collection[str]) -> set[str]:
-    names = formats.split(",") if isinstance(formats, str) else formats
-    chosen = {name.strip().lower() for name in names}
-    if unknown := sorted(chosen - set(FORMATS)):
-        raise InputError(f"{unknown[0]!r} is not a format. Choose from {words.listed(FORMATS)}.")
-    return chosen
-
-
-def _workers(
-    config_file: ConfigFile,
-    formats: set[str],
-    jobs: int | None,
-    cluster: str | None,
-    progress: Progress | None,
-) -> AbstractContextManager[Workers]:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be 1 or more, not {jobs}.")
-    if cluster:
-        return Workers(progress).helped_by_cluster(cluster)
-    fits = any(model.is_fitted for model in config_file.config.models.values())
-    # Helpers are idle while a large table is judged. With a small one this process is, once it has
-    # fitted, and so it loads the PDF renderer itself.
-    size = sum(path.stat().st_size for path in input_files(config_file) if os.path.isfile(path))  # noqa: PTH113
-    needed = {
-        "reportgen.models.catalogue": fits,
-        "reportgen.report.figures.drawing": bool(formats - {"json"}),
-        "weasyprint": "pdf" in formats and size > LARGE_INPUT_BYTES,
-    }
-    modules = [module for module, is_needed in needed.items() if is_needed]
-    first = 1 if fits and size > LARGE_INPUT_BYTES else len(modules)
-    return Workers(progress).helped_by_processes(jobs, modules[:first], later=modules[first:])
 
 
 def _unchanged(stored: StoredRun, folder: OutputFolder) -> Report:

@@ -26,8 +26,10 @@ from reportgen.command_options import (
     table_options,
 )
 from reportgen.errors import InputError
+from reportgen.formats import checked_formats, start_helpers
 from reportgen.process_settings import tune_process
 from reportgen.version import __version__
+from reportgen.workers import Workers
 
 if TYPE_CHECKING:
     from reportgen.config.loading import ConfigFile
@@ -83,18 +85,29 @@ def run(config: Config, **options: Any) -> None:
     from reportgen.config.loading import load_config
 
     config_file = load_config(config)
-    _report(config_file, config_file.name, ["run", config.name], options)
+    with Workers(options["jobs"], options["cluster"]) as workers:
+        _report(workers, config_file, config_file.name, ["run", config.name], options)
 
 
 @_command(column_options, reading_options, output_options)
 def check(files: Table, target: Target, **options: Any) -> None:
     """Judge the predictions in a table, or if it has none, a model fitted to it."""
+    with Workers(options["jobs"], options["cluster"]) as workers:
+        if not options["if_changed"]:  # They load their libraries while this process loads its own.
+            start_helpers(workers, files, _formats(options), fits=None)
+        _report(workers, *_suggested(one_path(files), target, options), options)
+
+
+def _suggested(
+    file: Path, target: list[str], options: dict[str, Any]
+) -> tuple["ConfigFile", str, list[str]]:
+    """A config for the table, its name, and the command that would give it again."""
     from reportgen import terminal
     from reportgen.config.loading import load_config
     from reportgen.recognition.options import name_of
     from reportgen.recognition.suggestion import suggest_config
 
-    file, given = one_path(files), table_options(options)
+    given = table_options(options)
     with terminal.progress("Reading", options["quiet"]):
         config = suggest_config(file, target, **parsed_options(given))
     command = ["check", file.name]
@@ -105,7 +118,7 @@ def check(files: Table, target: Target, **options: Any) -> None:
     if "notes" in config and not options["quiet"]:
         terminal.say((config["notes"], "bold"))
     name = name_of(file)
-    _report(load_config({"title": f"Calibration of {name}", **config}), name, command, options)
+    return load_config({"title": f"Calibration of {name}", **config}), name, command
 
 
 @_command(column_options, reading_options)
@@ -191,20 +204,24 @@ def schema(
     terminal.say(json.dumps((Results if results else Config).model_json_schema(), indent=2))
 
 
-def _report(config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]) -> None:
+def _formats(options: dict[str, Any]) -> set[str]:
+    return checked_formats(items(options["format"] or ["html", "pdf"]))
+
+
+def _report(
+    workers: Workers, config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]
+) -> None:
     from reportgen import api, terminal
     from reportgen.results.base import severity
 
-    with terminal.progress("Judging", options["quiet"]) as progress:
-        report = api.run(
+    with terminal.progress("Judging", options["quiet"]) as workers.progress:
+        report = api.run_with(
+            workers,
             config,
             options["out"] or Path("reports", name),
-            items(options["format"] or ["html", "pdf"]),
-            jobs=options["jobs"],
-            cluster=options["cluster"],
-            if_changed=options["if_changed"],
-            progress=progress,
-            command=shlex.join(["reportgen", *command]),
+            _formats(options),
+            options["if_changed"],
+            shlex.join(["reportgen", *command]),
         )
     terminal.summarise(report, options["quiet"])
     if report.status == "error" or report.results.problems:

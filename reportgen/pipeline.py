@@ -1,6 +1,8 @@
 """A run, stage by stage: load, predict, evaluate, advise, render, store."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from reportgen.advice.advising import advise, queue_trials
@@ -27,6 +29,9 @@ from reportgen.workers import Workers
 
 T = TypeVar("T")
 
+# On fewer rows the time goes to Python itself, which threads cannot share out, and not to numpy.
+ROWS_FOR_THREADS = 100_000
+
 
 def make_report(
     config_file: ConfigFile,
@@ -40,7 +45,7 @@ def make_report(
     with one_thread():
         datasets = load_datasets(config_file)
         cases = [case for data in datasets for case in cases_of(data, config.validation, workers)]
-        models = judge(cases, config.thresholds)
+        models = judge(cases, config.thresholds, _threads_for(cases, workers))
         judged = [
             describe_dataset(data, [m for m in models if m.evaluation.dataset == data.name])
             for data in datasets
@@ -58,23 +63,24 @@ def make_report(
     return renderer.report(results, earlier, folder.path, files, run.set_aside)
 
 
-def judge(cases: list[Case], thresholds: Thresholds) -> list[JudgedModel]:
+def judge(cases: list[Case], thresholds: Thresholds, threads: int = 1) -> list[JudgedModel]:
     """All models take each step in turn, so that the workers always have fits to do."""
-    predicted = each(collect, each(queue_fits, cases))
-    diagnoses = each(
+    through = partial(each, threads=threads)
+    predicted = through(collect, through(queue_fits, cases))
+    diagnoses = through(
         lambda model: evaluate(model.predictions, thresholds, model.case.dataset.config.window),
         predicted,
     )
-    advice = each(advise, predicted, diagnoses, each(queue_trials, predicted, diagnoses))
-    experiments = each(choose_experiments, predicted, advice)
-    described = each(describe_model, predicted, diagnoses, advice, experiments)
+    advice = through(advise, predicted, diagnoses, through(queue_trials, predicted, diagnoses))
+    experiments = through(choose_experiments, predicted, advice)
+    described = through(describe_model, predicted, diagnoses, advice, experiments)
     return [
         describe_failure(case, model) if isinstance(model, Exception) else model
         for case, model in zip(cases, described, strict=True)
     ]
 
 
-def each(step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
+def each(step: Callable[..., T], *inputs: Sequence[Any], threads: int = 1) -> list[T | Exception]:
     """Take every model through a step. One that fails keeps its error, and spares the others."""
 
     def attempt(*arguments: Any) -> T | Exception:
@@ -85,7 +91,19 @@ def each(step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
         except Exception as error:
             return error
 
-    return list(map(attempt, *inputs))
+    if threads == 1:
+        return list(map(attempt, *inputs))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(attempt, *inputs))
+
+
+def _threads_for(cases: list[Case], workers: Workers) -> int:
+    """Given predictions on many rows are judged side by side. Fits have the helpers instead."""
+    is_large = max(case.dataset.table_rows for case in cases) >= ROWS_FOR_THREADS
+    if not is_large or any(case.fitting for case in cases) or workers.cores == 1:
+        return 1
+    # With one to spare, no core waits for the last of an odd number.
+    return min(len(cases), workers.cores + 1)
 
 
 def _results(config_file: ConfigFile, datasets: list[JudgedDataset], record: Record) -> Results:

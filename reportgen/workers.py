@@ -1,32 +1,26 @@
 """Runs tasks in this process, in helper processes or on a Dask cluster, with the same results."""
 
-import gc
-import os
 import pickle
-import signal
 import sys
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib import import_module
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import cloudpickle
 
+from reportgen import executors
 from reportgen.errors import InputError
-from reportgen.process_settings import ONE_THREAD, one_thread, tune_process
-from reportgen.version import __version__
+from reportgen.process_settings import one_thread
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Told how many tasks are done, and how many are known so far."""
 
-CLUSTER_SECONDS = 10
 # Two, so that the next task is already there when one ends.
 COURIERS_PER_CORE = 2
 # A helper is through fewer tasks than this before this process could load their library.
@@ -50,14 +44,31 @@ class Workers:
     imported its libraries, which takes longer than all the fits of a small run.
     """
 
-    def __init__(self, progress: Progress | None = None) -> None:
+    def __init__(
+        self, jobs: int | None = None, cluster: str | None = None, progress: Progress | None = None
+    ) -> None:
+        if jobs is not None and jobs < 1:
+            raise InputError(f"jobs must be 1 or more, not {jobs}.")
+        self._jobs, self._cluster, self.progress = jobs, cluster, progress
+        self._ending = ExitStack()
         self._waiting: dict[Task[Any], None] = {}
         self._changed = threading.Condition()
-        self._has_helpers = self._has_cluster = False
+        self._is_started = self._has_helpers = False
         self._couriers_away = 0
         self._preloaded: Sequence[str] = ()
         self._late_imports: list[Callable[[], None]] = []
-        self._progress, self._known, self._done = progress, 0, 0
+        self._known = self._done = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ending.close()
+
+    @property
+    def cores(self) -> int:
+        """How many of this machine's may be used, that of this process included."""
+        return self._jobs or executors.usable_cores()
 
     def submit(
         self, function: Callable[..., T], *arguments: Any, needs: str | None = None
@@ -90,44 +101,30 @@ class Workers:
             with self._changing():
                 self._count_done()
 
-    @contextmanager
-    def helped_by_processes(
-        self, jobs: int | None, modules: Sequence[str], later: Sequence[str] = ()
-    ) -> Iterator["Workers"]:
-        """Use `jobs` cores, this process included. Helpers start by importing `modules`, and
-        import those for `later` once the first tasks have run out."""
-        from joblib.externals.loky import ProcessPoolExecutor, cpu_count
-
-        helpers = (jobs or cpu_count()) - 1
-        if helpers == 0 or not modules:
-            yield self
+    def start(self, modules: Sequence[str], later: Sequence[str] = ()) -> None:
+        """Get help, unless there is some already. Helpers begin by importing `modules`, and import
+        those for `later` once the first tasks have run out."""
+        if self._is_started:
             return
-        self._preloaded = [*modules, *later]
-        self._late_imports = [partial(_import_all, later)] * helpers if later else []
-        executor = ProcessPoolExecutor(
-            helpers, initializer=_start_helper, initargs=(os.getpid(), modules), env=ONE_THREAD
-        )
-        try:
-            with one_thread(), self._served_by(executor, helpers):
-                # loky may take a large library for a leak. It restarts the helper, losing no task.
-                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-                yield self
-        finally:
-            # Idle helpers may tidy up. Those still starting or working are not waited for.
-            executor.shutdown(kill_workers=self._couriers_away > 0)
-
-    @contextmanager
-    def helped_by_cluster(self, address: str) -> Iterator["Workers"]:
-        self._has_cluster = True
-        with _cluster_client(address) as client:
+        if self._cluster:
+            client = self._ending.enter_context(executors.cluster_client(self._cluster))
             cores = max(16, sum(client.nthreads().values()))  # A cluster may still be growing.
-            with self._served_by(client.get_executor(pure=False), cores):
-                yield self
+            self._ending.enter_context(self._served_by(client.get_executor(pure=False), cores))
+        elif modules and (helpers := self.cores - 1):
+            self._preloaded = [*modules, *later]
+            self._late_imports = [partial(executors.import_all, later)] * helpers if later else []
+            executor = executors.helper_processes(helpers, modules)
+            # Idle helpers may tidy up. Those still starting or working are not waited for.
+            self._ending.callback(lambda: executor.shutdown(kill_workers=self._couriers_away > 0))
+            self._ending.enter_context(one_thread())
+            # loky may take a large library for a leak. It restarts the helper, losing no task.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            self._ending.enter_context(self._served_by(executor, helpers))
 
     @contextmanager
     def _served_by(self, executor: Executor, cores: int) -> Iterator[None]:
         couriers = COURIERS_PER_CORE * cores
-        self._has_helpers, self._couriers_away = True, couriers
+        self._is_started, self._has_helpers, self._couriers_away = True, True, couriers
         try:
             for _ in range(couriers):
                 threading.Thread(target=self._courier, args=[executor], daemon=True).start()
@@ -187,7 +184,7 @@ class Workers:
     def _suits_this_process(self, task: Task[Any]) -> bool:
         if task.stays_here or not self._has_helpers:
             return True
-        if self._has_cluster:
+        if self._cluster:
             return False
         is_loaded = task.needs is None or task.needs in sys.modules
         return is_loaded or len(self._waiting) >= TASKS_WORTH_AN_IMPORT
@@ -200,8 +197,8 @@ class Workers:
 
     def _count_done(self) -> None:
         self._done += 1
-        if self._progress:
-            self._progress(self._done, self._known)
+        if self.progress:
+            self.progress(self._done, self._known)
 
 
 def _run_pickled(call: bytes) -> bytes:
@@ -212,60 +209,3 @@ def _run_pickled(call: bytes) -> bytes:
             return cloudpickle.dumps(function())
     except BaseException:
         return b""  # No pickle, so the task is left to the main process.
-
-
-def _start_helper(parent: int, modules: Sequence[str]) -> None:
-    tune_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=_leave_with, args=[parent], daemon=True).start()
-    _import_all(modules)
-
-
-def _import_all(modules: Sequence[str]) -> None:
-    for module in modules:
-        # A missing system library is reported by the task that needs it, without its banner.
-        with suppress(OSError), redirect_stdout(None):
-            import_module(module)
-    gc.freeze()  # loky collects garbage between tasks, and need not scan all that was imported.
-
-
-def _leave_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
-
-
-@contextmanager
-def _cluster_client(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('--cluster needs Dask. In the clone, run: pip install ".[dask]"') from None
-    try:
-        client = Client(address, timeout=CLUSTER_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
-            "or leave out --cluster."
-        ) from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
-        except TimeoutError:
-            raise InputError(
-                f"The Dask scheduler at {address} has no workers. Start one with "
-                f"`dask worker {address}`."
-            ) from None
-        # Otherwise every task would fail there, and be done here without a word.
-        versions = client.run(_installed_version, on_error="return")
-        if others := [worker for worker, version in versions.items() if version != __version__]:
-            raise InputError(
-                f"The Dask worker {others[0]} does not have reportgen {__version__}. "
-                "Install the same version everywhere."
-            )
-        yield client
-
-
-def _installed_version() -> str:
-    return __version__

@@ -11,7 +11,7 @@ from importlib import import_module
 import pytest
 
 import reportgen
-from reportgen import workers
+from reportgen import executors
 from reportgen.workers import Workers
 from tests.support import ROOT, config_for, needs_module, wave
 
@@ -21,6 +21,12 @@ def die_once(marker, home):
         marker.touch()
         os._exit(1)
     return os.getpid()
+
+
+def helped(jobs=None, module="json", **options):
+    pool = Workers(jobs, **options)
+    pool.start([module])
+    return pool
 
 
 def free_address():
@@ -77,7 +83,7 @@ def assert_a_notebooks_code_travels(pool):
 
 def test_an_error_belongs_to_its_task():
     counts = []
-    pool = Workers(lambda done, known: counts.append((done, known)))
+    pool = Workers(progress=lambda done, known: counts.append((done, known)))
     bad, good = pool.submit(int, "x"), pool.submit(int, "7")
     assert good.result() == 7
     with pytest.raises(ValueError, match="invalid literal"):
@@ -86,14 +92,14 @@ def test_an_error_belongs_to_its_task():
 
 
 def test_a_lost_helper_leaves_its_task_to_this_process(tmp_path):
-    with Workers().helped_by_processes(2, ["json"]) as pool:
+    with helped(2) as pool:
         task = pool.submit(die_once, tmp_path / "died", os.getpid(), **ELSEWHERE)
         assert task.result() == pool.submit(os.getpid, **ELSEWHERE).result() == os.getpid()
     assert (tmp_path / "died").exists()
 
 
 def test_a_helper_takes_a_notebooks_code_and_outlasts_what_cannot_travel():
-    with Workers().helped_by_processes(2, ["json"]) as pool:
+    with helped(2) as pool:
         assert_whatever_cannot_travel_runs_here(pool)
         assert_a_notebooks_code_travels(pool)
 
@@ -104,7 +110,7 @@ def test_threads_that_share_a_helper_each_get_their_own_results():
         return [task.result() for task in reversed(tasks)][::-1]
 
     counts = []
-    with Workers(lambda *count: counts.append(count)).helped_by_processes(2, ["json"]) as pool:
+    with helped(2, progress=lambda *count: counts.append(count)) as pool:
         pool.submit(int, **ELSEWHERE).result()
         with ThreadPoolExecutor(4) as threads:
             found = [
@@ -116,7 +122,7 @@ def test_threads_that_share_a_helper_each_get_their_own_results():
 
 def test_a_task_that_is_still_running_elsewhere_does_not_delay_the_end():
     start = time.monotonic()
-    with Workers().helped_by_processes(3, ["json"]) as pool:
+    with helped(3) as pool:
         pool.submit(time.sleep, 60, **ELSEWHERE)
         pool.submit(int, **ELSEWHERE).result()
     assert time.monotonic() - start < 60
@@ -130,13 +136,13 @@ def grow():
 
 @needs_module("psutil")
 def test_a_helper_that_grows_large_is_restarted_without_a_warning():
-    with Workers().helped_by_processes(2, ["json"]) as pool:
+    with helped(2) as pool:
         grown, fresh = (pool.submit(step, **ELSEWHERE).result() for step in (grow, os.getpid))
     assert len({grown, fresh, os.getpid()}) == 3
 
 
 def test_a_helper_that_cannot_start_leaves_every_task_to_this_process():
-    with Workers().helped_by_processes(2, ["no_such_module"]) as pool:
+    with helped(2, module="no_such_module") as pool:
         assert pool.submit(os.getpid, needs="no_such_module").result() == os.getpid()
 
 
@@ -169,26 +175,26 @@ def cluster(tmp_path):
 def test_a_cluster_gives_the_same_numbers_and_survives_a_killed_worker(
     cluster, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(workers, "CLUSTER_SECONDS", 60)
+    monkeypatch.setattr(executors, "CLUSTER_SECONDS", 60)
     config = config_for(wave(80), {"gp": {"kind": "gp"}, "lines": {"kind": "quantile"}})
     local = reportgen.run(config, jobs=1)
     assert (
         reportgen.run(config, tmp_path / "out", ["html"], cluster=cluster).evaluations
         == local.evaluations
     )
-    with Workers().helped_by_cluster(cluster) as pool:
+    with helped(cluster=cluster) as pool:
         assert pool.submit(die_once, tmp_path / "died", os.getpid()).result() != os.getpid()
         assert_whatever_cannot_travel_runs_here(pool)
         assert_a_notebooks_code_travels(pool)
     assert (tmp_path / "died").exists()
-    monkeypatch.setattr(workers, "__version__", "99")
+    monkeypatch.setattr(executors, "__version__", "99")
     with pytest.raises(reportgen.InputError, match="does not have reportgen 99"):
         reportgen.run(config, cluster=cluster)
 
 
 @needs_module("distributed")
 def test_a_scheduler_that_is_down_is_a_clear_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "CLUSTER_SECONDS", 1)
+    monkeypatch.setattr(executors, "CLUSTER_SECONDS", 1)
     with pytest.raises(reportgen.InputError, match="No Dask scheduler answers"):
         reportgen.run(config_for(wave(), {"kind": "gp"}), tmp_path / "out", cluster=free_address())
     assert not (tmp_path / "out").exists()

@@ -1,7 +1,6 @@
 """From a diagnosis to the changes that help, and the correction that is saved."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from reportgen.advice.choosing import choose
 from reportgen.advice.trials import Trial, Trials
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.config.datasets import Reading
 from reportgen.config.given import PredictionsConfig
 from reportgen.config.model_base import DEFAULT_LEVELS

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS
 from reportgen.analysis.stats.dependence import step_codes
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.rows.observations import Feature
 from reportgen.rows.regions import value_in_words
 
@@ -77,7 +77,7 @@ def break_down(
     if (tests := evidence.series_tests) and faults is not None:
         codes = np.arange(len(tests.sizes), dtype=float)
         yield _table("series", judged, tests.feature, codes, tests.codes, tests.fits, faults)
-    if rows.horizon and np.ptp(rows.horizon.values) > 0:
+    if rows.horizon and rows.horizon.span > 0:
         yield _along("horizon", judged, rows.horizon, *step_codes(rows.horizon), findings)
     order, steps = history.judged.observations.order, history.judged.dependence.steps
     if order and steps and len(steps.sizes) > 1 and history.rows >= 2 * ROWS_IN_A_PERIOD:

@@ -1,7 +1,6 @@
 """The latest point of the order at which the errors changed in size or in offset."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.dependence import Clusters, Inflation, autocorrelations
 from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
 from reportgen.arrays import Floats
+from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
 
 FEWEST_ROWS = 5

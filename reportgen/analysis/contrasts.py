@@ -6,7 +6,6 @@ random numbers are drawn and the order of the rows does not matter.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION, Axis, Scan
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score, unskewed
 from reportgen.arrays import Floats, Mask
+from reportgen.caching import cached_property
 from reportgen.config.model_base import BY_PREDICTION
 
 Aspect = Literal["offset", "size"]

@@ -1,7 +1,6 @@
 """Judges predictions: numbers in, numbers out."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.settling import rows_to_settle
 from reportgen.analysis.stats.dependence import step_codes
+from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds
 from reportgen.results.base import Status, Verdict, worst
 from reportgen.results.checks import Check, Coverage, LevelScore

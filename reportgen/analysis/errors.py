@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, mean_size, share_below
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement, compact
 
 # Beyond this many, distinct ranges are merged on a grid with this step, in standard deviations.

@@ -1,7 +1,7 @@
 """A forecast beside its observations, with what several checks need worked out once."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,7 @@ from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
 from reportgen.analysis.stats.panel import Panel
 from reportgen.arrays import Floats, Mask, generator
+from reportgen.caching import cached_property
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import Forecast, scores
@@ -169,7 +170,7 @@ class Evidence:
             along[WIDTH] = Feature(WIDTH, scale)
         if centre.std() > FLAT_CENTRE * (rows.observed - forecast.centre).std():
             along[BY_PREDICTION] = Feature(BY_PREDICTION, centre)
-        return [feature for feature in along.values() if np.ptp(feature.values) > 0]
+        return [feature for feature in along.values() if feature.span > 0]
 
     @cached_property
     def scan(self) -> Scan:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.results.checks import Stretch
 from reportgen.rows.observations import Feature
 

@@ -1,7 +1,6 @@
 """Each series against the rest. Time replicates a series, as far as its errors forget."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,6 +9,7 @@ from reportgen.analysis.errors import Errors, Scores
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score
 from reportgen.analysis.stats.panel import Lags, Panel
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds
 from reportgen.results.base import Verdict
 from reportgen.rows.observations import Feature

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtr
 
 from reportgen.arrays import Floats, Ints, Mask, Selection
+from reportgen.caching import cached_property
 from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair, inner, main_pair
 from reportgen.forecasts.placement import Placement

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.arrays import Floats
+from reportgen.caching import cached_property
 from reportgen.forecasts.base import Forecast
 from reportgen.forecasts.placement import Placement
 from reportgen.forecasts.scores import normal_density

@@ -1,13 +1,13 @@
 """Any family of scipy.stats, with parameters for each row."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.arrays import Floats
+from reportgen.caching import cached_property
 from reportgen.errors import InputError
 from reportgen.forecasts.closed_forms import STANDARD_CRPS
 from reportgen.forecasts.distribution import FARTHEST_SCORE, Distribution

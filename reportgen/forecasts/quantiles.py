@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
 from reportgen.arrays import Floats, Mask
+from reportgen.caching import cached_property
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.levels import LevelPair, central_pairs, inner, main_pair, tidy
 from reportgen.forecasts.placement import Placement, compact

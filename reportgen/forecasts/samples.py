@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair
 from reportgen.forecasts.placement import Placement

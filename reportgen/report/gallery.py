@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
+from reportgen.caching import cached_property
 from reportgen.report.figures import render_chart
 from reportgen.report.figures.chart import Chart, Drawing, Target
 from reportgen.report.theme import data_url

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from reportgen.analysis.suspects import settings_of
+from reportgen.caching import cached_property
 from reportgen.config.loading import ConfigFile
 from reportgen.report import changes
 from reportgen.report.figures.chart import Chart

@@ -2,11 +2,11 @@
 
 from base64 import b64encode
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
+from reportgen.caching import cached_property
 from reportgen.config.loading import ConfigFile
 from reportgen.errors import InputError
 from reportgen.process_settings import SWAPPING

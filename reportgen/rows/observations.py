@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Selection
+from reportgen.caching import cached_property, once
 from reportgen.forecasts import Forecast
 from reportgen.results.inputs import DroppedRows
 
@@ -24,6 +25,10 @@ class Feature:
     values: Floats
     categories: tuple[str, ...] | None = None
     is_date: bool = False
+
+    @cached_property
+    def span(self) -> float:
+        return float(np.ptp(self.values))
 
     def take(self, rows: Selection) -> "Feature":
         return replace(self, values=self.values[rows])
@@ -89,11 +94,8 @@ def once_per_table(
 
     @wraps(work)
     def remembered(rows: Rows, /, *options: P.args, **named: P.kwargs) -> T:
-        memo = vars(rows).setdefault("_memo", {})
         key = work.__qualname__, repr((options, named))
-        if key not in memo:
-            memo[key] = work(rows, *options, **named)
-        return memo[key]
+        return once(vars(rows).setdefault("_memo", {}), key, partial(work, rows, *options, **named))
 
     return remembered
 
@@ -117,6 +119,12 @@ class Predictions:
     def is_constant(self) -> bool:
         centre, observed = self.forecast.centre, self.observations.observed
         return self.corrected_constant or bool(np.ptp(centre) <= 1e-9 * np.ptp(observed))
+
+    def places_of(self, keys: Ints) -> Ints:
+        """The row that has each of these keys, or -1."""
+        ordered = np.argsort(self.keys, kind="stable")
+        places = ordered.take(np.searchsorted(self.keys, keys, sorter=ordered), mode="clip")
+        return np.where(self.keys[places] == keys, places, -1)
 
     def take(self, rows: Selection) -> "Predictions":
         return replace(

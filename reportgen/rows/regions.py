@@ -1,12 +1,12 @@
 """Dividing rows into regions along one feature."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reportgen import words
 from reportgen.arrays import Floats, Ints, generator
+from reportgen.caching import cached_property
 from reportgen.rows.observations import Feature
 
 # Thirds find a trend in few rows; with more rows, fifths also find a fault at one end.
@@ -91,7 +91,7 @@ def value_in_words(feature: Feature, value: float) -> str:
     """A category, date or number, with the digits needed to tell it from the feature's others."""
     if feature.categories is not None:
         return feature.categories[int(value)]
-    span = float(np.ptp(feature.values))
+    span = feature.span
     if feature.is_date and abs(value) < LATEST_DATE:
         moment = np.datetime64(int(value), "s")
         return np.datetime_as_string(moment, "m" if span < 3 * DAY else "D").replace("T", " ")

@@ -28,7 +28,7 @@ def check(whole: Evidence, rate: float) -> CheckResult:
     if whole.why_unjudged:
         return CheckResult.skipped("horizon", whole.why_unjudged)
     evidence = whole.for_scans
-    if (horizon := evidence.observations.horizon) is None or np.ptp(horizon.values) == 0:
+    if (horizon := evidence.observations.horizon) is None or horizon.span == 0:
         return CheckResult.skipped("horizon", "no-horizons")
     errors, (values, codes) = evidence.errors, step_codes(horizon)
     (means, stds), sizes = errors.fit_parts(codes, len(values)), np.bincount(codes)

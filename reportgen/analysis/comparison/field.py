@@ -1,7 +1,6 @@
 """The standings of models that state the same levels, and which of them to use."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from reportgen.analysis.baselines import baseline_of
 from reportgen.analysis.comparison.pairs import log_ratio
 from reportgen.analysis.comparison.scores import Match, Scored, Tournament
 from reportgen.analysis.stats.estimates import Estimate
+from reportgen.caching import cached_property
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import main_pair
 from reportgen.results.comparison import Comparison, Standing, Yardstick

@@ -1,13 +1,13 @@
 """Two sets of losses on the same rows: how far one is behind the other, and how surely."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate, t_estimate
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
 from reportgen.rows.observations import Observations, once_per_table
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.analysis.comparison.field import Entrant, Field
 from reportgen.analysis.comparison.scores import Scored
+from reportgen.analysis.stats.dependence import step_codes
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair, main_pair
 from reportgen.results.comparison import Comparison
@@ -62,7 +63,7 @@ def compare(entrants: dict[str, Entrant], baseline: str | None = None) -> Ranked
 
 def _steps(entrant: Entrant) -> int:
     order = entrant.predictions.observations.order
-    return len(np.unique(order.values)) if order else 0
+    return len(step_codes(order)[0]) if order else 0
 
 
 def _rank(entrants: dict[str, Entrant], baseline: str | None) -> Ranked | Obstacle:

@@ -1,7 +1,6 @@
 """Each model's losses, matched row for row with those of any other."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from reportgen.analysis.comparison.pairs import PairedLosses, series_codes
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats, Ints, Mask, Selection
+from reportgen.caching import cached_property
 from reportgen.forecasts import scores
 from reportgen.rows.observations import Observations, Predictions
 

@@ -4,13 +4,13 @@ Everything takes arrays `low` and `high`, whose ends may be infinite or equal.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.forecasts.scores import normal_density
 
 FAR = 1e6

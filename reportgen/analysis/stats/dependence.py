@@ -1,13 +1,13 @@
 """How much evidence rows hold when they share a group or a date, or follow one another in time."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.analysis.stats.estimates import VariancePart
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
 from reportgen.rows.observations import Feature, Observations, once_per_table
 

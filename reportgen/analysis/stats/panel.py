@@ -1,13 +1,13 @@
 """Rows laid out by series and step, and how long each series remembers."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
 from reportgen.rows.observations import Feature, Observations, once_per_table
 
@@ -47,7 +47,7 @@ class Panel:
     def of(observations: Observations) -> "Panel | None":
         """None unless there are several series."""
         series = observations.series
-        is_panel = series is not None and np.ptp(series.values) > 0
+        is_panel = series is not None and series.span > 0
         return Panel(series, Dependence.of(observations)) if series and is_panel else None
 
     @cached_property

@@ -16,7 +16,7 @@ from reportgen.report.figures.chart import (
     Layer,
     Panel,
 )
-from reportgen.report.figures.view import View, has_ties, off_scale
+from reportgen.report.figures.view import Z_LABEL, View, has_ties, off_scale
 
 EXPECTED_Z = Axis("z expected of a perfect model", includes=(-1, 1))
 ON_THE_EDGE = " A measurement on the edge counts in part."
@@ -81,7 +81,7 @@ def qq_of_levels(view: View) -> Chart:
     caption = (
         f"Each point is a quantile. {_against_band(view, points, 'point')}{_qq_reading(view, x, z)}"
     )
-    panel = Panel(Axis(view.z_axis.label, includes=(-1, 1, *low, *high)), layers, "diagonal")
+    panel = Panel(Axis(Z_LABEL, includes=(-1, 1, *low, *high)), layers, "diagonal")
     return Chart("Q-Q plot", caption, EXPECTED_Z, [panel], _heading(view), "square")
 
 

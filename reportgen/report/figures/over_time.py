@@ -8,6 +8,7 @@ import numpy as np
 from reportgen import words
 from reportgen.analysis.breakdowns import BreakdownTable
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.dependence import step_codes
 from reportgen.arrays import Floats, Ints, Selection
 from reportgen.report.figures.chart import INK, ORANGE, PALE_BLUE, Axis, Chart, Layer, Panel
 from reportgen.report.figures.local import NO_DIFFERENCE, estimates, held_in_words, with_offsets
@@ -49,7 +50,7 @@ def forecasts(view: View) -> Chart | None:
         if len(own)
     ]
     sentences = [why]
-    if (horizon := history.observations.horizon) and np.ptp(horizon.values) > 0:
+    if (horizon := history.observations.horizon) and horizon.span > 0:
         sentences.append("Each step shows the latest forecast that was made for it.")
     if len(latest) < len(steps):
         sentences.append(f"The last {len(latest)} of {len(steps):,} steps are shown.")
@@ -64,7 +65,7 @@ def coverage_by_period(view: View) -> Chart | None:
     table, order = _breakdown(view, "period"), view.diagnosis.history.observations.order
     if table is None or order is None:
         return None
-    steps = np.unique(order.values)
+    steps = step_codes(order)[0]
     last_steps = steps[np.r_[steps.searchsorted(table.values[1:]), len(steps)] - 1]
     chart = _coverage(view, table, slice(None), Axis.of(order), (table.values + last_steps) / 2)
     if not (marks := _change_mark(view, steps)):

@@ -111,7 +111,7 @@ def _inside(stretch: Stretch, feature: Feature) -> Mask:
 
 def _is_flat(view: View, feature: Feature) -> bool:
     is_constant = feature.name == BY_PREDICTION and view.evidence.predictions.is_constant
-    return is_constant or bool(np.ptp(feature.values) == 0)
+    return is_constant or bool(feature.span == 0)
 
 
 def _most_uneven(view: View, left_out: set[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -11,11 +10,13 @@ from reportgen import words
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
 from reportgen.arrays import Floats, Ints, Selection, generator
+from reportgen.caching import cached_property
 from reportgen.report.figures.chart import BLUE, GREEN, Axis
 from reportgen.report.judged import JudgedModel
 from reportgen.rows.observations import Observations
 from reportgen.rows.regions import value_in_words
 
+Z_LABEL = "Error in sigmas, z"
 MOST_POINTS = 20_000
 MOST_TIPS = 150
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -43,7 +44,9 @@ class View:
         if diagnosis is None or diagnosis.evidence.why_unjudged:
             return None
         evidence = diagnosis.evidence.judged
-        if not (shared := np.isin(evidence.predictions.keys, self.evidence.predictions.keys)).all():
+        if not (
+            shared := self.evidence.predictions.places_of(evidence.predictions.keys) >= 0
+        ).all():
             evidence = replace(evidence, predictions=evidence.predictions.take(shared))
         return View(self.model, diagnosis, evidence, self)
 
@@ -56,9 +59,7 @@ class View:
         """Where this view's rows are in the view as configured."""
         if self.raw is None:
             return slice(None)
-        keys = self.raw.evidence.predictions.keys
-        ordered = np.argsort(keys, kind="stable")
-        return ordered[np.searchsorted(keys, self.evidence.predictions.keys, sorter=ordered)]
+        return self.raw.evidence.predictions.places_of(self.evidence.predictions.keys)
 
     @property
     def colour(self) -> str:
@@ -88,11 +89,13 @@ class View:
 
     def rows_for_share_below(self, levels: Floats) -> int:
         """The independent rows in which the share below these levels would vary as much."""
-        return self._independent(self.as_configured.z, levels[np.argmin(abs(levels - 0.5))])
+        z = self.as_configured.evidence.errors.z
+        return self._independent(z, levels[np.argmin(abs(levels - 0.5))])
 
     def rows_for_share_held(self, stated: Floats) -> int:
         """The same for intervals. Rows share the size of their errors less than the sign."""
-        return self._independent(abs(self.as_configured.z), stated[np.argmin(abs(stated - 0.7))])
+        z = self.as_configured.evidence.errors.z
+        return self._independent(abs(z), stated[np.argmin(abs(stated - 0.7))])
 
     @cached_property
     def z(self) -> Floats:
@@ -124,9 +127,7 @@ class View:
         before = self.as_configured.z[self.as_configured.rows]
         shared = np.clip([before.min(), before.max()], *within).tolist()
         is_alike = np.ptp(shared) < 3 * np.ptp(self.z)
-        return Axis(
-            "Error in sigmas, z", includes=[-2, 2, *(shared if is_alike else ())], within=within
-        )
+        return Axis(Z_LABEL, includes=[-2, 2, *(shared if is_alike else ())], within=within)
 
     def tips(self, rows: Ints) -> dict[int, str]:
         evidence = self.evidence
@@ -134,12 +135,14 @@ class View:
 
     def _independent(self, values: Floats, share: float) -> int:
         """From the rows as configured, so that a wider range cannot flatter a correction."""
-        below = values <= np.quantile(values[:: len(values) // MOST_POINTS + 1], share)
+        cut = np.quantile(values[:: len(values) // MOST_POINTS + 1], share)
+        # Between quantiles many rows share a z. They go to whichever side keeps the share nearer.
+        below = min(values < cut, values <= cut, key=lambda side: abs(side.mean() - share))
         factor, rows = (
             self.as_configured.evidence.dependence.inflation(below).factor,
             len(self.rows),
         )
-        return int(np.clip(round(len(self.z) / factor), min(3, rows), rows))
+        return int(np.clip(round(len(self.evidence.observed) / factor), min(3, rows), rows))
 
 
 def tips(

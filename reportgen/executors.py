@@ -1,0 +1,89 @@
+"""The two places that tasks can be sent to: helper processes, and a Dask cluster."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
+from importlib import import_module
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.process_settings import ONE_THREAD, tune_process
+from reportgen.version import __version__
+
+CLUSTER_SECONDS = 10
+
+
+def usable_cores() -> int:
+    from joblib.externals.loky import cpu_count
+
+    return cpu_count()
+
+
+def helper_processes(count: int, modules: Sequence[str]) -> Any:
+    """An executor whose processes start by importing `modules`, and end with this one."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        count, initializer=_start_helper, initargs=(os.getpid(), modules), env=ONE_THREAD
+    )
+
+
+def _start_helper(parent: int, modules: Sequence[str]) -> None:
+    tune_process()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=_leave_with, args=[parent], daemon=True).start()
+    import_all(modules)
+
+
+def import_all(modules: Sequence[str]) -> None:
+    for module in modules:
+        # A missing system library is reported by the task that needs it, without its banner.
+        with suppress(OSError), redirect_stdout(None):
+            import_module(module)
+    gc.freeze()  # loky collects garbage between tasks, and need not scan all that was imported.
+
+
+def _leave_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+@contextmanager
+def cluster_client(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--cluster needs Dask. In the clone, run: pip install ".[dask]"') from None
+    try:
+        client = Client(address, timeout=CLUSTER_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
+            "or leave out --cluster."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers. Start one with "
+                f"`dask worker {address}`."
+            ) from None
+        # Otherwise every task would fail there, and be done here without a word.
+        versions = client.run(_installed_version, on_error="return")
+        if others := [worker for worker, version in versions.items() if version != __version__]:
+            raise InputError(
+                f"The Dask worker {others[0]} does not have reportgen {__version__}. "
+                "Install the same version everywhere."
+            )
+        yield client
+
+
+def _installed_version() -> str:
+    return __version__
