@@ -2,7 +2,7 @@
 title: Campaign on simulated reactions
 datasets:
   reactions:
-    path: data/simulated_reactions.csv
+    path: data/simulated_campaign.csv
     target: Yield (%)
     features: [Temperature (°C), Loading (mol%), Solvent]
     order: Round

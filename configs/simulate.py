@@ -97,6 +97,8 @@ if __name__ == "__main__":
     for seed, (name, simulate) in enumerate(tables.items()):
         table = pl.DataFrame(simulate(np.random.default_rng(seed)))
         table.write_csv(FOLDER / f"simulated_{name}.csv")
+    campaign = pl.DataFrame(reactions(np.random.default_rng(0))).select(pl.nth(range(5)))
+    campaign.write_csv(FOLDER / "simulated_campaign.csv")
     forecasts = shop_forecasts(np.random.default_rng(len(tables)))
     forecasts.drop_nans().write_csv(FOLDER / "simulated_backtest.csv")
     latest = forecasts.group_by("Shop", "Weeks ahead", maintain_order=True).last()

@@ -3,9 +3,12 @@
 import re
 import shlex
 import shutil
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import yaml
+from scipy import stats
 from typer.testing import CliRunner
 
 import reportgen
@@ -44,6 +47,7 @@ def test_commands(clone, code):
 # What the prose around each page's examples leads the reader to expect.
 PRINTED = {
     "python": r"range warn over-confident",
+    "checks": r"fail over-confident",
     "figures": r"the error bars can be trusted",
     "fixes": r"\[7\.\d+\] \[14\.\d+\]",
     "own-model": r"ridge well-calibrated\nline uneven",
@@ -77,9 +81,80 @@ def test_the_tutorials_tell_what_their_examples_find():
         return reportgen.run(ROOT / "configs" / f"{name}.yaml", jobs=1)
 
     assert [e.verdict for e in run("quantiles").evaluations] == ["well-calibrated", "uneven"]
-    summary = run("campaign").results.datasets[0].summary
-    assert "cannot separate" in summary
-    assert "Next experiment" in summary
+    campaign = run("campaign")
+    assert campaign.status == "inconclusive"
+    assert "cannot separate" in campaign.results.datasets[0].summary
+    assert "Next experiment" in campaign.results.datasets[0].summary
+    planner, simple = run("backtest").evaluations
+    assert (planner.status, simple.status) == ("fail", "pass")
+    assert planner.actions[0].changes["recalibrate_by"] == "Weeks ahead"
+    assert planner.actions[0].held_after == pytest.approx(0.9, abs=0.01)
+
+
+def test_the_campaign_tutorial_starts_with_a_process_that_passes(clone):
+    page = (ROOT / "docs" / "tutorials" / "campaign.md").read_text("utf-8")
+    arguments = shlex.split(re.search(r"^reportgen (check .*)", page, re.MULTILINE)[1])
+    printed = CliRunner().invoke(cli.app, [*arguments, "--format", "json", "--jobs", "1"]).output
+    assert re.search(r"gp +pass", printed)
+
+
+@pytest.fixture
+def example():
+    """The worked example's variables, and its prose on one line."""
+    page = (ROOT / "docs" / "checks.md").read_text("utf-8")
+    code, prose = re.search(r"```python\n(.*?)```(.*?)\n## ", page, re.DOTALL).groups()
+    exec(code, names := {})
+    return SimpleNamespace(**names, prose=" ".join(prose.replace("−", "-").split()))
+
+
+def test_the_worked_example_has_the_numbers_of_the_product(example):
+    narrow = example.evaluation
+    wide = reportgen.assess(example.measured, mean=example.predicted, std=3.5)
+    found = {finding.check: finding for finding in narrow.findings}
+    held = next(interval for interval in narrow.coverage if interval.level == 0.9)
+    factor = narrow.correction.apply(mean=[0.0], std=[1.0]).std[0]
+    assert [finding.check for finding in narrow.findings if finding.verdict] == ["spread"]
+    phrases = [
+        f"Mean(z) = {narrow.metrics['mean_z']:.2f}",
+        f"/ 19) = {narrow.metrics['std_z']:.2f}",
+        "is {:.2f} to {:.2f}".format(*found["bias"].interval),
+        *(f") = {end:.2f}." for end in found["spread"].interval),
+        f"verdict is *{narrow.verdict}*",
+        f"status is *{narrow.status}*",
+        f"{held.held:.0%}, with",
+        f"{100 * held.interval[0]:.0f} to {held.interval[1]:.0%}",
+        f"is {narrow.metrics['wis']:.2f}.",
+        f"multiply sigma by {factor:.2f}",
+        f"Std(z) would be {wide.metrics['std_z']:.2f}",
+        re.search(r"Errors are (\S+ to \S+)", wide.summary)[1],
+        f"model is *{wide.status}*",
+        re.search(r"\S+ times as wide", wide.next_step)[0],
+        f"about {wide.rows_to_settle} more rows",
+    ]
+    assert [phrase for phrase in phrases if phrase not in example.prose] == []
+
+
+def test_the_worked_example_follows_the_formulas_of_its_page(example):
+    z = np.subtract(example.measured, example.predicted) / 2
+    boundary = np.sqrt((1 + 10 / 20) * (np.log(1 + 20 / 10) - 2 * np.log(0.016)))
+    clarity = np.log(np.mean(z**2)) / 2 * np.sqrt(40)
+
+    def end(dof, tail):
+        critical = stats.chi2.isf(tail, dof)
+        return f"√({dof:.4g} / {critical:.4g}) = {z.std(ddof=1) * np.sqrt(dof / critical):.2f}"
+
+    phrases = [
+        f"Σz = {z.sum():g} and Σz² = {z @ z:g}",
+        f"± {stats.t.isf(0.009 / 2, 19):.3f} ×",
+        end(19, 0.018 / 2),
+        end(19 / 1.1, 1 - 0.018 / 2),
+        f"c = {boundary:.2f}",
+        end(19, stats.norm.sf(boundary)),
+        f"is {clarity:.2f} times",
+        f"= {clarity**4 / (clarity**4 + 3**4):.3f} of itself",
+        *(f"√(19 / {critical:.2f})" for critical in stats.chi2.isf([0.05, 0.95], 19)),
+    ]
+    assert [phrase for phrase in phrases if phrase not in example.prose] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
