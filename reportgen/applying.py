@@ -106,9 +106,11 @@ def _rows_to_correct(
 ) -> tuple[Mask, list[str]]:
     kept, notes = np.ones(len(table), bool), []
     for name, values in saved.columns.where.items():
-        if (column := table.find(name)) and not (kept := holds(column, values).to_numpy()).all():
-            others = words.count(int(np.sum(~kept)), "row")
-            notes.append(f"Left {others} empty, where {name} is not {words.listed(values)}.")
+        column = table.find(name)
+        if column and (others := kept & ~holds(column, values).to_numpy()).any():
+            rows = words.count(int(others.sum()), "row")
+            notes.append(f"Left {rows} empty, where {name} is not {words.listed(values)}.")
+            kept &= ~others
     gaps = kept & np.any([np.isnan(column.values) for column in stated], axis=0)
     if gaps.any():
         rows = words.rows_named(table.origin.rows[gaps][:8].tolist(), total=int(gaps.sum()))

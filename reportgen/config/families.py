@@ -45,7 +45,7 @@ _OTHER_PARAMETERS: dict[str, tuple[Parameterisation, ...]] = {
     "nbinom": (
         lambda mean, size: {"n": size, "p": size / (size + mean)},
         lambda mu, size: {"n": size, "p": size / (size + mu)},
-        lambda mean, dispersion: {"n": dispersion, "p": dispersion / (dispersion + mean)},
+        # Not `dispersion`, which is size in some tools and alpha in others.
         lambda mean, alpha: {"n": 1 / alpha, "p": 1 / (1 + alpha * mean)},
     ),
 }

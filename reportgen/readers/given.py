@@ -1,7 +1,7 @@
 """Forecasts that were made elsewhere, from the columns that state them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -123,10 +123,7 @@ def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenFo
         )
     # A row with a gap is dropped later. Until then, a complete one stands in for it.
     filled = {key: np.where(valid, one, one[np.argmax(valid)]) for key, one in values.items()}
-    given = GivenForecast(ParametricForecast.of(family(**filled), len(valid)), columns)
-    if "dispersion" in stated:
-        return replace(given, notes=("The variance was taken as mean + mean² / dispersion.",))
-    return given
+    return GivenForecast(ParametricForecast.of(family(**filled), len(valid)), columns)
 
 
 def _side_by_side(

@@ -14,6 +14,7 @@ from reportgen.config.schema import ModelConfig
 from reportgen.errors import InputError
 from reportgen.readers.column_models import ByLabel, ColumnModels
 from reportgen.readers.hub import hub_models
+from reportgen.readers.row_choice import finished_trials, held_out_rows
 from reportgen.readers.source import Log, Source
 from reportgen.readers.table import Table, or_error
 from reportgen.readers.tables import dataset_table
@@ -65,13 +66,19 @@ def _entries(name: str, target: str, config_file: ConfigFile) -> dict[str, Model
 
 def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> Dataset:
     whole, entries = config_file.config.datasets[name], _entries(name, target, config_file)
+    of_columns = {key: one for key, one in entries.items() if isinstance(one, PredictionsConfig)}
+    stated = [*whole.where, *(entry.by for entry in of_columns.values() if entry.by)]
+    table = finished_trials(table, target, stated)
+    held_out = held_out_rows(table, target, stated) if of_columns else table
+    if len(of_columns) == len(entries):
+        table = held_out
     source = Source(name, config_file, whole.for_target(target), table)
     source.check()
     log = Log()
-    log.add(table)
+    log.add(held_out)
     log.notes += source.noise_notes()
     columns = ColumnModels(
-        source, {k: v for k, v in entries.items() if isinstance(v, PredictionsConfig)}
+        source if held_out is table else replace(source, table=held_out), of_columns
     )
     loaded: dict[str, ByLabel] = {}
     for key, entry in entries.items():
@@ -79,7 +86,7 @@ def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> D
             loaded[key] = _by_label(or_error(hub_models, source, key, entry, log))
         elif key in columns.entries:
             loaded[key] = _by_label(or_error(columns.load, key))
-    training = or_error(_training, columns, log) if len(loaded) < len(entries) else None
+    training = or_error(_training, source, of_columns, log) if len(loaded) < len(entries) else None
     origins = _named({key: list(loaded.get(key, [None])) for key in entries})
     given = {
         model: _with_order(loaded[key][label], source)
@@ -118,13 +125,14 @@ def _named(labels: dict[str, list[str | None]]) -> dict[str, tuple[str, str | No
     }
 
 
-def _training(columns: ColumnModels, log: Log) -> Training:
+def _training(source: Source, entries: dict[str, PredictionsConfig], log: Log) -> Training:
     """A table of several models has each experiment several times, but a fit must see it once."""
-    source = columns.source
     if source.config.window and not source.config.order:
         raise _window_needs_order(source)
-    if stacked := next((name for name, entry in columns.entries.items() if entry.by), None):
-        first = columns.first_rows_alike(stacked) == np.arange(len(source.table))
+    if stacked := next((name for name, entry in entries.items() if entry.by), None):
+        first = ColumnModels(source, entries).first_rows_alike(stacked) == np.arange(
+            len(source.table)
+        )
         source = replace(source, table=source.table.take(first))
     return load_training(source, log)
 

@@ -11,6 +11,7 @@ import polars as pl
 from reportgen.arrays import Ints, Mask, Selection
 from reportgen.config.datasets import Reading
 from reportgen.config.names import folded, matches, suggestion
+from reportgen.config.values import constant
 from reportgen.errors import InputError
 from reportgen.results.inputs import SourceFile
 from reportgen.words import count, listed, rows_named
@@ -102,6 +103,14 @@ class Column:
         return self.cells.unique(maintain_order=True).sort()
 
     @property
+    def is_text(self) -> bool:
+        return self.cells.dtype == pl.String
+
+    def has_at_most(self, distinct: int) -> bool:
+        """The first rows usually show that there are more."""
+        return self.cells.head(1000).n_unique() <= distinct and len(self.distinct) <= distinct
+
+    @property
     def is_listed_as_labels(self) -> bool:
         return any(matches(name, [self.name]) for name in self.origin.reading.categories)
 
@@ -155,6 +164,12 @@ class Table:
             fault = f"{self.origin.name} has no column {name!r}. {suggestion(name, self.names)}"
             raise InputError(f"{asked_at}: {fault}" if asked_at else fault)
         return found
+
+    def column_or_number(self, name: str, asked_at: str) -> Column:
+        """A number may stand for a column that holds nothing else, as in `mean: 0`."""
+        if (value := constant(name)) is None or name in self.names:
+            return self.column(name, asked_at)
+        return Column(name, pl.repeat(value, len(self), eager=True), self.origin)
 
     def take(self, keep: Mask) -> "Table":
         # Columns that were joined on have an origin of their own.

@@ -12,6 +12,7 @@ from reportgen.readers.dates import seconds
 from reportgen.readers.feature_choice import choose_features
 from reportgen.readers.joins import rows_where
 from reportgen.readers.leaked_rows import copied_rows
+from reportgen.readers.row_choice import finished_trials
 from reportgen.readers.source import Log, Source
 from reportgen.readers.table import Request, Table
 from reportgen.readers.tables import open_table
@@ -114,7 +115,8 @@ def _open(source: Source, key: str, features: Features, log: Log) -> Table:
         )
     if key == "test":
         where = {name: values for name, values in config.where.items() if table.find(name)}
-        table, names = rows_where(table, where, source.place), [*names, source.target.name]
+        table = finished_trials(rows_where(table, where, source.place), source.target.name, where)
+        names.append(source.target.name)
     for name in names:
         check_same_unit(own.column(name), own, table.column(name, source.place(key)), table)
     log.add(table, f"{table.origin.name}: ")

@@ -1,78 +1,22 @@
-"""The dataset keys that a table implies: which rows count, and how they hang together."""
+"""The dataset keys that a table implies: how its rows hang together."""
 
 import re
-import shlex
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from reportgen.config.names import folded, matches
-from reportgen.errors import InputError
+from reportgen.config.names import folded
 from reportgen.readers.columns import kind_of, label_text
 from reportgen.readers.dates import seconds
 from reportgen.readers.hub_files import shares_truth
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.table import Column, Table
-from reportgen.recognition.options import Keys, Options
+from reportgen.recognition.options import Keys
 
-_TRAINING = re.compile(
-    r"train(ing|ed)?(set|data)?|in.?sample|fit(ted|ting)?|history|calib(ration)?"
-)
-_TEST = re.compile(r"test(ing)?(set|data)?|h[eo]ldout|out.?of.?sample|oos")
-_FINISHED = re.compile(r"completed?|finished|done|ok|success(ful)?|succeeded")
-_UNFINISHED = re.compile(r"abandoned|aborted|cancell?ed|pruned|running|pending|planned")
-_FAILED = re.compile(r"fail(ed|ure)?|crashed|error|timeout")
 _HORIZON = re.compile(r"(forecast)?horizon|h|lead(time|days)?|(steps?|days|weeks)ahead")
-_MOST_STATES = 8
-
-
-def rows_that_count(
-    table: Table, target: str, has_predictions: bool, options: Options
-) -> dict[str, list[str]]:
-    """`where`, to leave out unfinished trials, and the rows that the user's model learnt from."""
-    where = {}
-    for column in (one for one in table.columns if not matches(one.name, options.get("where", ()))):
-        flag = re.fullmatch(r"(is|in)?(train(ing)?|test)(set)?", folded(column.name))
-        if not (flag or column.cells.dtype == pl.String) or len(column.distinct) > _MOST_STATES:
-            continue
-        measured = ~np.isnan(rough_numbers(table.column(target)))
-        labels = label_text(column).filter(measured).drop_nulls().unique().sort().to_list()
-        keep = _finished(table, target, column, labels)
-        if has_predictions and (training := _matching(_TRAINING, labels)):
-            keep = _matching(_TEST, labels) or [one for one in labels if one not in training]
-        elif has_predictions and flag and len(labels) == 2:
-            keep = _matching(
-                re.compile("true|1|yes" if flag[2] == "test" else "false|0|no"), labels
-            )
-        if keep:
-            where[column.name] = keep
-    return where
-
-
-def _finished(table: Table, target: str, status: Column, labels: list[str]) -> list[str]:
-    """The labels to keep, if some trials came to no result."""
-    finished, failed = _matching(_FINISHED, labels), _matching(_FAILED, labels)
-    if not finished or len(finished) == len(labels):
-        return []
-    if (layout := layout_of(table)) and status.name in layout.record_keeping:
-        return finished
-    written = table.column(target).cells.filter(label_text(status).is_in(failed)).drop_nulls()
-    if written.n_unique() == 1:
-        keep = ",".join(f"{status.name}={label}" for label in finished)
-        raise InputError(
-            f"{table.origin.name}: {target} is {written[0]} wherever {status.name} is {failed[0]}. "
-            f"If that is a placeholder, add --where {shlex.quote(keep)}. If it was measured, add "
-            f"--where {shlex.quote(f'{keep},{status.name}={failed[0]}')}."
-        )
-    unfinished = _matching(_UNFINISHED, labels)
-    return [label for label in labels if label not in unfinished] if unfinished else []
-
-
-def _matching(pattern: re.Pattern[str], labels: list[str]) -> list[str]:
-    return [label for label in labels if pattern.fullmatch(folded(label))]
 
 
 def campaign_keys(table: Table, target: str) -> Keys:
@@ -100,7 +44,9 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
     dates = [column for column in free if kind_of(column) == "dates" and _varies(column)]
     # The day on which a forecast was made is not the day that it is for.
     times = [column for column in dates if not shares_truth(column.name)] or dates
-    if "order" in given or len(times) != 1 or not _is_readable(times[0]):
+    if "order" in given or len(times) != 1:
+        return {}
+    if np.isnan(seconds(times[0])).any():
         return {}
     keys = {"order": times[0].name}
     leads = (one for one in free if _HORIZON.fullmatch(folded(one.name)))
@@ -126,13 +72,6 @@ def _varies(column: Column) -> bool:
 def _is_code(column: Column) -> bool:
     some = replace(column, cells=column.cells.head(1000))
     return not np.any(rough_numbers(some) % 1 > 0) and _varies(column)
-
-
-def _is_readable(column: Column) -> bool:
-    try:
-        return not np.isnan(seconds(column.with_cells(column.distinct))).any()
-    except InputError:
-        return False
 
 
 def _tell_rows_apart(columns: list[Column]) -> bool:

@@ -13,11 +13,12 @@ from reportgen.config.fitted import GaussianProcessConfig
 from reportgen.config.names import matches
 from reportgen.config.values import constant
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of, label_text
+from reportgen.readers.columns import kind_of
 from reportgen.readers.feature_choice import is_identifier
 from reportgen.readers.hub_files import hub_columns
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.numbers import rough_numbers
+from reportgen.readers.row_choice import finished_trials, held_out_rows
 from reportgen.readers.stacking import stacked_by
 from reportgen.readers.table import Table
 from reportgen.recognition import row_keys
@@ -92,18 +93,16 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     stated = options.forecast()
     entries, notes = ({MODEL_NAME: stated}, []) if stated else _recognised(table, target, options)
     options.settle_levels(entries)
-    where = row_keys.rows_that_count(table, target, bool(entries), options)
-    for name, labels in where.items():
-        table = table.take(label_text(table.column(name)).is_in(labels).fill_null(False).to_numpy())
-        notes.append(f"Rows are chosen by {name}. To choose others, add --where.")
-    keys = {"where": where | options.get("where", {})} if where else {}
+    chosen_by = [*options.get("where", ()), *options.only("by").values()]
+    table = finished_trials(table, target, chosen_by)
     if not entries:
         if "by" in options.given:
             raise InputError("--by tells models' predictions apart. Name them too, as with --mean.")
         models, note = _stand_in(table, target, options.get("features"))
         implied = row_keys.campaign_keys(table, target).items()
-        keys |= {key: value for key, value in implied if key not in options.given}
+        keys = {key: value for key, value in implied if key not in options.given}
         return Suggestion(keys, models, [note, *notes])
+    table = held_out_rows(table, target, chosen_by)
     taken = [*columns_of(list(entries.values())), *options.targets, target]
     roles = options.only("order", "horizon", "series", "group", "by")
     if "by" not in roles:
@@ -116,7 +115,8 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
             )
         roles |= {"by": by.name} if by else {}
     by_key = {"by": roles["by"]} if "by" in roles else {}
-    keys |= {k: v for k, v in row_keys.time_keys(table, taken, roles).items() if k != "by"}
+    taken += options.get("categories", [])
+    keys = {k: v for k, v in row_keys.time_keys(table, taken, roles).items() if k != "by"}
     models = {name: {"kind": "predictions", **entry, **by_key} for name, entry in entries.items()}
     return Suggestion(keys, models, notes)
 

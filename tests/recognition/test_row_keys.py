@@ -93,3 +93,15 @@ def test_failed_runs_with_one_value_are_asked_about(checked):
     with pytest.raises(InputError, match=r"--where job=ok\. .* --where job=ok,job=crashed"):
         checked(columns)
     assert len(checked(columns, where={"job": "ok"}).training.observations) == 54
+
+
+@pytest.mark.parametrize("labels", [["history", "maths"], ["sales", "training"]])
+def test_a_label_that_only_sounds_like_training_drops_no_row(checked, labels):
+    assert len(checked({"unit": labels * 30, **GIVEN}).given["predictions"].observations) == ROWS
+
+
+def test_dates_that_could_be_read_in_two_ways_are_asked_about(suggest):
+    months = pd.date_range("2020-01-01", periods=ROWS, freq="MS").strftime("%d/%m/%Y")
+    with pytest.raises(InputError, match="--dates"):
+        suggest({"month": months, **GIVEN})
+    assert suggest({"month": months, **GIVEN}, dates="day-first")["datasets"]["lab"]["order"]
