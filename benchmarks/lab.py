@@ -1,4 +1,4 @@
-"""What the first action gains on real laboratory tables: python -m benchmarks.lab FILE...
+"""Whether verdicts and fixes hold on real laboratory tables: python -m benchmarks.lab FILE...
 
 A Gaussian process is fitted to up to 120 rows of each table, with `bounds` stated. The report's
 first action is pasted into its entry, and both versions predict up to 400 other rows.
@@ -13,6 +13,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.lab_peers import PEERS, Plain
+from reportgen.analysis.checks.bias import LARGE_BIAS
+from reportgen.analysis.checks.spread import LARGE_SPREAD
+from reportgen.analysis.diagnosis import Diagnosis, evaluate
 from reportgen.arrays import Floats
 from reportgen.config.loading import load_config
 from reportgen.config.model_base import DEFAULT_LEVELS
@@ -31,12 +34,18 @@ UNUSED = ("turnover", "entry")
 
 class Run(NamedTuple):
     table: str
-    is_flagged: bool
+    status: str
+    fresh: Diagnosis
+    """Of the same model, on the fresh rows."""
     action: str | None
     promised: float
     losses: dict[str, float]
     """WIS on the fresh rows, by method."""
     held: dict[str, float]
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.status in ("warn", "fail")
 
 
 def run_once(path: Path, split: int, with_peers: bool) -> Run:
@@ -71,7 +80,8 @@ def run_once(path: Path, split: int, with_peers: bool) -> Run:
     observed = plain.observations.observed
     return Run(
         path.stem,
-        first.evaluation.status in ("warn", "fail"),
+        first.evaluation.status,
+        evaluate(plain),
         action and action.id,
         action.gain if action else 0.0,
         {name: scores.wis(observed, one, LEVELS).mean() for name, one in forecasts.items()},
@@ -100,6 +110,27 @@ def summary(runs: list[Run]) -> str:
         f"The {len(fixed)} first actions promised {promised:.1%} and gave {delivered:.1%}.",
     ]
     return "\n".join(lines)
+
+
+def verdicts_borne_out(runs: list[Run]) -> str:
+    lines = [
+        "| Status | Runs | Fresh rows raise an alarm | They show a large fault | 90% intervals hold |",
+        "|---|---|---|---|---|",
+    ]
+    for status in ("pass", "inconclusive", "warn", "fail"):
+        if chosen := [run for run in runs if run.status == status]:
+            alarms = sum(bool(run.fresh.fired) for run in chosen)
+            large = sum(_has_large_fault(run.fresh) for run in chosen)
+            held = [run.held["bounds alone"] for run in chosen]
+            span = f"{min(held):.0%} to {max(held):.0%}"
+            lines.append(f"| {status} | {len(chosen)} | {alarms} | {large} | {span} |")
+    return "\n".join(lines)
+
+
+def _has_large_fault(diagnosis: Diagnosis) -> bool:
+    """Of the kind that a pass rules out."""
+    errors, (low, high) = diagnosis.evidence.errors, LARGE_SPREAD
+    return abs(errors.mean) > LARGE_BIAS or not low < errors.std < high
 
 
 def _cases(dataset: dict[str, Any], models: dict[str, Any]) -> list[Case]:
@@ -134,12 +165,11 @@ def main() -> None:
         for split in range(options.splits):
             runs.append(run := run_once(path, split, not options.no_peers))
             gave = 1 - run.losses["first action"] / run.losses["bounds alone"]
-            flag = "flagged" if run.is_flagged else "not flagged"
             print(
-                f"{run.table}, {flag}: {run.action} promised {run.promised:.1%}, gave {gave:.1%}",
+                f"{run.table}, {run.status}: {run.action} promised {run.promised:.1%}, gave {gave:.1%}",
                 flush=True,
             )
-    print(summary(runs))
+    print(summary(runs), verdicts_borne_out(runs), sep="\n\n")
 
 
 if __name__ == "__main__":

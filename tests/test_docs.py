@@ -38,8 +38,7 @@ def clone(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("code", blocks("sh"))
 def test_commands(clone, code):
-    for line in code.splitlines():
-        _, *arguments = shlex.split(line)
+    for _, *arguments in filter(None, (shlex.split(line, True) for line in code.splitlines())):
         quick = ["--format", "json", "--jobs", "1"] * (arguments[0] in ("run", "check"))
         assert CliRunner().invoke(cli.app, [*arguments, *quick]).exit_code == 0
 
