@@ -18,7 +18,9 @@ from reportgen.rows.observations import Predictions
 # Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
 # and what they are worth when ranking.
 CLEAR_GAIN, SMALL_LOSS, WORTH_OF_A_CURE = 0.02, 0.01, 0.005
-# A change that leaves no fault comes first if it has this part of the largest gain.
+# A cure that costs more than this is not even mentioned.
+LARGE_LOSS = 0.2
+# A refit often gains most and still leaves a fault. A cure with this part of its merit goes first.
 ENOUGH_FOR_A_CURE = 0.5
 # A gain is beyond chance at this two-sided rate. Less will do for a stock model that
 # reportgen fitted, which on real tables is seldom the best that can be had.
@@ -53,9 +55,20 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
         elif diagnosis.fired:
             rejected.append(trial)
     if diagnosis.fired and helped:
-        largest = max(trial.gain.share for trial in helped)
-        helped.sort(key=lambda trial: _precedence(trial, diagnosis, largest), reverse=True)
+        enough = ENOUGH_FOR_A_CURE * helped[0].merit if helped[0].remedy.refit else np.inf
+        helped.sort(key=lambda trial: _precedence(trial, diagnosis, enough), reverse=True)
     return Choice(helped, rejected)
+
+
+def costly_cure(rejected: list[Trial]) -> Trial | None:
+    """The best of those that would make the error bars honest, and were refused for their score."""
+
+    def is_honest(trial: Trial) -> bool:
+        off_before, off_after = _coverage_errors(trial)
+        return not trial.diagnosis.fired and off_before - off_after >= NEARER
+
+    affordable = (trial for trial in rejected if -LARGE_LOSS < trial.gain.share < -SMALL_LOSS)
+    return next(filter(is_honest, affordable), None)
 
 
 def held(trial: Trial, pair: LevelPair | None) -> float | None:
@@ -90,10 +103,11 @@ def _is_clear(trial: Trial, predicted: Predicted) -> bool:
 
 
 def _is_worth_offering(trial: Trial, predicted: Predicted, tried: int) -> bool:
-    """For a model without a fault, whose user has no other reason to take the trouble."""
-    promised = trial.gain.credit(tried) * trial.gain.share
-    is_clear = promised >= CLEAR_GAIN and _is_clear(trial, predicted)
-    return is_clear and _has_enough_steps(trial) and not trial.diagnosis.fired
+    """For a model without a fault. A slight promise is mostly luck, unless reportgen fitted it."""
+    is_slight = trial.gain.credit(tried) * trial.gain.share < CLEAR_GAIN
+    if (is_slight and not predicted.fitting) or not _is_clear(trial, predicted):
+        return False
+    return _has_enough_steps(trial) and not trial.diagnosis.fired
 
 
 def _has_enough_steps(trial: Trial) -> bool:
@@ -130,11 +144,11 @@ def _contradicts(trial: Trial, fault: Diagnosis) -> bool:
     return ("over-confident" if log_factor < 0 else "under-confident") in verdicts
 
 
-def _precedence(trial: Trial, fault: Diagnosis, largest_gain: float) -> tuple[bool, bool, float]:
-    after, gain = trial.diagnosis, trial.gain.share
+def _precedence(trial: Trial, fault: Diagnosis, enough_merit: float) -> tuple[bool, bool, float]:
+    after = trial.diagnosis
     cures = (not after.finding(fault.fired[0].check).fired) + (not after.fired)
-    is_full_cure = not after.fired and gain >= ENOUGH_FOR_A_CURE * largest_gain
-    return gain > 0, is_full_cure, trial.merit + WORTH_OF_A_CURE * cures
+    is_full_cure = not after.fired and trial.merit >= enough_merit
+    return trial.gain.share > 0, is_full_cure, trial.merit + WORTH_OF_A_CURE * cures
 
 
 def _burden(diagnosis: Diagnosis) -> int:

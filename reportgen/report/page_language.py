@@ -46,6 +46,7 @@ def environment_for(folders: Sequence[Path]) -> SandboxedEnvironment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Folding constants costs more than a few renderings save.
         finalize=_without_control_characters,
     )
     environment.filters |= {function.__name__: function for function in FILTERS}

@@ -6,6 +6,8 @@ from reportgen.report.changes import earlier_evaluation
 from reportgen.report.gallery import Picture
 from reportgen.report.instructions import Paste
 from reportgen.report.judged import JudgedDataset
+from reportgen.report.wording.actions import is_worth_leading
+from reportgen.results.actions import Action
 from reportgen.results.base import severity
 from reportgen.results.checks import Coverage
 from reportgen.results.comparison import Standing
@@ -35,6 +37,14 @@ class ModelSection:
     """Where each of its tables is, by name. Empty for a report that has no folder."""
     settings: dict[int, dict[str, str]]
     """Of the rows to look at again, if the config lets the page show them."""
+
+    @property
+    def next_action(self) -> Action | None:
+        """The one that its next step names. A suspected slip in the data comes before any."""
+        evaluation = self.evaluation
+        if not evaluation.actions or evaluation.next_step in evaluation.advice:
+            return None
+        return evaluation.actions[0] if is_worth_leading(evaluation.actions[0]) else None
 
 
 @dataclass(frozen=True)

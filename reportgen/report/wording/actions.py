@@ -4,7 +4,7 @@ import yaml
 
 from reportgen import words
 from reportgen.advice.advising import Advice
-from reportgen.advice.choosing import held
+from reportgen.advice.choosing import CLEAR_GAIN, costly_cure, held
 from reportgen.advice.trials import Trial
 from reportgen.analysis import metrics
 from reportgen.analysis.diagnosis import Diagnosis
@@ -39,8 +39,14 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
     slips = causes.suspected_slips(diagnosis, sigma_key, is_explained)
     likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
     own_note = RECALIBRATION_NOTES.get(model.recalibrate or "")
+    if slips:
+        next_step = slips[0]
+    elif diagnosis.fired and not helped:
+        next_step = _step_without_fix(advice.rejected, rejected, likely[0])
+    else:
+        next_step = _next_step(diagnosis, helped)
     return Recommendation(
-        next_step=slips[0] if slips else _next_step(diagnosis, helped, rejected, likely),
+        next_step=next_step,
         actions=helped,
         rejected_actions=rejected,
         advice=list(
@@ -52,18 +58,32 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
     )
 
 
-def _next_step(
-    diagnosis: Diagnosis, helped: list[Action], rejected: list[Action], likely: list[str]
-) -> str:
+def is_worth_leading(action: Action) -> bool:
+    """An optional change with a slight promise is left to the model's own section."""
+    return not action.optional or (action.gain or 0) >= CLEAR_GAIN
+
+
+def _step_without_fix(trials: list[Trial], actions: list[Action], cause: str) -> str:
+    if (cure := costly_cure(trials)) is None:
+        return f"No change that was tried helps. {cause}" if trials else cause
+    action = next(action for action in actions if action.id == cure.remedy.id)
+    keys = words.listed([f"`{line}`" for line in action.config.splitlines()])
+    return (
+        f"No change that was tried improves the score. If honest error bars matter more, set {keys} "
+        f"in the model’s entry: in a trial, that removed the fault at a cost of "
+        f"{words.percent(-cure.gain.share)} of the score."
+    )
+
+
+def _next_step(diagnosis: Diagnosis, helped: list[Action]) -> str:
     """With no promise of a cure that the trials did not bear out."""
     if not diagnosis.fired:
-        step = next_step_without_fault(diagnosis, has_option=bool(helped))
-        if not helped:
+        has_option = bool(helped) and is_worth_leading(helped[0])
+        step = next_step_without_fault(diagnosis, has_option)
+        if not has_option:
             return step
         gain = words.percent(helped[0].gain or 0)
         return f"{step} Optional, for a score about {gain} better: {words.lowered(helped[0].text)}"
-    if not helped:
-        return f"No change that was tried helps. {likely[0]}" if rejected else likely[0]
     if helped[0].verdict_after == diagnosis.verdict:
         return f"{helped[0].text} That helps, but is no cure."
     return helped[0].text
@@ -139,6 +159,6 @@ def _noise_note(predicted: Predicted) -> str | None:
             "already. To judge them as they are, set `add_noise: false`."
         )
     return (
-        "Do the error bars include the stated noise? They were taken to. If they do not, set "
+        "Do the error bars include the stated noise? They were judged as if they do. If not, set "
         "`add_noise: true` in the model's entry."
     )

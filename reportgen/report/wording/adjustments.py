@@ -89,8 +89,7 @@ class Adjustment:
         lowered, raised = int(np.sum(means < -aspect.slight)), int(np.sum(means > aspect.slight))
 
         def there(at: int, alike: int, again: bool = False) -> str:
-            is_said = aspect is SIZE and (alike == 1 or regions.feature.categories is None)
-            factor = f" ({_times(means[at])})" if is_said else ""
+            factor = f" (×{words.number(np.exp(means[at]), 2)})" if aspect is SIZE else ""
             return self._place(regions, at, alike, again) + factor
 
         if lowered and raised:
@@ -113,16 +112,14 @@ class Adjustment:
         feature = regions.feature
         subjects = {WIDTH: "the stated uncertainty", BY_PREDICTION: f"the predicted {self.target}"}
         subject = "it" if again else subjects.get(feature.name, feature.name)
+        if feature.categories is None and not feature.is_date:
+            third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
+            return f"where {subject} is {third}"
+        value = words.shortened(regions.condition(at, at), 30)
         if feature.categories is not None and alike > 1:
-            return f"for {'other' if again else 'some'} values of {subject}"
-        if feature.categories is not None or feature.is_date:
-            return f"where {subject} is {words.shortened(regions.condition(at, at), 30)}"
-        return f"where {subject} is {THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]}"
+            return f"for {'others' if again else f'some values of {subject}'}, such as {value}"
+        return f"where {subject} is {value}"
 
 
 def _strength(amounts: Floats, aspect: Aspect) -> float:
     return float(np.mean((amounts / aspect.slight) ** 2))
-
-
-def _times(log_factor: float) -> str:
-    return f"×{words.number(np.exp(log_factor), 2)}"

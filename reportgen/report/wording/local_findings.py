@@ -54,10 +54,10 @@ def series(result: CheckResult, evidence: Evidence) -> str:
     if not result.fired:
         return f"None of the {count:,} series differs from the rest by more than chance allows."
     worst = result.regions[0]
-    lately = f"the latest {worst.latest_steps} steps of " if worst.latest_steps else ""
+    lately = f" in the latest {worst.latest_steps} steps" if worst.latest_steps else ""
     return (
-        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong. In {lately}"
-        f"{worst.where[0].category}, {_fault(worst)}."
+        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong: {_fault(worst)}"
+        f"{lately} {place(worst, evidence)}."
     )
 
 
