@@ -114,7 +114,7 @@ def summary(runs: list[Run]) -> str:
 
 def verdicts_borne_out(runs: list[Run]) -> str:
     lines = [
-        "| Status | Runs | Fresh rows raise an alarm | They show a large fault | 90% intervals hold |",
+        "| Status | Runs | Fresh rows: an alarm | A large fault | 90% intervals hold |",
         "|---|---|---|---|---|",
     ]
     for status in ("pass", "inconclusive", "warn", "fail"):
@@ -166,7 +166,8 @@ def main() -> None:
             runs.append(run := run_once(path, split, not options.no_peers))
             gave = 1 - run.losses["first action"] / run.losses["bounds alone"]
             print(
-                f"{run.table}, {run.status}: {run.action} promised {run.promised:.1%}, gave {gave:.1%}",
+                f"{run.table}, {run.status}:",
+                f"{run.action} promised {run.promised:.1%}, gave {gave:.1%}",
                 flush=True,
             )
     print(summary(runs), verdicts_borne_out(runs), sep="\n\n")
