@@ -9,8 +9,9 @@ import numpy as np
 from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS
+from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.dependence import step_codes
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, by_blocks
 from reportgen.caching import cached_property
 from reportgen.rows.observations import Feature
 from reportgen.rows.regions import value_in_words
@@ -54,7 +55,7 @@ class BreakdownTable:
     @cached_property
     def worst_first(self) -> Ints:
         """Flagged parts first, and then by how surely they are off."""
-        return np.lexsort((-self.deviance, ~self.flagged))
+        return np.lexsort((-self.deviance.round(6), ~self.flagged))
 
     def columns(self) -> dict[str, Any]:
         order = self.worst_first.tolist()
@@ -76,13 +77,16 @@ def break_down(
     faults = next(finding.part_faults for finding in findings if finding.check == "series")
     if (tests := evidence.series_tests) and faults is not None:
         codes = np.arange(len(tests.sizes), dtype=float)
-        yield _table("series", judged, tests.feature, codes, tests.codes, tests.fits, faults)
+        yield _table(
+            "series", judged, tests.feature, codes, tests.panel.clusters, tests.fits, faults
+        )
     if rows.horizon and rows.horizon.span > 0:
         yield _along("horizon", judged, rows.horizon, *step_codes(rows.horizon), findings)
     order, steps = history.judged.observations.order, history.judged.dependence.steps
     if order and steps and len(steps.sizes) > 1 and history.rows >= 2 * ROWS_IN_A_PERIOD:
         starts = _period_starts(order, history.rows, change)
-        periods = np.searchsorted(starts, order.values, side="right") - 1
+        distinct, codes_of_rows = step_codes(order)
+        periods = (np.searchsorted(starts, distinct, side="right") - 1)[codes_of_rows]
         yield _along("period", history.judged, order, starts, periods, findings)
 
 
@@ -117,7 +121,7 @@ def _along(
                 high = np.inf if stretch.high is None else stretch.high
                 faults[(low <= values) & (values <= high)] = FAULTS.index(region.fault)
     fits = evidence.errors.fit_parts(codes, len(values))
-    return _table(by, evidence, feature, values, codes, fits, faults)
+    return _table(by, evidence, feature, values, Clusters(codes, len(values)), fits, faults)
 
 
 def _table(
@@ -125,21 +129,21 @@ def _table(
     evidence: Evidence,
     feature: Feature,
     values: Floats,
-    codes: Ints,
+    parts: Clusters,
     fits: tuple[Floats, Floats],
     faults: Ints,
 ) -> BreakdownTable:
-    sizes = np.bincount(codes, minlength=len(values))
-    filled, pair = sizes > 0, evidence.forecast.main_interval
-    rows = sizes[filled]
+    filled, pair = parts.sizes > 0, evidence.forecast.main_interval
+    rows = parts.sizes[filled].astype(int)
 
     def means(column: Floats | Mask) -> Floats:
-        return np.bincount(codes, column, len(values))[filled] / rows
+        return parts.means(column)[filled]
 
     held = low = high = np.full(len(rows), np.nan)
     if pair:
-        held = means(evidence.held)
-        low, high = _held_range(held, rows / _inflation(by, evidence, codes))
+        shares = parts.means(evidence.held)
+        held = shares[filled]
+        low, high = _held_range(held, rows / _inflation(by, evidence, parts, shares))
     errors = evidence.errors
     squares = np.maximum(means(errors.squares.values) * errors.std**2, 1e-12)
     std_z = np.where((rows > 1) & evidence.errors.has_width, fits[1][filled], np.nan)
@@ -160,17 +164,18 @@ def _table(
     )
 
 
-def _inflation(by: By, evidence: Evidence, codes: Ints) -> Floats | float:
-    held = evidence.held.astype(float)
+def _inflation(by: By, evidence: Evidence, parts: Clusters, shares: Floats) -> Floats | float:
+    """Of each part's share of rows that are held."""
+    held, steps, count = evidence.held, evidence.dependence.steps, len(shares)
     if by == "series" and evidence.series_tests:
-        return evidence.series_tests.memory(held)[evidence.series_tests.sizes > 0]
-    within = held - (np.bincount(codes, held) / np.maximum(np.bincount(codes), 1))[codes]
-    steps = evidence.dependence.steps
-    if by == "period" and steps and codes.max() + 1 == len(steps.sizes):
+        return evidence.series_tests.memory(held)[parts.sizes > 0]
+    if by == "period" and steps and count == len(steps.sizes):
         return evidence.dependence.inflation(held).factor
+    within = by_blocks(lambda inside, codes: inside - shares[codes], held, parts.codes)
     # The rows of a date are spread over its horizons, so each has only a part of what they share.
-    share = 1 / (codes.max() + 1) if by == "horizon" else 1
-    return 1 + (evidence.dependence.inflation(within).factor - 1) * share
+    return 1 + (evidence.dependence.inflation(within).factor - 1) / (
+        count if by == "horizon" else 1
+    )
 
 
 def _held_range(held: Floats, rows: Floats) -> tuple[Floats, Floats]:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
+from reportgen.analysis.distances import Sides
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.dependence import Clusters, Inflation, autocorrelations
+from reportgen.analysis.stats.clusters import Clusters, Inflation
+from reportgen.analysis.stats.dependence import autocorrelations
 from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
 from reportgen.arrays import Floats
 from reportgen.caching import cached_property
@@ -96,19 +98,19 @@ class _History:
         They need not be normal, since recent rows are only compared with earlier ones.
         """
         evidence, forecast = self.evidence, self.evidence.forecast
-        pair = forecast.main_interval
-        if not (evidence.errors.is_in_slots and pair and pair.lower < 0.5 < pair.upper):
+        if not evidence.errors.is_in_slots or (sides := Sides.of(forecast)) is None:
             return evidence.errors
-        median = forecast.quantile(0.5)
-        below, above = ((forecast.quantile(end) - median) / ndtri(end) for end in pair)
-        # A side that is nearly shut, as by crossing, would make a small error look vast.
-        side = np.maximum(np.where(evidence.observed > median, above, below), forecast.scale / 2)
-        if forecast.draws is not None:  # Their mean and spread are steadier than their ranks.
-            median, side = forecast.centre, forecast.scale
-        if not side.all():
-            return evidence.errors
-        z = (evidence.observed - median) / side
-        return Errors(Placement(z, z), evidence.errors.levels)
+        if forecast.draws is None:
+            z = sides.plain_z(evidence.observed)
+        else:  # Their mean and spread are steadier than their ranks.
+            z = (evidence.observed - forecast.centre) / np.where(
+                forecast.scale, forecast.scale, np.nan
+            )
+        return (
+            evidence.errors
+            if np.isnan(z).any()
+            else Errors(Placement(z, z), evidence.errors.levels)
+        )
 
     @cached_property
     def _is_panel(self) -> bool:

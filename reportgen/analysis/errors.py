@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, mean_size, share_below
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, by_blocks
 from reportgen.caching import cached_property
-from reportgen.forecasts.placement import Placement, compact
+from reportgen.forecasts.placement import Placement, compact, tally
 
 # Beyond this many, distinct ranges are merged on a grid with this step, in standard deviations.
 MOST_CASES, GRID_STEP = 2000, 0.04
@@ -187,19 +187,20 @@ class Errors:
 
     def fit_parts(self, parts: Ints, count: int) -> tuple[Floats, Floats]:
         """Mean(z) and Std(z) among the rows of each part."""
-        sizes = np.bincount(parts, minlength=count)
         if self.is_exact:
+            sizes = np.bincount(parts, minlength=count)
             means = np.bincount(parts, self.z, count) / np.maximum(sizes, 1)
             squares = np.bincount(parts, (self.z - means[parts]) ** 2, count)
             return means, np.sqrt(squares / np.maximum(sizes - 1, 1))
         low, high = self._middle
         cases = np.arange(len(low)) if self.cases.cases is None else self.cases.cases
-        distinct, pairs = compact(parts.astype(np.intp) * len(low) + cases)
+        distinct, counts = tally(by_blocks(lambda p, c: p * np.intp(len(low)) + c, parts, cases))
         part, case = np.divmod(distinct, len(low))
         start = np.full(count, self.mean), np.full(count, self.std)
         steps = int(np.clip(NEWTON_WORK // len(distinct), 2, 20))
-        counts = np.bincount(pairs).astype(float)
-        return fit_parts(low[case], high[case], counts, part, start, steps, self.has_width)
+        return fit_parts(
+            low[case], high[case], counts.astype(float), part, start, steps, self.has_width
+        )
 
     def filled_in(self) -> tuple[Floats, Floats]:
         """Values with weights that stand for the errors, each range spread out by the fit."""

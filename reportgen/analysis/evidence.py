@@ -11,12 +11,13 @@ from reportgen.analysis.errors import Errors
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.skill import Skill, measure_skill
-from reportgen.analysis.stats.dependence import Dependence, Inflation
+from reportgen.analysis.stats.clusters import Inflation
+from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import VariancePart, share_estimate
 from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
 from reportgen.analysis.stats.panel import Panel
-from reportgen.arrays import Floats, Mask, generator
+from reportgen.arrays import Floats, Mask, mean_of, random_rows
 from reportgen.caching import cached_property
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.thresholds import Thresholds
@@ -154,7 +155,7 @@ class Evidence:
         judged = self.judged
         if (rows := len(judged.observed)) <= 2 * MOST_ROWS_SCANNED:
             return judged
-        sample = np.sort(generator().choice(rows, MOST_ROWS_SCANNED, replace=False, shuffle=False))
+        sample = random_rows(rows, MOST_ROWS_SCANNED)
         return replace(self, predictions=judged.predictions.take(sample))
 
     @cached_property
@@ -232,9 +233,7 @@ class Evidence:
 
     def inside(self, pair: LevelPair) -> Mask:
         """A rounded or censored row is held if the interval reaches any value it stands for."""
-        (low, high), slack = self.observations.spans(), self.forecast.rounding
-        lower, upper = (self.forecast.quantile(level) for level in pair)
-        return (high + slack >= lower) & (low - slack <= upper)
+        return scores.reaches(*self.observations.spans(), self.forecast, pair)
 
     def _measure_coverage(self, pair: LevelPair) -> Coverage:
         inside = self.held if pair == self.forecast.main_interval else self.inside(pair)
@@ -250,7 +249,7 @@ class Evidence:
             held=held,
             interval=share_estimate(held, rows, 0.05, dof).interval,
             mean_width=float(upper.mean() - lower.mean()),
-            interval_score=scores.mean_of(score, self.observed, lower, upper),
+            interval_score=mean_of(score, self.observed, lower, upper),
         )
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.skill import Skill
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, mean_of
 from reportgen.forecasts import Forecast, scores
 from reportgen.results.checks import Coverage, LevelScore
 
@@ -26,9 +26,9 @@ def score_levels(evidence: Evidence) -> list[LevelScore]:
         results.append(
             LevelScore(
                 level=level,
-                below=np.count_nonzero(observed < quantile - slack) / len(observed),
-                at_or_below=np.count_nonzero(observed <= quantile + slack) / len(observed),
-                pinball=scores.mean_of(partial(scores.pinball, level=level), observed, quantile),
+                below=mean_of(lambda y, q: y < q - slack, observed, quantile),
+                at_or_below=mean_of(lambda y, q: y <= q + slack, observed, quantile),
+                pinball=mean_of(partial(scores.pinball, level=level), observed, quantile),
             )
         )
     return results

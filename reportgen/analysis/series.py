@@ -43,11 +43,11 @@ class SeriesTests:
 
     @property
     def codes(self) -> Ints:
-        return self.panel.codes
+        return self.panel.clusters.codes
 
     @property
     def sizes(self) -> Floats:
-        return self.panel.sizes
+        return self.panel.clusters.sizes
 
     @cached_property
     def fits(self) -> tuple[Floats, Floats]:
@@ -93,7 +93,7 @@ class SeriesTests:
         """Standard normal scores for each series' offset, and for the size of its errors."""
         rows, others, offsets = self._rows, self._others, self.errors.offsets
         inside, outside = self._means(offsets)
-        own = self.panel.sums(offsets.values**2) / rows
+        own = self.panel.clusters.sums(offsets.values**2) / rows
         variance = np.maximum(offsets.values.var(), own - inside**2) * (1 / rows + 1 / others)
         offset = (inside - outside) / np.sqrt(np.maximum(variance * self._memories[0], 1e-300))
         inside, outside = self._mean_squares
@@ -131,12 +131,14 @@ class SeriesTests:
 
     def _means(self, scores: Scores) -> tuple[Floats, Floats]:
         rows, others = self._rows, self._others
-        doubts = np.zeros(len(rows)) if scores.doubt is None else self.panel.sums(scores.doubt)
-        sums = self.panel.sums(scores.values)
+        doubts = (
+            np.zeros(len(rows)) if scores.doubt is None else self.panel.clusters.sums(scores.doubt)
+        )
+        sums = self.panel.clusters.sums(scores.values)
         means = sums / rows, (sums.sum() - sums) / others
         return drawn_together(*means, doubts / rows + (doubts.sum() - doubts) / others)
 
-    def memory(self, values: Floats) -> Floats:
+    def memory(self, values: Floats | Mask) -> Floats:
         """Each series' inflation of the mean of these values."""
         return Lags(values, self.panel).inflation()
 

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reportgen.analysis.baselines import baseline_of
-from reportgen.analysis.comparison.pairs import PairedLosses, series_codes
+from reportgen.analysis.comparison.pairs import PairedLosses
 from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.panel import series_of
 from reportgen.arrays import Floats
 from reportgen.forecasts import scores
 from reportgen.rows.observations import Predictions
@@ -32,11 +33,9 @@ def measure_skill(predictions: Predictions, losses: Floats, dependence: Dependen
     baseline = baseline_of(observations, scores.levels_of(predictions.forecast))
     if baseline is None:
         return None
-    pair = PairedLosses(losses, baseline.losses, series_codes(observations)).where_known()
+    pair = PairedLosses(losses, baseline.losses, series_of(observations)).where_known()
     if not pair.reference.any():
         return None
-    influences, known = np.zeros(len(losses)), ~np.isnan(baseline.losses)
-    influences[known] = pair.influences / known.mean()
-    error, dof = dependence.mean_error(influences)
+    error, dof = dependence.mean_error(pair.influences)
     ratio = float(np.exp(pair.log_ratio))
     return Skill(1 - ratio, ratio * error, dof, baseline.kind)

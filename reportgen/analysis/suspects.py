@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from reportgen.analysis.distances import ROWS_FOR_A_MEDIAN, Sides
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.replicates import (
     EFFICIENCY,
@@ -16,7 +17,7 @@ from reportgen.analysis.replicates import (
     first_alike,
 )
 from reportgen.analysis.stats.estimates import critical_t
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, random_rows
 from reportgen.forecasts import Forecast
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.experiments import Disagreement, LookAgain, Miss
@@ -55,13 +56,13 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
     z, centre, sigma, lower, upper = columns
     observed, rows, ids = observations.observed, observations.rows, observations.ids
 
-    departures = np.abs(z - np.median(z))
-    size = np.quantile(departures, ROBUST_LEVEL) / ndtri((1 + ROBUST_LEVEL) / 2)
+    some = z[random_rows(len(z), ROWS_FOR_A_MEDIAN)]
+    middle = np.median(some)
+    size = np.quantile(np.abs(some - middle), ROBUST_LEVEL) / ndtri((1 + ROBUST_LEVEL) / 2)
     scatter = Scatter(max(1.0, float(size)), min(EFFICIENCY * len(z), tail_dof))
-    missed = np.flatnonzero(
-        (np.abs(z) > critical_t(tail_dof, RATE_IF_RIGHT / len(z)))
-        & (departures > scatter.size * critical_t(scatter.dof, RATE_IF_MISSCALED / len(z)))
-    )
+    far = np.flatnonzero(np.abs(z) > critical_t(tail_dof, RATE_IF_RIGHT / len(z)))
+    least_departure = scatter.size * critical_t(scatter.dof, RATE_IF_MISSCALED / len(z))
+    missed = far[np.abs(z[far] - middle) > least_departure]
     misses = [
         Miss(
             row=rows[at],
@@ -99,23 +100,10 @@ def _distances(forecast: Forecast, observations: Observations) -> tuple[Floats, 
         placement = forecast.place(low, high)
         nearest = placement.by_row(np.clip(0, placement.low, placement.high))
         return np.clip(nearest, -FARTHEST, FARTHEST), np.inf
-    pair = forecast.main_interval
-    if pair is None or not pair.lower < 0.5 < pair.upper:
+    if (sides := Sides.of(forecast)) is None:
         return np.zeros(len(forecast)), TAIL_DOF
-    # Quantiles and members leave the tails open. Continue each as a shifted log-normal through
-    # the median and the interval's ends, which is a normal where the two sides are equally wide.
-    median, step = forecast.quantile(0.5), _step(observations)
-    below, above = (
-        np.maximum((forecast.quantile(end) - median) / ndtri(end), step) for end in pair
-    )
-    errors = np.clip(median, low, high) - median
-    near, lean = np.where(errors > 0, above, below), np.log(above / below)
-    reach = ndtri((1 + pair.coverage) / 2)
-    # Half of a row's lean is taken from all rows, since an ensemble's own is partly chance.
-    skew = np.maximum(np.sign(errors) * (lean + np.median(lean)) / 2, 1e-9)
-    widths = np.abs(errors) / (np.maximum(near, forecast.scale) * reach)
-    z = np.sign(errors) * reach * np.log1p(widths * np.expm1(skew)) / skew
-    return np.clip(z, -FARTHEST, FARTHEST), _tail_dof(forecast)
+    z = sides.z_in_tails(low, high, least_sigma=_step(observations))
+    return np.clip(z, -FARTHEST, FARTHEST, out=z), _tail_dof(forecast)
 
 
 def _tail_dof(forecast: Forecast) -> float:

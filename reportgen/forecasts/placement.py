@@ -41,11 +41,24 @@ class Placement:
         return by_case if self.cases is None else by_case.take(self.cases)
 
 
+def tally(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes, and how often each occurs."""
+    if not _are_small(codes):
+        return np.unique(codes, return_counts=True)
+    counts = np.bincount(codes)
+    return np.flatnonzero(counts), counts[counts > 0]
+
+
 def compact(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct codes, and each row's place among them. Small codes need no sort."""
-    if not len(codes) or codes.max() > 8 * len(codes) + 10_000:
+    """The distinct codes, and each row's place among them."""
+    if not _are_small(codes):
         return np.unique(codes, return_inverse=True)
     is_used = np.zeros(int(codes.max()) + 1, bool)
     is_used[codes] = True
     places = codes.astype(np.intp, copy=False) if is_used.all() else (np.cumsum(is_used) - 1)[codes]
     return np.flatnonzero(is_used), places
+
+
+def _are_small(codes: Ints) -> bool:
+    """Whether a table of all codes up to the largest is cheaper than a sort."""
+    return bool(len(codes) and codes.max() <= 8 * len(codes) + 10_000)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Mask, Selection, by_blocks
 from reportgen.caching import cached_property
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.levels import LevelPair, central_pairs, inner, main_pair, tidy
@@ -52,15 +52,15 @@ class QuantileForecast(Forecast):
 
     @cached_property
     def centre(self) -> Floats:
-        return self.quantile(0.5)
+        return self.quantile(0.5) if self.states_centre else self._interpolated(0.5)
 
     @cached_property
     def scale(self) -> Floats:
         pair = main_pair(self.levels)
         if pair is None:
             return np.zeros(len(self))
-        width = np.abs(self.quantile(pair.upper) - self.quantile(pair.lower))
-        return width / (ndtri(pair.upper) - ndtri(pair.lower))
+        reach = ndtri(pair.upper) - ndtri(pair.lower)
+        return by_blocks(lambda low, high: np.abs(high - low) / reach, *map(self.quantile, pair))
 
     @cached_property
     def rounding(self) -> float:
@@ -73,13 +73,17 @@ class QuantileForecast(Forecast):
         stated = self.levels.tolist()
         if tidy(level) in stated:
             return self.values[:, stated.index(tidy(level))]
-        usable = inner(stated)
+        return self.centre if level == 0.5 else self._interpolated(level)
+
+    def _interpolated(self, level: float) -> Floats:
+        usable = inner(self.levels.tolist())
         if len(usable) < 2:
             return self.quantile(usable[0]) if usable else self.values.mean(axis=1)
         above = int(np.clip(np.searchsorted(usable, level), 1, len(usable) - 1))
         lower, upper = usable[above - 1], usable[above]
         weight = (ndtri(level) - ndtri(lower)) / (ndtri(upper) - ndtri(lower))
-        return self.quantile(lower) + weight * (self.quantile(upper) - self.quantile(lower))
+        ends = self.quantile(lower), self.quantile(upper)
+        return by_blocks(lambda low, high: low + weight * (high - low), *ends)
 
     def place(self, low: Floats, high: Floats) -> Placement:
         """A quantile q at level t is right if P(y < q) <= t <= P(y <= q).
@@ -106,7 +110,7 @@ class QuantileForecast(Forecast):
         return Placement(cuts[first], cuts[last + 1], cases, inner_ends)
 
     def crossings(self) -> Mask:
-        return np.diff(self.values, axis=1) < -self.rounding
+        return by_blocks(lambda values: np.diff(values, axis=1) < -self.rounding, self.values)
 
     def sorted(self) -> "QuantileForecast":
         return self._with_arrays(np.sort(self.values, axis=1))
@@ -116,6 +120,12 @@ class QuantileForecast(Forecast):
 
     def mapped(self, increasing: Callable[[Floats], Floats]) -> "QuantileForecast":
         return self._with_arrays(increasing(self.values))
+
+    def take(self, rows: Selection) -> "QuantileForecast":
+        if isinstance(rows, slice):
+            return self._with_arrays(self.values[rows])
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return self._with_arrays(self.values.T.take(places, axis=1).T)  # A level at a time.
 
     def _arrays(self) -> tuple[Floats, ...]:
         return (self.values,)

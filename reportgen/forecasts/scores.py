@@ -1,16 +1,13 @@
 """Scoring rules. Each gives one loss for each row, in the target's units unless it says not."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Mask, blocks, by_blocks, mean_of
 from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.base import Forecast
 from reportgen.forecasts.levels import LevelPair, inner
-
-# Arithmetic on this many rows stays in the processor's cache, and is several times faster.
-BLOCK_ROWS = 16_384
 
 
 def levels_of(*forecasts: Forecast) -> list[float]:
@@ -36,16 +33,10 @@ def wis(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> Floats
     total = np.zeros(len(observed))
     for level in levels:
         quantile = np.broadcast_to(forecast.quantile(level), observed.shape)
-        for block in _blocks(len(observed)):
+        for block in blocks(len(observed)):
             total[block] += pinball(observed[block], quantile[block], level)
     total *= 2 / len(levels)
     return total
-
-
-def mean_of(score: Callable[..., Floats], *columns: Floats) -> float:
-    """The mean of a score of these columns, without holding it for all rows at once."""
-    rows = len(columns[0])
-    return float(sum(score(*(c[block] for c in columns)).sum() for block in _blocks(rows)) / rows)
 
 
 def wis_parts(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> tuple[float, float]:
@@ -56,27 +47,32 @@ def wis_parts(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> 
     """
     over = under = 0.0
     for level in levels:
-        error = observed - forecast.quantile(level)
-        weight = 0.5 if level == 0.5 else 1.0
-        over -= weight * np.minimum(error, 0).mean() if level <= 0.5 else 0.0
-        under += weight * np.maximum(error, 0).mean() if level >= 0.5 else 0.0
+        quantile, weight = forecast.quantile(level), 0.5 if level == 0.5 else 1.0
+        over += weight * mean_of(_excess, quantile, observed) if level <= 0.5 else 0.0
+        under += weight * mean_of(_excess, observed, quantile) if level >= 0.5 else 0.0
     return 2 * over / len(levels), 2 * under / len(levels)
+
+
+def _excess(values: Floats, limits: Floats) -> Floats:
+    return np.maximum(values - limits, 0)
 
 
 def interval_score(observed: Floats, lower: Floats, upper: Floats, pair: LevelPair) -> Floats:
     """Width, plus each miss divided by the chance stated for it (Gneiting and Raftery 2007)."""
-    score = upper - lower
-    score += np.maximum(lower - observed, 0) / pair.lower
-    score += np.maximum(observed - upper, 0) / (1 - pair.upper)
-    return score
+    below, above = _excess(lower, observed), _excess(observed, upper)
+    return upper - lower + below / pair.lower + above / (1 - pair.upper)
 
 
 def covered(observed: Floats, forecast: Forecast, pair: LevelPair) -> Mask:
     """Whether each measurement is inside its interval, ends included."""
+    return reaches(observed, observed, forecast, pair)
+
+
+def reaches(low: Floats, high: Floats, forecast: Forecast, pair: LevelPair) -> Mask:
+    """Whether the interval holds any of the values from `low` to `high`."""
     slack = forecast.rounding
-    above_lower = observed >= forecast.quantile(pair.lower) - slack
-    return above_lower & (observed <= forecast.quantile(pair.upper) + slack)
 
+    def overlap(low: Floats, high: Floats, lower: Floats, upper: Floats) -> Mask:
+        return (high + slack >= lower) & (low - slack <= upper)
 
-def _blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))
+    return by_blocks(overlap, low, high, *map(forecast.quantile, pair))

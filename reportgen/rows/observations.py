@@ -126,10 +126,11 @@ class Predictions:
         places = ordered.take(np.searchsorted(self.keys, keys, sorter=ordered), mode="clip")
         return np.where(self.keys[places] == keys, places, -1)
 
-    def take(self, rows: Selection) -> "Predictions":
+    def take(self, rows: Selection, observations: Observations | None = None) -> "Predictions":
+        """`observations` are those of these rows, if the caller has them already."""
         return replace(
             self,
-            observations=self.observations.take(rows),
+            observations=observations or self.observations.take(rows),
             forecast=self.forecast.take(rows),
             keys=self.keys[rows],
         )

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from reportgen.analysis.stats.dependence import Clusters, Dependence
+from reportgen.analysis.stats.clusters import Clusters
+from reportgen.analysis.stats.dependence import Dependence
 from tests.support import bell, finding, judge_z
 
 

@@ -9,9 +9,11 @@ from reportgen.analysis import costs
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS, SeriesTests
+from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate
-from reportgen.arrays import Mask
+from reportgen.arrays import Ints, Mask
 from reportgen.results.checks import Stretch
+from reportgen.rows.observations import Observations, once_per_table
 
 MOST_NAMED = 5
 # A long history would dilute a series that has just broken, so its latest steps are tested too.
@@ -62,10 +64,18 @@ def _latest_steps(evidence: Evidence, whole: SeriesTests) -> Iterator[tuple[int,
     steps = evidence.dependence.steps
     for count in LATEST_STEPS:
         if steps and len(steps.sizes) >= 2 * count:
-            rows = evidence.predictions.take(steps.codes >= len(steps.sizes) - count)
-            recent = Evidence(rows, evidence.thresholds)
+            rows, observations = _latest_rows(evidence.observations, count)
+            recent = Evidence(evidence.predictions.take(rows, observations), evidence.thresholds)
             if not recent.why_unjudged and (tests := recent.series_tests):
                 yield count, replace(tests, history=whole)
+
+
+@once_per_table
+def _latest_rows(observations: Observations, count: int) -> tuple[Ints, Observations]:
+    steps = Dependence.of(observations).steps
+    assert steps
+    rows = np.flatnonzero(steps.codes >= len(steps.sizes) - count)
+    return rows, observations.take(rows)
 
 
 def _is_over(whole: SeriesTests, latest: SeriesTests) -> Mask:

@@ -158,13 +158,13 @@ class Field:
         series = self.scored[self.leader].series
         if series is None:
             return None
-        present = np.bincount(series) > 0
+        present = series.sizes > 0
         ratios = np.full((len(self.log_scores), len(present)), np.inf)
         ratios[0] = 0
         for place, name in enumerate(self.log_scores):
             if match := self.with_leader.get(name):
-                shared = np.bincount(series[match.in_reference], minlength=len(present)) > 0
-                ratios[place, shared] = log_ratio(*match.paired(by_series=True).totals)
+                paired = match.paired(by_series=True)
+                ratios[place, paired.rows > 0] = log_ratio(*paired.totals)
         is_best = (ratios == ratios.min(axis=0))[:, present]
         wins = is_best[:, is_best.sum(axis=0) == 1].sum(axis=1)
         return int(present.sum()), dict(zip(self.log_scores, wins.tolist(), strict=True))
@@ -181,7 +181,7 @@ class Field:
         simple, skills = replace(fullest, losses=baseline.losses), {}
         for name in self.log_scores:
             match = Match.of(self.scored[name], simple)
-            if match and len((paired := match.paired(self.by_series).where_known()).losses):
+            if match and (paired := match.paired(self.by_series).where_known()).reference.any():
                 skills[name] = -float(np.expm1(paired.log_ratio))
         return baseline.kind, skills
 

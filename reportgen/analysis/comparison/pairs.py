@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate, t_estimate
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask, by_blocks
 from reportgen.caching import cached_property
-from reportgen.forecasts.placement import compact
-from reportgen.rows.observations import Observations, once_per_table
 
 # A score of 0 has no logarithm, so no ratio of scores is taken to be beyond this.
 LARGEST_RATIO = 1000
@@ -19,13 +18,6 @@ WIDEST_DEPARTURE = 4
 SERIES_TO_GENERALISE = 10
 # A row with this share of the variance is said to dominate.
 DOMINANT_SHARE = 0.1
-
-
-@once_per_table
-def series_codes(observations: Observations) -> Ints | None:
-    """None unless there are several series."""
-    series = observations.series
-    return series.values.astype(np.intp) if series and np.ptp(series.values) else None
 
 
 def log_ratio(above: Floats, below: Floats) -> Floats:
@@ -39,22 +31,31 @@ def log_ratio(above: Floats, below: Floats) -> Floats:
 class PairedLosses:
     losses: Floats
     reference: Floats
-    series: Ints | None = None
+    series: Clusters | None = None
     """With series, each counts equally, whatever its size."""
+    known: Mask | None = None
+    """If not all rows count. The others have two losses of 0."""
 
     def where_known(self) -> "PairedLosses":
         """Without the rows for which the reference is NaN."""
         known = ~np.isnan(self.reference)
-        series = None if self.series is None else self.series[known]
-        return PairedLosses(self.losses[known], self.reference[known], series)
+        return PairedLosses(
+            self.losses * known, np.where(known, self.reference, 0), self.series, known
+        )
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Those that count, in each series."""
+        assert self.series is not None
+        return self.series.sizes if self.known is None else self.series.sums(self.known)
 
     @cached_property
     def totals(self) -> tuple[Floats, Floats]:
-        """Of the losses and of the reference, in each series."""
+        """Of the losses and of the reference, in each series that has rows."""
         if self.series is None:
             return self.losses.sum(keepdims=True), self.reference.sum(keepdims=True)
-        own, other = (np.bincount(self._codes, side) for side in (self.losses, self.reference))
-        return np.asarray(own, float), np.asarray(other, float)
+        present = self.rows > 0
+        return self.series.sums(self.losses)[present], self.series.sums(self.reference)[present]
 
     @cached_property
     def by_series(self) -> Floats:
@@ -73,11 +74,20 @@ class PairedLosses:
         own, other = (np.where(totals > 0, totals, np.inf) for totals in self.totals)
         if self.series is None:
             return (self.losses / own - self.reference / other) * len(self.losses)
-        codes = self._codes
+        present = self.rows > 0
         # A series' own departure stands in for the scatter that its few rows cannot show.
-        departures = (self.by_series - self.log_ratio) / np.bincount(codes)
-        shares = self.losses / own[codes] - self.reference / other[codes] + departures[codes]
-        return shares * (len(codes) / len(own))
+        departures = (self.by_series - self.log_ratio) / self.rows[present]
+        weights = np.zeros((3, len(present)))
+        weights[:, present] = (
+            np.array([1 / own, 1 / other, departures]) * len(self.losses) / len(own)
+        )
+
+        def shares(losses: Floats, reference: Floats, codes: Ints) -> Floats:
+            of_own, of_other, departure = weights.take(codes, axis=1)
+            return losses * of_own - reference * of_other + departure
+
+        values = by_blocks(shares, self.losses, self.reference, self.series.codes)
+        return values if self.known is None else np.multiply(values, self.known, out=values)
 
     def excess(self, dependence: Dependence, rate: float) -> Estimate:
         """The mean difference, in the target's units."""
@@ -96,11 +106,6 @@ class PairedLosses:
         high = max(self.log_ratio, *(estimate.high for estimate in estimates))
         ends = np.minimum([self.log_ratio, low, high], np.log(LARGEST_RATIO))
         return Estimate(*np.expm1(ends).tolist())
-
-    @cached_property
-    def _codes(self) -> Ints:
-        assert self.series is not None
-        return compact(self.series)[1]
 
 
 def mean_estimate(values: Floats, dependence: Dependence, rate: float) -> Estimate:

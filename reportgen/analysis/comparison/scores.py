@@ -5,8 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.analysis.comparison.pairs import PairedLosses, series_codes
+from reportgen.analysis.comparison.pairs import PairedLosses
+from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.dependence import Dependence
+from reportgen.analysis.stats.panel import series_of
 from reportgen.arrays import Floats, Ints, Mask, Selection
 from reportgen.caching import cached_property
 from reportgen.forecasts import scores
@@ -46,11 +48,11 @@ class Scored:
             return np.asarray(values, float)
         return np.bincount(self.places, values) / np.bincount(self.places)
 
-    @cached_property
-    def series(self) -> Ints | None:
-        return series_codes(self.observations)
+    @property
+    def series(self) -> Clusters | None:
+        return series_of(self.observations)
 
-    @cached_property
+    @property
     def dependence(self) -> Dependence:
         return Dependence.of(self.observations)
 
@@ -82,7 +84,7 @@ class Match:
         return PairedLosses(
             self.model.losses[self.in_model],
             self.reference.losses[self.in_reference],
-            None if series is None else series[self.in_reference],
+            None if series is None else series.take(self.in_reference),
         )
 
     @cached_property

@@ -1,10 +1,10 @@
 """How much evidence rows hold when they share a group or a date, or follow one another in time."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.analysis.stats.clusters import Clusters, Inflation
 from reportgen.analysis.stats.estimates import VariancePart
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.caching import cached_property
@@ -18,47 +18,6 @@ NOTABLE_FACTOR = 2.0
 BATCH_COMPANIONS = 4
 # Fewer steps cannot show how long a series remembers, so many short series count as clusters too.
 SHORT_SERIES, MANY_SERIES = 30, 15
-
-
-class Inflation(NamedTuple):
-    """How many times the variance of a mean exceeds what independent rows would give."""
-
-    factor: float = 1.0
-    dof: float = np.inf
-    """Degrees of freedom of that estimate."""
-
-
-@dataclass(frozen=True)
-class Clusters:
-    codes: Ints
-
-    @cached_property
-    def sizes(self) -> Floats:
-        return np.bincount(self.codes).astype(float)
-
-    @cached_property
-    def companions(self) -> float:
-        """How many other rows the average row shares its cluster with."""
-        return float(self.sizes @ self.sizes / len(self.codes) - 1)
-
-    def sums(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.codes, values), float)
-
-    def inflation(self, sums: Floats, total: float) -> Inflation:
-        """The bias-reduced cluster sandwich, with Satterthwaite's degrees of freedom.
-
-        `sums` are of centred values in each cluster, and `total` is their sum of squares.
-        """
-        rows = len(self.codes)
-        if len(self.sizes) == 1:
-            return Inflation(rows, 1)
-        if total == 0 or self.companions == 0:
-            return Inflation()
-        sandwich = np.sum(sums**2 / (1 - self.sizes / rows))
-        factor = max(1.0, float(sandwich / total * (rows - 1) / rows))
-        correlation = min(1.0, (factor - 1) / self.companions)
-        weights = self.sizes * (1 + (self.sizes - 1) * correlation)
-        return Inflation(factor, float(weights.sum() ** 2 / (weights @ weights) - 1))
 
 
 @once_per_table
