@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -42,8 +42,7 @@ def _start_helper(parent: int, modules: Sequence[str]) -> None:
 
 def import_all(modules: Sequence[str]) -> None:
     for module in modules:
-        # A missing system library is reported by the task that needs it, without its banner.
-        with suppress(OSError), redirect_stdout(None):
+        with suppress(OSError):  # A missing system library is reported by the task that needs it.
             import_module(module)
     gc.freeze()  # loky collects garbage between tasks, and need not scan all that was imported.
 

@@ -10,7 +10,9 @@ from reportgen.workers import Workers
 
 FORMATS = ("html", "pdf", "eln", "figures", "json")
 LARGE_INPUT_BYTES = 5_000_000
-FITTING, DRAWING = "reportgen.models.catalogue", "reportgen.report.figures.drawing"
+FITTING = "reportgen.models.catalogue"
+DRAWING = "reportgen.report.figures.drawing"
+LAYING_OUT = "reportgen.report.pdf_library"
 
 
 def checked_formats(formats: Collection[str]) -> set[str]:
@@ -31,7 +33,7 @@ def start_helpers(
     # Helpers are idle while a large table is read. With a small one this process is, once it has
     # fitted, and so it loads the PDF renderer itself.
     if is_large and "pdf" in formats:
-        for_formats.append("weasyprint")
+        for_formats.append(LAYING_OUT)
     if fits and is_large:
         workers.start([FITTING], later=for_formats)
     elif fits or (fits is None and for_formats and not is_large):

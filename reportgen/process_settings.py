@@ -1,9 +1,11 @@
 """Settings that hold for a whole process. A caller's Python is left as it was found."""
 
 import atexit
+import ctypes
 import gc
 import logging
 import os
+import platform
 import sys
 import threading
 import warnings
@@ -13,6 +15,10 @@ from functools import lru_cache
 from typing import Any
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+# Arrays come and go, and the system would clear their memory anew each time. These are glibc's
+# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX: see mallopt(3).
+KEEP_FREED_MEMORY = {-1: 256 << 20, -3: 32 << 20, -8: 1}
 
 SWAPPING = threading.RLock()
 """Hold this while a global such as sys.stdout or rcParams is swapped. Threads that swapped it in
@@ -26,6 +32,9 @@ def tune_process() -> None:
     # Imports and page layout make millions of objects, which the default would keep rescanning.
     gc.set_threshold(600_000, 20, 20)
     atexit.register(gc.freeze)  # And it would scan them once more on the way out.
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in KEEP_FREED_MEMORY.items():
+            ctypes.CDLL(None).mallopt(option, value)
     # With a read-only home, matplotlib finds another place for its cache and says so at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
 

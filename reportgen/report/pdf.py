@@ -1,7 +1,6 @@
 """HTML to PDF/A-3b, with results.json embedded."""
 
 import logging
-from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +8,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from reportgen import words
+from reportgen.formats import LAYING_OUT
 from reportgen.process_settings import SWAPPING
 
 INSTALL_PANGO = """\
@@ -40,10 +40,10 @@ class Pdf(NamedTuple):
 
 
 def load_renderer() -> ModuleType:
-    """Import WeasyPrint, which is slow, and which prints a banner if Pango is missing."""
+    """Import WeasyPrint, which is slow."""
     try:
-        with SWAPPING, redirect_stdout(None):
-            return import_module("weasyprint")
+        with SWAPPING:
+            return import_module(LAYING_OUT).weasyprint
     except OSError as error:
         raise PdfError(INSTALL_PANGO) from error
 

@@ -45,7 +45,9 @@ class Renderer:
     def index(self, runs: list[StoredRun]) -> str:
         entries = [_index_entry(run) for run in reversed(runs)]
         title = self.config_file.config.title
-        return Theme().render("index.html", title=title, runs=entries, on_paper=False)
+        # Not the lab's own templates, but if there are none, those that are compiled already.
+        theme = self.theme if self.theme == Theme() else Theme()
+        return theme.render("index.html", title=title, runs=entries, on_paper=False)
 
     def report(
         self,

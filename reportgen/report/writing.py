@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 import yaml
 
 from reportgen.config.loading import ConfigFile
+from reportgen.formats import LAYING_OUT
 from reportgen.report.eln import write_eln
 from reportgen.report.file_names import FileNames
 from reportgen.report.page import Page
@@ -86,12 +87,12 @@ class RunWriter:
     def _pdf(self) -> None:
         workers = self.page.gallery.workers
         self.page.start_drawing()
-        if not (in_helper := workers.helpers_load("weasyprint")):
+        if not (in_helper := workers.helpers_load(LAYING_OUT)):
             load_renderer()  # Now, while the helpers are drawing.
         html = self.page.html(self.failures, on_paper=True)
         inputs = html, self._json(), self.page.results.record.created
         if in_helper:
-            workers.submit(render_pdf, *inputs, needs="weasyprint").result().save(self.folder / PDF)
+            workers.submit(render_pdf, *inputs, needs=LAYING_OUT).result().save(self.folder / PDF)
         else:
             render_pdf(*inputs).save(self.folder / PDF)
 
