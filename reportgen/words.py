@@ -34,13 +34,6 @@ def percent(share: float) -> str:
     return f"{100 * share:z,.{int(near_an_end)}f}%".replace("-", "−")
 
 
-def percents(shares: Sequence[float]) -> list[str]:
-    """Write the parts of a whole so that they add up: with a decimal, if whole numbers do not."""
-    if sum(round(100 * share) for share in shares) == 100:
-        return list(map(percent, shares))
-    return [f"{100 * share:.1f}%" for share in shares]
-
-
 def percent_range(ends: tuple[float, float]) -> str:
     low, high = map(percent, ends)
     return high if low == high else f"{low.rstrip('%')} to {high}"

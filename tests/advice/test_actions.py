@@ -5,6 +5,10 @@ import yaml
 
 import reportgen
 from benchmarks import advice
+from reportgen.advice.remedies import corrections_for
+from reportgen.analysis import diagnosis
+from reportgen.config.fitted import QuantileConfig
+from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import GIVEN, bell, config_for, evaluate, forecasts, held_out, judge_z, wave
 
 
@@ -46,6 +50,51 @@ def test_a_model_without_a_fault_is_offered_a_clear_gain_as_optional():
     assert evaluation.status in ("pass", "inconclusive")
     assert evaluation.actions[0].optional
     assert "Optional" in evaluation.next_step
+
+
+def test_a_cure_goes_before_a_refit_that_gains_more_and_leaves_a_fault(real_data):
+    table = pl.read_csv(real_data / "p3ht.csv").rename({"Conductivity (measured) (S/cm)": "y"})
+    table = table[np.random.default_rng(3).permutation(len(table))[:120]]
+    first, *others = evaluate(table, {"kind": "gp"}, bounds=[0, None]).actions
+    assert first.verdict_after == "well-calibrated"
+    assert [one.verdict_after for one in others if one.gain > first.gain] == ["non-normal"]
+
+
+def livestock_until(real_data, day):
+    table = pl.read_csv(real_data / "livestock_backtest.csv").filter(pl.col("ds") <= day)
+    ends = {0.025: "lo-95", 0.1: "lo-80", 0.9: "hi-80", 0.975: "hi-95"}
+    return reportgen.assess(
+        table["y"],
+        quantiles={level: table[f"AutoETS-{end}"] for level, end in ends.items()},
+        series=table["unique_id"],
+        order=table["ds"].str.to_date(),
+        horizon=table.select(pl.col("ds").rank().over("unique_id", "cutoff")).to_series(),
+    )
+
+
+def test_a_cure_that_costs_score_is_named_with_its_price(real_data):
+    evaluation = livestock_until(real_data, "2018-06-01")
+    cure = next(one for one in evaluation.rejected_actions if one.config in evaluation.next_step)
+    assert (evaluation.actions, cure.gain < -0.01, cure.held_after > 0.93) == ([], True, True)
+    assert f"{-cure.gain:.0%} of the score" in evaluation.next_step
+
+
+def test_a_factor_far_from_the_size_of_the_errors_is_explained(real_data):
+    assert "latest errors, which are larger" in livestock_until(real_data, "2019").next_step
+
+
+@pytest.mark.parametrize(("rows", "is_tried"), [(100, False), (400, True)])
+def test_conformal_is_tried_on_a_fitted_model_only_with_rows_to_spare(rows, is_tried):
+    narrow = predictions_from_arrays(bell(rows, std=2), quantiles={0.05: -1.6, 0.95: 1.6})
+    remedies = corrections_for(QuantileConfig(kind="quantile"), diagnosis.evaluate(narrow), narrow)
+    assert ("conformal" in ids(remedies)) == is_tried
+
+
+def test_a_forest_is_not_told_to_bound_what_it_cannot_pass():
+    mean = np.linspace(-10, 40, 300)
+    observed = np.clip(mean + bell(300, std=8), 0, None)
+    ends = {0.05: np.clip(mean - 13, -1e-14, None), 0.95: np.clip(mean + 13, 1, None)}
+    assert "bounds" not in " ".join(reportgen.assess(observed, quantiles=ends).advice)
 
 
 def test_a_log_target_is_advised_for_multiplicative_noise():

@@ -22,6 +22,7 @@ EXPECTED_Z = Axis("z expected of a perfect model", includes=(-1, 1))
 ON_THE_EDGE = " A measurement on the edge counts in part."
 COVERAGES = np.append(np.arange(1, 20) / 20, 0.99)
 THINNEST_BAND = 0.005
+FEW_INTERVALS = 2
 POOLED_CHECKS = ("bias", "spread", "shape")
 HISTOGRAM_READINGS = {
     "over-confident": " A U shape means that the members lie too close together.",
@@ -78,9 +79,7 @@ def qq_of_levels(view: View) -> Chart:
         Layer("line", np.c_[low, high, gaps].ravel(), np.repeat(z, 3), colour=PALE, weight=4.5),
         Layer("points", x, z, colour=view.colour, weight=1.2, tips=_level_tips(levels, points)),
     ]
-    caption = (
-        f"Each point is a quantile. {_against_band(view, points, 'point')}{_qq_reading(view, x, z)}"
-    )
+    caption = _against_band(view, points, "quantile") + _qq_reading(view, x, z)
     panel = Panel(Axis(Z_LABEL, includes=(-1, 1, *low, *high)), layers, "diagonal")
     return Chart("Q-Q plot", caption, EXPECTED_Z, [panel], _heading(view), "square")
 
@@ -91,7 +90,16 @@ def coverage_of_any_interval(view: View) -> Chart:
 
 def coverage_of_stated_intervals(view: View) -> Chart | None:
     pairs = central_pairs(view.evidence.errors.levels)[::-1]
-    return _coverage(view, *np.array(pairs).T) if len(pairs) > 2 else None
+    is_needed = len(pairs) > FEW_INTERVALS or only_coverage_shows_spread(view.as_configured)
+    return _coverage(view, *np.array(pairs).T) if pairs and is_needed else None
+
+
+def only_coverage_shows_spread(view: View) -> bool:
+    """Rows that share a shift widen the range of each quantile far more than an interval's."""
+    levels = view.evidence.forecast.stated_levels
+    if not (levels and central_pairs(levels) and view.diagnosis.finding("spread").fired):
+        return False
+    return not _shares_below(view)[1].outside.any()
 
 
 def shares_below_levels(view: View) -> Chart:
@@ -136,12 +144,15 @@ def _coverage(view: View, lower: Floats, upper: Floats) -> Chart:
     errors, stated = view.evidence.errors, upper - lower
     held = errors.shares_below(upper) - errors.shares_below(lower)
     points = Banded.of_shares(view.rows_for_share_held(stated), stated, held)
-    outside = points.outside
+    outside, shown = points.outside, (0.0, 1.0)
     layers = [
         Layer("band", stated, points.low, points.high, PALE),
         Layer("line", stated, held, colour=view.colour),
-        Layer("points", stated, held, colour=view.colour, weight=0.9),
     ]
+    if len(stated) <= FEW_INTERVALS:  # Too few for a curve, and too close for the whole scale.
+        layers = [Layer("bars", stated, points.low, points.high, PALE, weight=6)]
+        shown = max(stated.min() - 0.2, 0), 1
+    layers.append(Layer("points", stated, held, colour=view.colour, weight=0.9))
     caption = _against_band(view, points, "point")
     if outside.any():
         at = np.argmax(abs(held - stated) * outside)
@@ -151,8 +162,8 @@ def _coverage(view: View, lower: Floats, upper: Floats) -> Chart:
     return Chart(
         "Coverage",
         caption + (ON_THE_EDGE if has_ties(view.evidence, (lower[0], upper[0])) else ""),
-        Axis("Share that the interval should hold", "percent", includes=(0, 1)),
-        [Panel(Axis("Share that it held", "percent", includes=(0, 1)), layers, "diagonal")],
+        Axis("Share that the interval should hold", "percent", includes=shown),
+        [Panel(Axis("Share that it held", "percent", includes=shown), layers, "diagonal")],
         shape="square",
     )
 
@@ -180,9 +191,11 @@ def _against_band(view: View, points: Banded, mark: str) -> str:
     if not outside:
         inside = f"Every {mark} is inside {band}"
         if pooled:
-            return f"{inside}. The checks weigh all rows at once, and so see a fault even so."
-        return f"{inside}, so the fault does not show here." if diagnosis.fired else f"{inside}."
+            return f"{inside}: the fault shows only in their pattern."
+        is_local = any(finding.regions for finding in diagnosis.fired)
+        return f"{inside}, since this figure pools all rows." if is_local else f"{inside}."
     many = "Most" if points.outside.mean() > 0.5 else "Some"
+    many = "All" if points.outside.all() else many
     subject = f"One {mark} is" if outside == 1 else f"{many} {mark}s are"
     leave = f"{subject} outside {band}"
     if diagnosis.fired:

@@ -54,7 +54,9 @@ def at_a_glance(view: View) -> Chart:
 def _promised_and_found(view: View) -> Chart:
     name, rows, subject = _where_it_is_wrong(view)
     evidence, pair = view.evidence, _telling_interval(view, rows)
-    after = view.calibrated if view.diagnosis.fired else None
+    # The bar stands beside the first action, so it must be that one's result.
+    is_advised = any(action.saved for action in view.model.evaluation.actions[:1])
+    after = view.calibrated if view.diagnosis.fired and is_advised else None
     found = _split(evidence, pair, rows)
     bars = [Bar("Promised", _promised(pair), GREY)]
     if (earlier := view.diagnosis.earlier) and not earlier.evidence.why_unjudged:
@@ -92,18 +94,26 @@ def _bars(bars: list[Bar]) -> Panel:
             Layer("bars", [row], [below[row]], [1 - above[row]], colour, label, THICKNESS)
         )
     layers.append(Layer("bars", at, 1 - above, ends, ORANGE, "Fell above", THICKNESS))
+    promised, *found = (bar.shares for bar in bars)
+    texts = np.array([list(map(words.level, promised)), *map(_adding_up, found)])
     roomy = inside > 0.16
-    for rows, y, shares, colour in (
-        (at, -BESIDE * ends, below, INK),
-        (at[roomy], (below + inside / 2)[roomy], inside[roomy], "white"),
-        (at, ends + BESIDE, above, INK),
+    for rows, y, part, colour in (
+        (at, -BESIDE * ends, 0, INK),
+        (at[roomy], (below + inside / 2)[roomy], 1, "white"),
+        (at, ends + BESIDE, 2, INK),
     ):
-        texts = [
-            (words.percent if row else words.level)(share)
-            for row, share in zip(rows, shares, strict=True)
-        ]
-        layers.append(Layer("text", rows, y, colour=colour, texts=texts))
+        layers.append(Layer("text", rows, y, colour=colour, texts=texts[rows, part].tolist()))
     return Panel(Axis("", "hidden", includes=(-1.4 * BESIDE, 1)), layers)
+
+
+def _adding_up(shares: Floats) -> list[str]:
+    """Rounded to a sum of 100%. The share inside stays as the text has it, so an end gives way."""
+    rounded = shares.round(2)
+    if (excess := round(rounded.sum() - 1, 2)) and shares[::2].min() >= 0.01:
+        end = max(0, 2, key=lambda at: excess * (rounded[at] - shares[at]))
+        rounded[end] -= excess
+        shares = rounded
+    return list(map(words.percent, shares))
 
 
 def _telling_interval(view: View, rows: Mask | None) -> LevelPair:
@@ -197,7 +207,7 @@ def _out_of_order(view: View) -> Chart:
     return Chart(
         "Forecasts that contradict themselves",
         f"In {texts[0]} of the rows, a value that is meant to be lower lies above a higher one.",
-        Axis("", names=["As given", "Sorted"]),
+        Axis("", names=["As it is", "Sorted"]),
         [Panel(Axis("", "hidden"), layers)],
         shape="strip",
     )

@@ -117,7 +117,9 @@ def _showing_faults(view: View, features: dict[str, str]) -> list[str]:
         along = [
             place.stretch.along for place in places_of(view) if place.finding.check == finding.check
         ]
-        if finding.check in calibration.POOLED_CHECKS:
+        if finding.check == "spread" and calibration.only_coverage_shows_spread(view):
+            names.append("coverage")
+        elif finding.check in calibration.POOLED_CHECKS:
             names.append("qq")
         elif finding.check in SHOWS_CHECK:
             names.append(SHOWS_CHECK[finding.check])
@@ -137,7 +139,7 @@ def _calibrated(view: View, name: str, features: dict[str, str]) -> Chart | None
         return None
     rows = "Each row is"
     if len(after.rows) < len(view.rows):
-        rows = f"{len(after.rows):,} of the rows, each"
+        rows = f"Each of {len(after.rows):,} rows is"
     return replace(
         chart,
         name=name + CALIBRATED,

@@ -69,8 +69,8 @@ def _step_without_fix(trials: list[Trial], actions: list[Action], cause: str) ->
     action = next(action for action in actions if action.id == cure.remedy.id)
     keys = words.listed([f"`{line}`" for line in action.config.splitlines()])
     return (
-        f"No change that was tried improves the score. If honest error bars matter more, set {keys} "
-        f"in the model’s entry: in a trial, that removed the fault at a cost of "
+        "No change that was tried improves the score. If honest error bars matter more, set "
+        f"{keys} in the model’s entry. In a trial, that removed the fault at a cost of "
         f"{words.percent(-cure.gain.share)} of the score."
     )
 

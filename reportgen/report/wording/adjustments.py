@@ -103,16 +103,15 @@ class Adjustment:
             if aspect is not SIZE:
                 return step
             return f"{step} to about {words.number(np.exp(amounts.mean()), 2)} times their width"
-        if lowered + raised == np.count_nonzero(regions.sizes):
-            return f"{step}, most of all {there(at, 1)}"
-        return f"{step} {there(at, lowered + raised)}"
+        return f"{step}{', most of all' if lowered + raised > 1 else ''} {there(at, 1)}"
 
     def _place(self, regions: Regions, at: int, alike: int, again: bool) -> str:
         """`alike` counts the regions of which the same is true."""
         feature = regions.feature
         subjects = {WIDTH: "the stated uncertainty", BY_PREDICTION: f"the predicted {self.target}"}
         subject = "it" if again else subjects.get(feature.name, feature.name)
-        if feature.categories is None and not feature.is_date:
+        is_one_value = not np.ptp(feature.values[regions.codes == at])
+        if feature.name in subjects or not (is_one_value or feature.is_date):
             third = THIRDS[0 if at == 0 else 2 if at == len(regions) - 1 else 1]
             return f"where {subject} is {third}"
         value = words.shortened(regions.condition(at, at), 30)

@@ -25,6 +25,8 @@ PLAUSIBLE_SPREAD = (0.8, 1.25)
 # Of rows whose intervals pass a limit that no measurement passes, or that lie right on it.
 MANY_BEYOND, MANY_ON_LIMIT = 0.1, 0.05
 NEAR_ZERO = 0.25
+# As a share of the target's range.
+ROUNDING_ERROR = 1e-9
 MOST_ROWS_LOOKED_AT = 20_000
 
 
@@ -69,8 +71,9 @@ def keys_to_state(evidence: Evidence) -> list[str]:
     some = evidence.predictions.take(slice(None, None, 1 + evidence.rows // MOST_ROWS_LOOKED_AT))
     rows, forecast, found = some.observations, some.forecast, []
     if pair := forecast.main_interval:
-        ends = forecast.quantile(pair.lower), forecast.quantile(pair.upper)
-        found += _bounds(evidence.observations, *ends)
+        lower, upper = map(forecast.quantile, pair)
+        slack = ROUNDING_ERROR * np.ptp(rows.observed)
+        found += _bounds(evidence.observations, lower + slack, upper - slack)
     gaps = np.diff(np.unique(rows.observed))
     if len(gaps) > 1 and not rows.resolution and forecast.has_sigma:
         step = float(f"{gaps.min():.6g}")
@@ -120,8 +123,13 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
             return "Look at the series that are named: what sets them apart from the rest?"
         case _ if finding.check == "horizon":
             return "Check how the model lets its error bars grow with the horizon."
-        case "over-confident" if evidence.forecast.draws is not None:
+        case "over-confident" if evidence.forecast.draws is not None and is_given:
             return "Check that the members include measurement noise, not only doubt about the fit."
+        case "over-confident" if evidence.forecast.draws is not None:
+            return (
+                "The spread of an ensemble can leave out measurement noise: compare it with a "
+                "model that learns the noise, such as `kind: gp`."
+            )
         case "over-confident" if is_given and (finding.estimate or 0) > NOISE_LEFT_OUT:
             return (
                 "Check that the error bars include measurement noise. The posterior of a Gaussian "

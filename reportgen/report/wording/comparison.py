@@ -148,15 +148,16 @@ def _message(comparison: Comparison) -> str:
     second = (rivals or rest)[0]
     few = f" on these {comparison.rows} rows" if comparison.rows < FEW_ROWS else ""
     # The chosen model stays the subject, since a summary goes on with "Its error bars".
-    runner_up = f"{second.model} ({words.percent(second.behind or 0)} behind)"
+    gap, wins = words.percent(second.behind or 0), _series_won(comparison)
     if not rivals:
         lead = f"best{few}" if few else "clearly best"
-        return f"Use {use}: it scores {lead}{_series_won(comparison)}, ahead of {runner_up}."
+        feats = [f"scores {lead}", *wins, f"leaves {second.model} {gap} behind"]
+        return f"Use {use}: it {words.listed(feats)}."
     if chosen is best and (second.behind or 0) > SLIGHT_LEAD:
         others = f" and {words.count(len(rivals) - 1, 'other')}" if rivals[1:] else ""
         return (
-            f"For now, use {use}: it scores best{_series_won(comparison)}, though the data cannot "
-            f"separate it from {runner_up}{others}{few}."
+            f"For now, use {use}: it {words.listed(['scores best', *wins])}, though the data "
+            f"cannot separate it from {second.model} ({gap} behind){others}{few}."
         )
     reason = "scores best so far" if chosen is best else "does best in the checks"
     names = [standing.model for standing in (best, *rivals)]
@@ -164,11 +165,11 @@ def _message(comparison: Comparison) -> str:
     return f"The data cannot separate {tied}{few}; use {use}, which {reason}."
 
 
-def _series_won(comparison: Comparison) -> str:
+def _series_won(comparison: Comparison) -> list[str]:
     won, series = comparison.standings[0].series_won, comparison.series
     if not (won and series and 2 * won > series):
-        return ""
-    return f" in {'all' if won == series else f'{won:,} of'} {series:,} series"
+        return []
+    return [f"wins {'all' if won == series else f'{won:,} of'} {series:,} series"]
 
 
 def _method(ranked: Ranked, own_wis: bool) -> str:

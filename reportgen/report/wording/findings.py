@@ -47,6 +47,7 @@ LOOKS_BIASED, LOOKS_WIDE, LOOKS_NARROW = 0.3, 0.8, 1.2
 LARGEST_SEEN_OFFSET = 3
 # Beyond this share of rows, what ties do to a figure needs saying.
 MANY_TIES = 0.02
+NEAR_ITS_SHARE = 0.03
 
 
 def finding_of(result: CheckResult, evidence: Evidence) -> Finding:
@@ -159,7 +160,9 @@ def _shape(result: CheckResult, evidence: Evidence) -> str:
         fact = _level_fact(result.level_share, evidence)
         if result.shape:
             return f"{SHAPES[result.shape].partition(':')[0]}: {fact}."
-        return f"No clear fault of shape. Furthest off: {fact}."
+        seen = result.level_share
+        is_near = abs(seen.share - (seen.upper - seen.lower)) < NEAR_ITS_SHARE
+        return f"No clear fault of shape.{'' if is_near else f' Furthest off: {fact}.'}"
     skew = f"skew {words.fixed(evidence.moments.skew)}"
     if result.shape == "heavy-tails":
         skew = f"excess kurtosis {words.fixed(result.estimate or 0)}"

@@ -81,7 +81,7 @@ def _whether_more_data_helps(curve: LearningCurve, judged_rows: int) -> str:
         )
     most = f"a gain of up to {words.percent(gain.high)} is possible"
     if curve.more_data_helps is False:
-        limit = f" (at most {words.percent(gain.high)})" if gain.high >= 0.005 else ""
+        limit = f" (any gain is under {words.percent(gain.high)})" if gain.high >= 0.005 else ""
         return f"More data of the same kind has stopped helping: {step} {effect}{limit}."
     if gain.value < SMALL_GAIN:
         return f"More data may have stopped helping: {step} {effect}, though {most}."

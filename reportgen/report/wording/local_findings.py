@@ -1,7 +1,5 @@
 """Findings that name a place: a region of the features, a series or a horizon."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from reportgen import words
@@ -17,31 +15,30 @@ FAULTS: dict[Verdict, str] = {
     "under-predicting": "too low",
     "over-predicting": "too high",
 }
+MAY_BE_CHANCE = " Among so many places, chance could just explain that."
 
 
 def spread(result: CheckResult, evidence: Evidence) -> str:
-    def fact(region: RegionEstimate) -> str:
-        rest = "" if result.regions[1:] else f", against {words.fixed(region.rest_std_z)} elsewhere"
-        size = f"{words.fixed(region.std_z)} times their stated size"
-        return f"Errors are {size} {place(region, evidence)}{rest}."
-
-    return _local(result, fact, ideal=1)
+    if not result.regions:
+        return _no_region(result, ideal=1)
+    first, *others = result.regions
+    parts = [f"{words.fixed(first.std_z)} times their stated size {place(first, evidence)}"]
+    parts += [f"{words.fixed(one.std_z)} times {place(one, evidence)}" for one in others]
+    rest = "" if others else f", against {words.fixed(first.rest_std_z)} elsewhere"
+    return f"Errors are {', and '.join(parts)}{rest}.{'' if result.fired else MAY_BE_CHANCE}"
 
 
 def bias(result: CheckResult, evidence: Evidence) -> str:
-    def fact(region: RegionEstimate) -> str:
-        rest = "" if result.regions[1:] else f", against {offset(region.rest_mean_z)} elsewhere"
-        side = f"{offset(region.mean_z)} the predictions"
-        return f"Measurements run {side} {place(region, evidence)}{rest}."
+    if not result.regions:
+        return _no_region(result, ideal=0)
+    first, *others = result.regions
+    parts = [f"{offset(first.mean_z)} the predictions {place(first, evidence)}"]
+    parts += [f"{offset(one.mean_z)} them {place(one, evidence)}" for one in others]
+    rest = "" if others else f", against {offset(first.rest_mean_z)} elsewhere"
+    return f"Measurements run {', and '.join(parts)}{rest}.{'' if result.fired else MAY_BE_CHANCE}"
 
-    return _local(result, fact, ideal=0)
 
-
-def _local(result: CheckResult, fact: Callable[[RegionEstimate], str], ideal: float) -> str:
-    if result.fired:
-        return " ".join(map(fact, result.regions))
-    if result.regions:
-        return f"{fact(result.regions[0])} Among so many places, chance could just explain that."
+def _no_region(result: CheckResult, ideal: float) -> str:
     if result.status == "inconclusive":
         return "No region stands out, but the rows are too few to be sure."
     is_real = result.measured and result.measured.excludes(ideal)

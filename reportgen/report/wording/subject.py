@@ -5,6 +5,7 @@ from typing import Any
 
 from reportgen import words
 from reportgen.models.predicting import Predicted
+from reportgen.report.wording.fits import describe
 
 # The kinds of model that are reportgen's own, so that a verdict on one could be mistaken for a
 # verdict on the user's.
@@ -42,7 +43,7 @@ def what_was_judged(predicted: Predicted) -> str:
     target, config = case.dataset.target, case.config
     if predicted.fitting:
         names = [feature.name for feature in predicted.predictions.observations.features]
-        model = made or "the model that you named, refitted without the rows that it is judged on"
+        model = made or f"{describe(config)}, which was refitted here"
         inputs = words.listed(names) if len(names) <= MOST_COLUMNS else f"{len(names)} features"
         return f"Judged: {model}, predicting {target} from {inputs}."
     if config.files():

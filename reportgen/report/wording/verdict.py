@@ -21,7 +21,7 @@ from reportgen.report.wording.findings import (
     has_no_floor,
     pattern_of,
 )
-from reportgen.results.base import Verdict
+from reportgen.results.base import Interval, Verdict
 from reportgen.results.checks import Check, Judgement
 from reportgen.rows.regions import value_in_words
 
@@ -60,6 +60,10 @@ SUBJECT: dict[Check, str] = {
 }
 # A bound above this says no more than that there is none.
 FAR_TOO_LARGE = 10
+# So does a range of shares that is this long.
+ANY_SHARE = 0.7
+# Error bars that had to be widened more than this to be safe would be of no use.
+WIDEST_STOPGAP = 3
 
 
 def judgement(diagnosis: Diagnosis, stand_in: str | None) -> Judgement:
@@ -126,7 +130,7 @@ def next_step_without_fault(diagnosis: Diagnosis, has_option: bool) -> str:
     if diagnosis.evidence.why_unjudged:
         return "Check the data, or add rows."
     stopgap = "" if has_option else _meanwhile(diagnosis)
-    return f"{stopgap} {_what_would_settle_it(diagnosis)}".strip()
+    return f"{_what_would_settle_it(diagnosis)} {stopgap}".strip()
 
 
 def _near_miss(diagnosis: Diagnosis) -> CheckResult | None:
@@ -173,12 +177,18 @@ def _grounds(diagnosis: Diagnosis) -> list[str]:
         sentences.append(_what_is_known(diagnosis))
     if main:
         held = f"Its {words.level(main.level)} intervals held {words.percent(main.held)}"
-        likely = words.percent_range(main.interval)
-        doubt = f"; the true share is probably {likely}" if " to " in likely else ""
-        sentences += [f"{held} of measurements{doubt}.", *_ties(evidence)]
+        sentences += [f"{held} of measurements{_true_share(main.interval)}.", *_ties(evidence)]
     if diagnosis.verdict == "well-calibrated" and (near := _near_miss(diagnosis)):
         sentences.append(MESSAGES[near.check](near, evidence))
     return sentences
+
+
+def _true_share(likely: Interval) -> str:
+    if likely[1] - likely[0] > ANY_SHARE:
+        return ", but these rows tell little about the true share"
+    if words.percent(likely[0]) == words.percent(likely[1]):
+        return ""
+    return f"; the true share is probably {words.percent_range(likely)}"
 
 
 def _what_is_known(diagnosis: Diagnosis) -> str:
@@ -194,14 +204,14 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
     size = f"at least {low}" if spread[1] > FAR_TOO_LARGE else f"{low} to {high}"
     if has_no_floor(diagnosis.finding("spread")) and spread[1] <= FAR_TOO_LARGE:
         size = f"at most {high}"
-    return f"Errors are {size} times their stated size, and predictions {offset}."
+    return f"Errors are probably {size} times their stated size, and predictions {offset}."
 
 
 def _meanwhile(diagnosis: Diagnosis) -> str:
     if (spread := diagnosis.finding("spread").not_ruled_out) is None:
         return ""
-    if spread[1] > FAR_TOO_LARGE:
-        return "Do not rely on the error bars yet."
+    if spread[1] > WIDEST_STOPGAP:
+        return "Until then, do not rely on the error bars."
     factor, estimate = np.ceil(10 * spread[1]) / 10, diagnosis.finding("spread").estimate or 1
     if factor <= 1 or (estimate < LOOKS_WIDE and factor < LARGE_SPREAD[1]):
         return "The error bars are wide enough to use meanwhile."
