@@ -67,7 +67,7 @@ def refits_for(config: FittedConfig, faults: Faults, rows: Observations) -> Iter
     """The changes worth fitting, likeliest first. Transforms are offered even with no fault."""
     kind = kind_of(config)
     if not config.transform:
-        yield from transform_refits(rows)
+        yield from transform_refits(rows, kind.takes_negative_targets)
     yield from kind.refits(faults, rows)
     if "uneven" in faults and not kind.fits_quantiles and len(rows.features) <= FEW_FEATURES:
         yield quantile_model_instead(rows)
@@ -78,3 +78,7 @@ def changed(config: FittedConfig, changes: dict[str, Any]) -> FittedConfig:
     if "kind" in changes:
         return QuantileConfig(**changes)
     return config.model_copy(update=changes)
+
+
+def uncorrected(config: FittedConfig) -> FittedConfig:
+    return changed(config, {"recalibrate": None, "recalibrate_by": None})

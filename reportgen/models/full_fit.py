@@ -8,15 +8,12 @@ from reportgen.arrays import Floats
 from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, QuantileForecast, within
-from reportgen.models.learner import Learner, Predictor, failing_in
-from reportgen.models.quantile.bootstrap import bootstrap_coefficients
-from reportgen.models.quantile.learners import LinearFit, LinearLearner
-from reportgen.rows.encoding import Encoder
+from reportgen.models.learner import Coefficients, Learner, Predictor, failing_in
 from reportgen.rows.observations import Feature, Features, Observations
 
 GRID_POINTS = 101
-# Beyond this many coefficients, confidence bands would take far longer than everything else.
-MOST_BOOTSTRAP_TERMS = 26
+# A feature's influence is read at these quantiles of it, for this many features at a time.
+PROBES, FEATURES_AT_ONCE = np.linspace(0.025, 0.975, 20), 100
 
 
 @dataclass(frozen=True)
@@ -51,54 +48,62 @@ class FullFit:
 def fit_all_rows(
     learner: Learner, rows: Observations, with_curves: bool, candidates: Features | None, seed: int
 ) -> FullFit:
+    curves = None
     with failing_in("the fit to all rows"):
-        predictor = learner.fit(rows, seed)
-        curves = _curves(learner, predictor, rows, seed) if with_curves else None
+        if with_curves and any(map(_can_be_swept, rows.features)):
+            predictor, coefficients = learner.fit_with_coefficients(rows, seed)
+            curves = _curves(predictor, coefficients, rows.features)
+        else:
+            predictor = learner.fit(rows, seed)
         forecast = within(predictor(Inputs(candidates)), rows.bounds) if candidates else None
     return FullFit(curves, forecast)
 
 
 def _curves(
-    learner: Learner, predictor: Predictor, rows: Observations, seed: int
-) -> QuantileCurves | None:
-    numeric = [f for f in rows.features if f.categories is None and np.ptp(f.values) > 0]
-    if not numeric:
-        return None
-    typical = [_typical(feature) for feature in rows.features]
-
-    def sweep(along: Feature, values: Floats) -> Features:
-        return tuple(
-            replace(feature, values=values if feature is along else np.full(len(values), held))
-            for feature, held in zip(rows.features, typical, strict=True)
-        )
-
-    def influence(feature: Feature) -> float:
-        spread_of_data = np.quantile(feature.values, np.linspace(0.025, 0.975, 20))
-        forecast = predictor(Inputs(sweep(feature, spread_of_data)))
-        return float(forecast.centre.std() + forecast.scale.std())
-
-    along = max(numeric, key=influence)
-    values = np.linspace(along.values.min(), along.values.max(), GRID_POINTS)
-    forecast = predictor(Inputs(sweep(along, values)))
-    if not isinstance(forecast, QuantileForecast):  # A correction has made it a distribution.
-        forecast = QuantileForecast.of(forecast, list(DEFAULT_LEVELS))
-    curves = QuantileCurves(replace(along, values=values), forecast, len(rows.features) > 1)
-    if not isinstance(predictor, LinearFit):
+    predictor: Predictor, coefficients: Coefficients | None, features: Features
+) -> QuantileCurves:
+    typical = tuple(replace(one, values=np.array([_typical(one)])) for one in features)
+    along = _most_influential(predictor, features, typical)
+    values = np.linspace(features[along].values.min(), features[along].values.max(), GRID_POINTS)
+    swept = _sweeps(typical, {along: values})
+    forecast = predictor(Inputs(swept))
+    quantiles = QuantileForecast.of(forecast, forecast.stated_levels or list(DEFAULT_LEVELS))
+    curves = QuantileCurves(swept[along], quantiles, others_held=len(features) > 1)
+    if coefficients is None:
         return curves
-    assert isinstance(learner, LinearLearner)
-    method, coefficients = learner.config.method, predictor.coefficients
-    if method != "spline":
-        terms = ["Intercept", *Encoder.learn(rows.features).terms]
-        curves = replace(curves, lines=Lines(terms, coefficients))
-    if coefficients.shape[1] > MOST_BOOTSTRAP_TERMS:
-        return curves
-    separate = None if method == "noncrossing" else coefficients
-    replicates = bootstrap_coefficients(
-        predictor.basis(rows.features), rows.observed, forecast.levels, rows.groups, seed, separate
-    )
-    bands = replicates[..., :1] + replicates[..., 1:] @ predictor.basis(sweep(along, values)).T
-    lines = replace(curves.lines, replicates=replicates) if curves.lines else None
+    basis, terms, fitted, replicates = coefficients
+    bands = None
+    if replicates is not None:
+        bands = replicates[..., :1] + replicates[..., 1:] @ basis(swept).T
+    lines = Lines(terms, fitted, replicates) if terms else None
     return replace(curves, replicates=bands, lines=lines)
+
+
+def _most_influential(predictor: Predictor, features: Features, typical: Features) -> int:
+    """The feature along which the centre and the width vary most."""
+    places = [at for at, feature in enumerate(features) if _can_be_swept(feature)]
+    influences: list[float] = []
+    for start in range(0, len(places), FEATURES_AT_ONCE):
+        some = places[start : start + FEATURES_AT_ONCE]
+        probes = {at: np.quantile(features[at].values, PROBES) for at in some}
+        forecast = predictor(Inputs(_sweeps(typical, probes)))
+        by_feature = np.reshape([forecast.centre, forecast.scale], (2, len(some), -1))
+        influences.extend(by_feature.std(axis=2).sum(axis=0))
+    return places[np.argmax(influences)]
+
+
+def _sweeps(typical: Features, values: dict[int, Floats]) -> Features:
+    """Rows that take each of some features through its values in turn, and hold the others."""
+    table = np.array([feature.values for feature in typical])
+    table, start = table.repeat(sum(map(len, values.values())), axis=1), 0
+    for at, swept in values.items():
+        table[at, start : start + len(swept)] = swept
+        start += len(swept)
+    return tuple(replace(one, values=row) for one, row in zip(typical, table, strict=True))
+
+
+def _can_be_swept(feature: Feature) -> bool:
+    return feature.categories is None and bool(np.ptp(feature.values) > 0)
 
 
 def _typical(feature: Feature) -> float:

@@ -9,7 +9,7 @@ from reportgen.config.schema import ModelConfig, Validation
 from reportgen.corrections import cross_correct
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, within
-from reportgen.models.catalogue import changed, kind_of
+from reportgen.models.catalogue import kind_of, uncorrected
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.fitting import Fitting, Pending, count_cheap_fits
 from reportgen.models.full_fit import FullFit, fit_all_rows
@@ -92,10 +92,9 @@ def queue_fits(case: Case) -> Queued:
         return Queued(case)
     if config.recalibrate != "conformal" and kind_of(config).predicts_points:
         raise _only_points(case)
-    uncorrected = changed(config, {"recalibrate": None, "recalibrate_by": None})
     fits = QueuedFits(
         fitting.start(config),
-        fitting.start(uncorrected),
+        fitting.start(uncorrected(config)),
         _queue_forward(fitting, config),
         _queue_full_fit(fitting, config),
         _queue_learning(fitting, config),
@@ -122,8 +121,8 @@ def _collect_fits(case: Case, fits: QueuedFits) -> Predicted:
         case.fitting.workers.work_until(fits.full_fit)
     training = case.fitting.training
     dropped = training.dropped if training.test is None else training.test_dropped
-    uncorrected = replace(fits.uncorrected(), dropped=dropped)
-    if case.config.recalibrate != "conformal" and uncorrected.forecast.zero_sigma.all():
+    raw = replace(fits.uncorrected(), dropped=dropped)
+    if case.config.recalibrate != "conformal" and raw.forecast.zero_sigma.all():
         raise _only_points(case)
     forward = None
     if fits.forward:
@@ -131,8 +130,8 @@ def _collect_fits(case: Case, fits: QueuedFits) -> Predicted:
             forward = fits.forward()
     return Predicted(
         case,
-        replace(fits.held_out(), dropped=dropped) if case.config.recalibrate else uncorrected,
-        uncorrected,
+        replace(fits.held_out(), dropped=dropped) if case.config.recalibrate else raw,
+        raw,
         case.fitting,
         fits.full_fit.result() if fits.full_fit else None,
         None if fits.learning is None else [stage.result() for stage in fits.learning],

@@ -28,12 +28,28 @@ RESERVED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
+class SortedFit:
+    predictor: Predictor
+
+    def __call__(self, inputs: Inputs) -> Forecast:
+        return self.predictor(inputs).sorted()
+
+
+@dataclass(frozen=True)
+class CorrectedFit:
+    predictor: Predictor
+    correction: Correction
+
+    def __call__(self, inputs: Inputs) -> Forecast:
+        return self.correction.correct(self.predictor(inputs), *inputs)
+
+
+@dataclass(frozen=True)
 class Sorted(Learner):
     learner: Learner
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        predictor = self.learner.fit(observations, seed)
-        return lambda inputs: predictor(inputs).sorted()
+        return SortedFit(self.learner.fit(observations, seed))
 
 
 @dataclass(frozen=True)
@@ -42,8 +58,7 @@ class Corrected(Learner):
     correction: Correction
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        predictor = self.learner.fit(observations, seed)
-        return lambda inputs: self.correction.correct(predictor(inputs), *inputs)
+        return CorrectedFit(self.learner.fit(observations, seed), self.correction)
 
 
 @dataclass(frozen=True)
@@ -89,11 +104,7 @@ class SplitConformal(Learner):
         train, reserved = map(observations.take, self._reserve(observations, seed))
         predictor = self.learner.fit(train, seed)
         correction = corrections.learn(self.settings, reserved, predictor(Inputs.of(reserved)))
-
-        def predict(inputs: Inputs) -> Forecast:
-            return correction.correct(predictor(inputs), *inputs)
-
-        return predict
+        return CorrectedFit(predictor, correction)
 
     def _reserve(self, observations: Observations, seed: int) -> Split:
         """Set aside a quarter of the rows, or up to half if the outermost levels need that."""

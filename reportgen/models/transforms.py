@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen import words
-from reportgen.arrays import Bounds, Floats
+from reportgen.arrays import UNBOUNDED, Bounds, Floats
 from reportgen.config.fitted import TransformName
 from reportgen.corrections.effects import Inputs
 from reportgen.errors import InputError
@@ -61,6 +61,27 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class TransformedFit:
+    predictor: Predictor
+    scale: Scale
+    most_noise: float
+    reach: Bounds
+
+    # A wild extrapolation overflows. It is then refused, as a forecast that is not finite.
+    @np.errstate(over="ignore", divide="ignore")
+    def __call__(self, inputs: Inputs) -> Forecast:
+        forecast = self._with_noise(inputs, None)
+        if inputs.noise_variance is not None:
+            # At the prediction, since the row's own measurement must stay unseen.
+            noise = self.scale.noise_at(forecast.quantile(0.5), inputs.noise_variance)
+            forecast = self._with_noise(inputs, np.minimum(noise, self.most_noise))
+        return within(forecast, self.reach)
+
+    def _with_noise(self, inputs: Inputs, variance: Floats | None) -> Forecast:
+        return self.scale.back(self.predictor(inputs._replace(noise_variance=variance)))
+
+
+@dataclass(frozen=True)
 class Transformed(Learner):
     learner: Learner
     curve: TransformName
@@ -76,22 +97,8 @@ class Transformed(Learner):
     def fit(self, observations: Observations, seed: int) -> Predictor:
         scale = self._scale(observations)
         rows = scale.rows(observations)
-        predictor = self.learner.fit(rows, seed)
-
-        # A wild extrapolation overflows. It is then refused, as a forecast that is not finite.
-        @np.errstate(over="ignore", divide="ignore")
-        def predict(inputs: Inputs) -> Forecast:
-            forecast = scale.back(predictor(inputs._replace(noise_variance=None)))
-            if inputs.noise_variance is not None:
-                # At the prediction, since the row's own measurement must stay unseen.
-                noise = scale.noise_at(forecast.quantile(0.5), inputs.noise_variance)
-                noise = np.minimum(noise, rows.observed.var())
-                forecast = scale.back(predictor(inputs._replace(noise_variance=noise)))
-            if scale.origin < _floor(observations):
-                return within(forecast, reach_of(observations))
-            return forecast
-
-        return predict
+        reach = reach_of(observations) if scale.origin < _floor(observations) else UNBOUNDED
+        return TransformedFit(self.learner.fit(rows, seed), scale, rows.observed.var(), reach)
 
     def tuned(self, observations: Observations, seed: int) -> Learner:
         rows = self._scale(observations).rows(observations)
@@ -106,12 +113,12 @@ class Transformed(Learner):
         return Scale(self.curve, floor)
 
 
-def transform_refits(rows: Observations) -> Iterator[Refit]:
-    """The transforms that these rows allow, and that would change their shape."""
+def transform_refits(rows: Observations, may_be_negative: bool) -> Iterator[Refit]:
+    """The transforms that these rows and the model allow, and that would change their shape."""
     above = rows.observed - _floor(rows)
     for curve, text in REMEDIES.items():
         bends = curve == "arcsine" or above.min() < FAR_FROM_FLOOR * above.max()
-        if bends and not _why_not(curve, rows):
+        if bends and not _why_not(curve, rows) and (may_be_negative or curve != "log"):
             yield Refit(f"{curve}-target", text, {"transform": curve})
 
 

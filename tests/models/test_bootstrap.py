@@ -60,3 +60,12 @@ def test_bands_for_tied_counts_match_refits_to_resampled_groups():
         refits.append(LinearQuantiles([0.25]).fit(X[rows], y[rows]).coefficients)
     replicates = bootstrap_coefficients(X, y, [0.25], groups, seed=0)
     assert replicates.std(axis=0).sum() == pytest.approx(np.std(refits, axis=0).sum(), rel=0.3)
+
+
+def test_close_levels_of_a_large_table_each_get_the_spread_of_theory():
+    random, levels = np.random.default_rng(0), np.arange(5, 96, 2) / 100
+    X, y = random.normal(size=(20_000, 2)), random.normal(size=20_000)
+    replicates = bootstrap_coefficients(X, y, levels, None, seed=0)
+    theory = np.sqrt(levels * (1 - levels) / len(y)) / norm.pdf(norm.ppf(levels))
+    assert replicates.std(axis=0).mean(axis=1) == pytest.approx(theory, rel=0.15)
+    assert replicates.mean(axis=0)[:, 0] == pytest.approx(norm.ppf(levels), abs=0.04)

@@ -89,3 +89,18 @@ def test_a_log_link_gets_a_target_that_is_not_centred(name, params):
 def test_a_misspelt_parameter_is_caught_where_the_library_would_ignore_it():
     with pytest.raises(reportgen.InputError, match="Did you mean 'learning_rate'"):
         evaluate(wave(), named("lightgbm.LGBMRegressor", {"lerning_rate": 0.1}))
+
+
+@needs_module("lightgbm")
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_loss_that_needs_a_positive_target_is_not_tried_on_its_logarithm(is_named, capfd):
+    from sklearn.pipeline import make_pipeline
+
+    name, params = "lightgbm.LGBMRegressor", {"objective": "tweedie", **TREES}
+    own = {"kind": "estimator", "object": make_pipeline(built(name, params))}
+    model = (named(name, params) if is_named else own) | {"recalibrate": "conformal"}
+    x = np.linspace(0, 3, 300)
+    table = pl.DataFrame({"x": x, "y": np.random.default_rng(0).exponential(np.exp(x) / 4)})
+    judged = evaluate(table, model, {"folds": 2})
+    assert not [note for note in judged.notes if "log-target" in note]
+    assert not capfd.readouterr().err

@@ -5,6 +5,10 @@ import polars as pl
 import pytest
 
 from reportgen import InputError, LinearQuantiles
+from reportgen.models.quantile.designs import DenseDesign
+from reportgen.models.quantile.interior_point import minimise_loss
+from reportgen.models.quantile.splines import Splines
+from reportgen.rows.observations import Feature
 from tests.models.quantile_problems import KINDS, least_joint_loss, least_loss, pinball, problem
 
 LEVELS = [0.02, 0.25, 0.5, 0.9]
@@ -110,3 +114,33 @@ def test_many_categories_reach_the_least_loss(numbers):
     one_hot = np.hstack([np.eye(40)[codes], X])
     fast, plain = (loss(LinearQuantiles(LEVELS).fit(x, y), x, y) for x in (labelled, one_hot))
     assert fast == pytest.approx(plain, rel=1e-8)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_merging_the_far_rows_of_a_tall_table_changes_nothing(kind):
+    X, y = problem(kind, 25_000, seed=2)
+    design, levels = np.column_stack([np.ones(len(y)), X]), np.array([0.1, 0.6])
+    on_all_rows = minimise_loss(DenseDesign(design), np.tile(y, (2, 1)), levels[:, None], gap=1e-7)
+    least = pinball(y, design @ on_all_rows.T, levels)
+    assert loss(LinearQuantiles(levels).fit(X, y), X, y) == pytest.approx(least, rel=1e-8)
+
+
+@pytest.mark.parametrize("digits", [0, 9])
+def test_a_wide_table_reaches_the_least_loss(digits):
+    random = np.random.default_rng(0)
+    X = random.exponential(size=(400, 50))
+    y = np.round(X[:, 0] * np.exp(random.normal(size=400)), digits)
+    least = [least_loss(X, y, level) for level in LEVELS]
+    assert loss(LinearQuantiles(LEVELS).fit(X, y), X, y) == pytest.approx(least, rel=1e-8)
+
+
+def test_splines_span_what_quadratic_b_splines_do():
+    from sklearn.preprocessing import SplineTransformer
+
+    x, new = np.random.default_rng(0).exponential(size=300), np.linspace(-3, 12, 50)
+    splines = Splines.learn((Feature("x", x),))
+    theirs = SplineTransformer(degree=2, knots=splines.knots[0][:, None], extrapolation="linear")
+    expected = theirs.fit(x[:, None]).transform(new[:, None])
+    ours = np.column_stack([np.ones(50), splines.matrix((Feature("x", new),))])
+    assert ours.shape == expected.shape
+    assert ours @ np.linalg.lstsq(ours, expected)[0] == pytest.approx(expected, abs=1e-9)

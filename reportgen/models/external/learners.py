@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,8 @@ from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, QuantileForecast
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.external.isolation import fresh_copy, isolated
+from reportgen.models.external.losses import level_key
 from reportgen.models.external.outputs import as_forecast, forecast_of
-from reportgen.models.external.quantile_losses import level_key
 from reportgen.models.learner import Learner, Predictor
 from reportgen.rows.observations import Observations
 
@@ -54,7 +55,10 @@ class ObjectLearner(Learner):
     def fit(self, observations: Observations, seed: int) -> Predictor:
         X = self.layout.frame(observations.features)
         fitted = FittedCopies.fit(self.model, X, observations.observed, self.levels, seed)
-        return lambda new: fitted.predict(self.layout.frame(new.features))
+        return partial(self._predict, fitted)
+
+    def _predict(self, fitted: FittedCopies, new: Inputs) -> Forecast:
+        return fitted.predict(self.layout.frame(new.features))
 
 
 @dataclass(frozen=True)
@@ -65,10 +69,10 @@ class FunctionLearner(Learner):
     layout: FrameLayout
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        def predict(new: Inputs) -> Forecast:
-            X, X_new = self.layout.frame(observations.features), self.layout.frame(new.features)
-            with isolated(seed):
-                returned = self.function(X, observations.observed.copy(), X_new)
-            return as_forecast(returned, len(X_new))
+        return partial(self._predict, observations, seed)
 
-        return predict
+    def _predict(self, observations: Observations, seed: int, new: Inputs) -> Forecast:
+        X, X_new = self.layout.frame(observations.features), self.layout.frame(new.features)
+        with isolated(seed):
+            returned = self.function(X, observations.observed.copy(), X_new)
+        return as_forecast(returned, len(X_new))

@@ -1,32 +1,52 @@
 """The learner around an estimator that a config names by its class, and so gets only numbers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import get_tags
 
 from reportgen.arrays import Floats
 from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast, NormalForecast
 from reportgen.models.external.learners import FittedCopies
+from reportgen.models.external.losses import level_key, needs_own_zero
 from reportgen.models.external.outputs import way_of
-from reportgen.models.external.quantile_losses import level_key
 from reportgen.models.learner import Learner, Predictor
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Observations
 
-LOSS_KEYS = ("loss", "objective", "criterion", "link")
-# Losses of the residual alone. Any other may need the target's own zero, as a Poisson loss does.
-RESIDUAL_LOSSES = {
-    *("squared_error", "absolute_error", "huber", "friedman_mse", "aic", "bic", "identity"),
-    *("epsilon_insensitive", "squared_epsilon_insensitive", "linear", "square", "exponential"),
-    *("regression", "regression_l1", "l1", "l2", "mse", "mae", "rmse", "fair", "auto", "None"),
-    *("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"),
-}
+
+class OmittedNoise(NamedTuple):
+    """The variances that the sigma of scikit-learn's process leaves out."""
+
+    alpha: float
+    typical_stated: float | None
+
+    def added_to(self, forecast: Forecast, stated: Floats | None) -> Forecast:
+        variance = forecast.scale**2 + self.alpha
+        if self.typical_stated is not None:
+            variance += self.typical_stated if stated is None else stated
+        return NormalForecast(forecast.centre, np.sqrt(variance))
+
+
+@dataclass(frozen=True)
+class NamedFit:
+    fitted: FittedCopies
+    encoder: Encoder
+    scaler: Any
+    centre_and_unit: tuple[float, float] | None
+    """Of the target, if it was standardised."""
+    noise: OmittedNoise | None
+
+    def __call__(self, new: Inputs) -> Forecast:
+        forecast = self.fitted.predict(self.scaler.transform(self.encoder.matrix(new.features)))
+        if self.centre_and_unit:
+            centre, unit = self.centre_and_unit
+            forecast = forecast.adjusted(centre + (unit - 1) * forecast.centre, unit)
+        return self.noise.added_to(forecast, new.noise_variance) if self.noise else forecast
 
 
 @dataclass(frozen=True)
@@ -45,39 +65,23 @@ class NamedLearner(Learner):
         scales = not (level_key(estimator) or (way and way.wants_own_units))
         scaler = StandardScaler(with_mean=scales, with_std=scales)
         matrix = scaler.fit_transform(encoder.matrix(observations.features))
-        centre = observed.mean() if scales and _allows_centring(estimator) else 0.0
+        centre = observed.mean() if scales and not needs_own_zero(estimator) else 0.0
         unit = (observed.std() or 1.0) if scales else 1.0
-        is_process = isinstance(estimator, GaussianProcessRegressor)
-        stated = observations.noise_variance
-        jitter = _count_noise(estimator, matrix.shape[1], unit, stated) if is_process else 0.0
+        noise = None
+        if isinstance(estimator, GaussianProcessRegressor):
+            noise = _with_noise_term(estimator, matrix.shape[1], unit, observations.noise_variance)
         fitted = FittedCopies.fit(estimator, matrix, (observed - centre) / unit, self.levels, seed)
-
-        def predict(new: Inputs) -> Forecast:
-            forecast = fitted.predict(scaler.transform(encoder.matrix(new.features)))
-            if scales:
-                forecast = forecast.adjusted(centre + (unit - 1) * forecast.centre, unit)
-            if not is_process:
-                return forecast
-            variance = forecast.scale**2 + jitter * unit**2
-            if stated is not None:
-                variance += np.median(stated) if new.noise_variance is None else new.noise_variance
-            return NormalForecast(forecast.centre, np.sqrt(variance))
-
-        return predict
+        return NamedFit(fitted, encoder, scaler, (centre, unit) if scales else None, noise)
 
 
-def _allows_centring(estimator: Any) -> bool:
-    # The tag does not follow a loss or a link that is chosen by a parameter.
-    losses = {str(estimator.get_params().get(key)) for key in LOSS_KEYS}
-    return losses <= RESIDUAL_LOSSES and not get_tags(estimator).target_tags.positive_only
-
-
-def _count_noise(process: Any, columns: int, unit: float, stated: Floats | None) -> float:
-    """Give scikit-learn's process a noise term. Returns `alpha`, which its sigma leaves out."""
+def _with_noise_term(
+    process: Any, columns: int, unit: float, stated: Floats | None
+) -> OmittedNoise:
+    """Give scikit-learn's process a noise term, and the stated noise."""
     if process.kernel is None:
         signal = kernels.ConstantKernel() * kernels.Matern(np.ones(columns), nu=2.5)
         process.set_params(kernel=signal + kernels.WhiteKernel(0.1))
     in_target_units = not process.normalize_y and process.alpha != GaussianProcessRegressor().alpha
     alpha = float(process.alpha / unit**2 if in_target_units else process.alpha)
     process.set_params(alpha=alpha if stated is None else alpha + stated / unit**2)
-    return alpha
+    return OmittedNoise(alpha * unit**2, None if stated is None else float(np.median(stated)))

@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError
+from reportgen.models.external.isolation import isolated
 from reportgen.models.gp.gaussian_process import Process
 
 # BoTorch's own lower bounds, which keep its fits stable.
@@ -119,19 +120,11 @@ class BotorchProcess(Process):
 
 @contextmanager
 def _isolated(seed: int) -> Iterator[Any]:
-    """Yield torch, seeded and on one thread, and restore the caller's settings afterwards."""
-    # The imports warn of torch's deprecations, and fits of jitter and ended line searches.
-    with warnings.catch_warnings(action="ignore"):
+    """Yield torch, seeded and on one thread."""
+    with warnings.catch_warnings(action="ignore"):  # The imports warn of torch's deprecations.
         import gpytorch
         import torch
 
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        # By default, stated noise of zero would be raised to a floor.
-        no_floor = gpytorch.settings.min_fixed_noise(double_value=0.0)
-        try:
-            with torch.random.fork_rng(devices=[]), no_floor:
-                torch.default_generator.manual_seed(seed)
-                yield torch
-        finally:
-            torch.set_num_threads(threads)
+    # By default, stated noise of zero would be raised to a floor.
+    with isolated(seed), gpytorch.settings.min_fixed_noise(double_value=0.0):
+        yield torch

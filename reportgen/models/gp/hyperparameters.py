@@ -151,20 +151,25 @@ def _best_step(gradient: Floats, curvature: Floats, lower: Floats, upper: Floats
     """Maximise the quadratic model within a box, holding each parameter that meets a wall."""
     step = np.zeros(len(gradient))
     free = np.flatnonzero(np.where(gradient > 0, upper, lower))
-    while len(free):
-        *_, move, _ = lapack.dgesv(
-            curvature[free[:, None], free], (gradient - curvature @ step)[free]
-        )
+    if not len(free):
+        return step
+    *factor, move, _ = lapack.dgesv(curvature[free[:, None], free], gradient[free])
+    # How all parameters respond to a push on each held one. With these, one factoring is enough.
+    responses: list[tuple[int, Floats]] = []
+    while True:
         room = np.where(move > 0, upper[free], lower[free]) - step[free]
         blocked = np.abs(move) > np.abs(room)
         if not blocked.any():
             step[free] += move
-            break
+            return step
         reach = np.divide(room, move, out=np.ones(len(move)), where=blocked)
-        first = reach.argmin()
+        first = int(reach.argmin())
         step[free] += reach[first] * move
-        free = free[free != free[first]]
-    return step
+        response = lapack.dgetrs(*factor, np.eye(1, len(free), first)[0])[0]
+        for held, earlier in responses:
+            response -= response[held] * earlier
+        responses.append((first, response / response[first]))
+        move = (1 - reach[first]) * (move - move[first] * responses[-1][1])
 
 
 def _secant_update(curvature: Floats, step: Floats, fall: Floats) -> Floats:

@@ -72,6 +72,10 @@ class Kind(ABC, Generic[Config]):
         return False
 
     @property
+    def takes_negative_targets(self) -> bool:
+        return True
+
+    @property
     def predicts_points(self) -> bool:
         """Whether it is known, without a fit, to state no uncertainty."""
         return False

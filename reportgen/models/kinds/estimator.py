@@ -5,8 +5,8 @@ from typing import Any
 from reportgen.config.fitted import EstimatorConfig, GaussianProcessConfig
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.external.learners import FunctionLearner, ObjectLearner
+from reportgen.models.external.losses import level_key, levels_with_own, needs_own_zero
 from reportgen.models.external.outputs import way_of
-from reportgen.models.external.quantile_losses import level_key, levels_with_own
 from reportgen.models.kinds.base import Kind, Shape
 from reportgen.models.kinds.process import limit_rows
 from reportgen.models.learner import Learner
@@ -24,7 +24,7 @@ class EstimatorKind(Kind[EstimatorConfig]):
         from reportgen.models.external.named_learner import NamedLearner
 
         estimator = self._named()
-        if self.uses_stated_noise:
+        if self._is_process:
             limit = GaussianProcessConfig.model_fields["max_rows"].default
             limit_rows(len(rows), limit, "use `kind: gp` and raise its `max_rows`")
         return NamedLearner(estimator, self._levels(estimator))
@@ -38,7 +38,12 @@ class EstimatorKind(Kind[EstimatorConfig]):
 
     @property
     def uses_stated_noise(self) -> bool:
-        return str(self.config.class_name).endswith(".GaussianProcessRegressor")
+        return self._is_process
+
+    @property
+    def takes_negative_targets(self) -> bool:
+        model = self.config.object
+        return not needs_own_zero(self._named() if model is None else model)
 
     @property
     def predicts_points(self) -> bool:
@@ -46,6 +51,10 @@ class EstimatorKind(Kind[EstimatorConfig]):
             return False  # Only its first prediction can tell.
         estimator = self._named()
         return not (way_of(estimator) or level_key(estimator))
+
+    @property
+    def _is_process(self) -> bool:
+        return str(self.config.class_name).endswith(".GaussianProcessRegressor")
 
     def _named(self) -> Any:
         from reportgen.models.external.classes import build_estimator

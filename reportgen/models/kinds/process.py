@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 from reportgen.arrays import Floats
 from reportgen.config.fitted import GaussianProcessConfig, KernelName
+from reportgen.corrections.effects import Inputs
 from reportgen.errors import InputError
+from reportgen.forecasts import Forecast
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.gp.gaussian_process import GaussianProcess, Process, TunedProcess
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
@@ -33,6 +36,8 @@ SMOOTHER: dict[KernelName, KernelName] = {
     "rational_quadratic": "rbf",
 }
 BOTORCH_SLOWER = 50
+
+Backend = TypeVar("Backend", bound=Process)
 
 
 class ProcessKind(Kind[GaussianProcessConfig]):
@@ -93,18 +98,17 @@ class ProcessLearner(Learner):
     backend: Callable[..., Process]
 
     def fit(self, observations: Observations, seed: int) -> Predictor:
-        process = self._fitted(observations, seed)
-        return lambda new: process.predict_features(new.features, self._scaled(new.noise_variance))
+        return partial(self._predict, self._fitted(self.backend, observations, seed))
 
     def tuned(self, observations: Observations, seed: int) -> Learner:
-        process = self._fitted(observations, seed)
-        if not isinstance(process, GaussianProcess):
+        if self.config.backend == "botorch":
             return self
+        process = self._fitted(GaussianProcess, observations, seed)
         return replace(self, backend=partial(TunedProcess, process.log_parameters))
 
-    def _fitted(self, rows: Observations, seed: int) -> Process:
+    def _fitted(self, backend: Callable[..., Backend], rows: Observations, seed: int) -> Backend:
         config = self.config
-        process = self.backend(
+        process = backend(
             kernel=config.kernel,
             priors=config.priors,
             restarts=config.restarts,
@@ -112,6 +116,9 @@ class ProcessLearner(Learner):
             seed=seed,
         )
         return process.fit_features(rows.features, rows.observed, self._scaled(rows.noise_variance))
+
+    def _predict(self, process: Process, new: Inputs) -> Forecast:
+        return process.predict_features(new.features, self._scaled(new.noise_variance))
 
     def _scaled(self, noise_variance: Floats | None) -> Floats | None:
         return None if noise_variance is None else noise_variance * self.config.noise_scale**2

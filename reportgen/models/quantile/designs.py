@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import lapack
 
 from reportgen.arrays import Floats, Ints
 
@@ -15,6 +15,8 @@ RIDGE = 1e-14
 LEAST_RIDGE = 1e-30
 # Bounds the memory that the products of all pairs of columns take.
 MOST_PAIRED_COLUMNS = 48
+# A tall matrix is worked faster in blocks that stay in cache.
+BLOCK_ROWS = 3000
 
 Solver = Callable[[Floats], Floats]
 
@@ -48,7 +50,12 @@ class DenseDesign:
         return weights @ self.matrix
 
     def solver(self, weights: Floats) -> Solver:
-        return partial(_solve_each, self.gram(weights))
+        grams = self.gram(weights)
+        if self.matrix.shape[1] <= MOST_PAIRED_COLUMNS:
+            return partial(_solve_each, grams)
+        return partial(
+            _solve_factored, [lapack.dgetrf(gram.T, overwrite_a=True)[:2] for gram in grams]
+        )
 
     def gram(self, weights: Floats) -> Floats:
         """X' diag(w) X, with the ridge."""
@@ -57,11 +64,9 @@ class DenseDesign:
             gram = (weights @ self._pairs).reshape(len(weights), columns, columns)
         elif columns <= MOST_PAIRED_COLUMNS:
             gram = (self.matrix.T * weights[:, None, :]) @ self.matrix
-        else:  # One triangle is half the work.
-            gram = np.array(
-                [blas.dsyrk(1, self.matrix * root[:, None], trans=1) for root in np.sqrt(weights)]
-            )
-            gram += np.triu(gram, 1).mT
+        else:  # numpy works out only one triangle of a matrix times its own transpose.
+            rooted = (self.matrix * root[:, None] for root in np.sqrt(weights))
+            gram = np.array([matrix.T @ matrix for matrix in rooted])
         return with_ridge(gram)
 
 
@@ -98,6 +103,10 @@ class CategoryDesign(NamedTuple):
         return np.add.reduceat(values, self.starts, axis=-1)
 
 
+def row_blocks(rows: int) -> list[slice]:
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS)]
+
+
 def with_ridge(grams: Floats) -> Floats:
     diagonals = np.einsum("...ii->...i", grams)
     diagonals += RIDGE * diagonals + LEAST_RIDGE
@@ -106,3 +115,8 @@ def with_ridge(grams: Floats) -> Floats:
 
 def _solve_each(matrices: Floats, right_sides: Floats) -> Floats:
     return np.linalg.solve(matrices, right_sides[:, :, None])[:, :, 0]
+
+
+def _solve_factored(factors: list[tuple[Floats, Ints]], right_sides: Floats) -> Floats:
+    pairs = zip(factors, right_sides, strict=True)
+    return np.array([lapack.dgetrs(*factor, right)[0] for factor, right in pairs])

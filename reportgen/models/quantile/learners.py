@@ -1,6 +1,5 @@
 """The learner around the linear quantile solver."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +8,15 @@ from reportgen.arrays import Floats
 from reportgen.config.fitted import QuantileConfig
 from reportgen.corrections.effects import Inputs
 from reportgen.forecasts import Forecast
-from reportgen.models.learner import Learner
+from reportgen.models.learner import Basis, Coefficients, Learner, Predictor
+from reportgen.models.quantile.bootstrap import bootstrap_coefficients
 from reportgen.models.quantile.linear_quantiles import fit_lines, lines_at
+from reportgen.models.quantile.splines import Splines
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features, Observations
 
-Basis = Callable[[Features], Floats]
+# Beyond this many coefficients, confidence bands would take far longer than everything else.
+MOST_BOOTSTRAP_TERMS = 26
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,35 @@ class LinearLearner(Learner):
     extremes: Features
     """Each feature's lowest and highest value in all rows: where a joint fit must not cross."""
 
-    def basis(self, features: Features) -> Basis:
-        return Encoder.learn(features).matrix
-
     def fit(self, observations: Observations, seed: int) -> LinearFit:
-        basis = self.basis(observations.features)
-        matrix, levels, reach = basis(observations.features), np.array(self.config.levels), None
-        if self.config.method == "noncrossing":
-            reach = np.vstack([matrix, basis(self.extremes)])
-        lines = fit_lines(matrix, observations.observed, levels, reach, observations.features)
+        features = observations.features
+        basis = (Splines if self._bends else Encoder).learn(features).matrix
+        matrix, levels = basis(features), np.array(self.config.levels)
+        reach = np.vstack([matrix, basis(self.extremes)]) if self._is_joint else None
+        lines = fit_lines(matrix, observations.observed, levels, reach, features)
         return LinearFit(basis, levels, lines)
+
+    def fit_with_coefficients(
+        self, observations: Observations, seed: int
+    ) -> tuple[Predictor, Coefficients]:
+        fit, features = self.fit(observations, seed), observations.features
+        terms = None if self._bends else ["Intercept", *Encoder.learn(features).terms]
+        replicates = None
+        if fit.coefficients.shape[1] <= MOST_BOOTSTRAP_TERMS:
+            replicates = bootstrap_coefficients(
+                fit.basis(features),
+                observations.observed,
+                fit.levels,
+                observations.groups,
+                seed,
+                None if self._is_joint else fit.coefficients,
+            )
+        return fit, Coefficients(fit.basis, terms, fit.coefficients, replicates)
+
+    @property
+    def _bends(self) -> bool:
+        return self.config.method == "spline"
+
+    @property
+    def _is_joint(self) -> bool:
+        return self.config.method == "noncrossing"

@@ -14,7 +14,8 @@ from reportgen.forecasts.levels import tidy
 from reportgen.models.inputs import Columns, count_rows, read_target, require_variation
 from reportgen.models.parameters import Parameters
 from reportgen.models.quantile.noncrossing import Box, uncrossed
-from reportgen.models.quantile.solver import Standardised, solve, solve_by_category
+from reportgen.models.quantile.solver import solve, solve_by_category
+from reportgen.models.quantile.standardised import Standardised
 from reportgen.readers.arrays import check_indexes
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features
@@ -80,10 +81,9 @@ def fit_lines(
         solution = solve_by_category(data.design, data.target, levels, largest.values)
     else:
         solution = solve(data.design, data.target, levels)
-    coefficients = data.in_units(solution)
     if reach is None:
-        return coefficients
-    return uncrossed(data, levels, coefficients, Box(reach.min(axis=0), reach.max(axis=0)))
+        return data.in_units(solution)
+    return uncrossed(data, levels, solution, Box(reach.min(axis=0), reach.max(axis=0)))
 
 
 def lines_at(matrix: Floats, levels: Floats, coefficients: Floats) -> QuantileForecast:

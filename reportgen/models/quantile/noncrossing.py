@@ -1,7 +1,7 @@
 """A joint fit of all levels that cannot cross within a box (Bondell, Reich and Wang 2010)."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,7 +9,9 @@ from scipy.linalg import lapack
 from reportgen.arrays import Floats, Ints
 from reportgen.models.quantile.designs import DenseDesign, Solver, with_ridge
 from reportgen.models.quantile.interior_point import minimise_loss
-from reportgen.models.quantile.solver import TIE, Rows, Standardised, solve
+from reportgen.models.quantile.merging import TIE, Rows
+from reportgen.models.quantile.solver import solve_jointly
+from reportgen.models.quantile.standardised import Standardised
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,14 @@ class Box:
 
 
 def uncrossed(data: Standardised, levels: Floats, separate: Floats, box: Box) -> Floats:
-    """The best coefficients that do not cross in the box, given the best for each level alone."""
-    coefficients = separate
-    if (box.overlaps(separate) > TIE * data.scale).any():
+    """The best coefficients that do not cross in the box, given each level's own solution."""
+    coefficients = data.in_units(separate)
+    if (box.overlaps(coefficients) > TIE * data.scale).any():
         constraints = _constraints(data, box)
         fit = _JointFit(
             constraints, len(data.collinear), penalty=2.0 * len(levels) * len(data.target)
         )
-        coefficients = data.in_units(solve(data.design, data.target, levels, jointly=fit))
+        coefficients = data.in_units(solve_jointly(data.design, data.target, levels, separate, fit))
         coefficients += data.scale * (fit.shifts - fit.shifts.mean(axis=0)) @ data.collinear
         # What overlap is left is rounding.
         coefficients[1:, 0] += np.cumsum(box.overlaps(coefficients))
@@ -138,18 +140,25 @@ class _JointDesign:
     def solver(self, weights: Floats) -> Solver:
         by_level, by_pair = self._split(weights)
         level_grams = with_ridge((self.blocks.mT * by_level[:, None, :]) @ self.blocks)
+        grams = np.append(level_grams, self.constraints.gram(by_pair))
         reach = self.of_pair.shape[1] - 1
-        # LAPACK's band storage, which keeps element (i, j) in row 2 * reach + i - j of column j.
-        band = np.zeros((3 * reach + 1, self.variables), order="F")
-        for grams, places in (
-            (level_grams, self.of_level),
-            (self.constraints.gram(by_pair), self.of_pair),
-        ):
-            rows = 2 * reach + np.subtract.outer(places[0], places[0])
-            for gram, columns in zip(grams, places, strict=True):
-                band[rows, columns] += gram
+        band = np.bincount(self._in_band, grams, self.variables * (3 * reach + 1))
+        band = band.reshape(self.variables, -1).T
         factor, pivots, _ = lapack.dgbtrf(band, reach, reach, overwrite_ab=True)
         return partial(_solve_banded, factor, pivots, reach)
+
+    @cached_property
+    def _in_band(self) -> Ints:
+        """Where the levels' and then the pairs' products go in LAPACK's band storage.
+
+        It keeps element (i, j) in row 2 * reach + i - j of column j, among 3 * reach + 1 rows.
+        """
+        reach = self.of_pair.shape[1] - 1
+        of_levels, of_pairs = (
+            2 * reach + places[:, :, None] + 3 * reach * places[:, None, :]
+            for places in (self.of_level, self.of_pair)
+        )
+        return np.append(of_levels, of_pairs)
 
     def _split(self, weights: Floats) -> tuple[Floats, Floats]:
         levels, rows, _ = self.blocks.shape
