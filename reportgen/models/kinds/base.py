@@ -47,6 +47,10 @@ class Kind(ABC, Generic[Config]):
     """Whether each level has a curve of its own, which the report then draws."""
     cost_is_known: ClassVar[bool] = True
     """If not, `cost` is a guess, and the model gets no more folds than usual."""
+    stand_in: ClassVar[str | None] = None
+    """Its name in a verdict, if reportgen chose it, so that it is not taken for the user's own."""
+    is_surrogate: ClassVar[bool] = False
+    """Whether optimisers commonly run on it, so that the report says what a fault means to them."""
 
     @abstractmethod
     def learner(self, rows: Observations, layout: FrameLayout) -> Learner:

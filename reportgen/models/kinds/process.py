@@ -41,6 +41,9 @@ Backend = TypeVar("Backend", bound=Process)
 
 
 class ProcessKind(Kind[GaussianProcessConfig]):
+    stand_in = "a Gaussian process that reportgen fitted"
+    is_surrogate = True
+
     def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         limit_rows(len(rows), self.config.max_rows, "raise `max_rows`")
         if self.config.backend == "botorch":

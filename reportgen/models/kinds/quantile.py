@@ -32,6 +32,7 @@ MOST_JOINT_WORK = 300_000
 
 class QuantileKind(Kind[QuantileConfig]):
     fits_quantiles = True
+    stand_in = "a quantile regression that reportgen fitted"
 
     def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         if self.config.method == "boosting":
