@@ -14,23 +14,23 @@ from reportgen import words
 from reportgen.arrays import Floats, Mask
 from reportgen.config.datasets import Noise, Reading
 from reportgen.config.given import PredictionsConfig
+from reportgen.config.loading import PARQUET
 from reportgen.config.values import constant
 from reportgen.corrections import Correction, calibrated_columns
 from reportgen.corrections.effects import Effect, Inputs
 from reportgen.errors import InputError
-from reportgen.readers.column_models import forecast_of_entry
+from reportgen.readers.column_models import forecast_in
 from reportgen.readers.columns import feature, horizon_feature, labels, number_feature
 from reportgen.readers.files import read_table
 from reportgen.readers.joins import holds
-from reportgen.readers.missing import refuse_codes, without_missing
+from reportgen.readers.missing import without_missing
 from reportgen.readers.numbers import non_negative
 from reportgen.readers.series import horizon_of
-from reportgen.readers.table import Column, Request, Table
+from reportgen.readers.table import Request, Table
 from reportgen.report.tables import as_text
 from reportgen.rows.observations import Feature
 
 SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
-PARQUET = (".parquet", ".pq")
 
 
 class Applied(NamedTuple):
@@ -56,12 +56,10 @@ def apply_to_file(
     )
     table = without_missing(replace(whole, origin=replace(whole.origin, reading=how)))
 
-    given = forecast_of_entry(entry, lambda name, *keys: _column(table, name, keys[0]))
-    if first := table.find(given.columns[0].name):
-        refuse_codes(first, given.columns[0].values, repeats_too=False)
+    given = forecast_in(table, entry, lambda *_: "The correction reads a column that is missing")
     kept, notes = _rows_to_correct(table, saved, given.columns)
     rows = slice(None) if kept.all() else kept
-    inputs = _inputs(table, saved, noise).take(rows)
+    inputs = _inputs(table, saved, None if saved.noise_variance is None else noise).take(rows)
     corrected = saved.correct(saved.checked(given.forecast.take(rows)), *inputs)
     added = calibrated_columns(corrected, saved.levels)
     _write(_frame(whole, added, kept), out, {one.name for one in given.columns}, table)
@@ -94,13 +92,6 @@ def _remembered(
     return entry, noise, how
 
 
-def _column(table: Table, name: str, key: str = "") -> Column:
-    # Quantiles are often in columns called 0.1 and 0.9, which must then exist.
-    if key == "quantiles" or (value := constant(name)) is None or name in table.names:
-        return table.column(name, "The correction reads a column that is missing")
-    return Column(name, pl.repeat(value, len(table), eager=True), table.origin)
-
-
 def _rows_to_correct(
     table: Table, saved: Correction, stated: Sequence[Feature]
 ) -> tuple[Mask, list[str]]:
@@ -123,10 +114,8 @@ def _rows_to_correct(
 def _inputs(table: Table, saved: Correction, noise: Noise | None) -> Inputs:
     by_role = [(one.role, _feature(table, one)) for one in saved.needed_columns]
     variance = None
-    if noise and saved.noise_variance is not None:
-        name = noise.std or noise.variance or ""
-        if table.find(name) or constant(name) is not None:
-            variance = non_negative(_column(table, name)) ** (2 if noise.std else 1)
+    if noise and (table.find(noise.column) or constant(noise.column) is not None):
+        variance = non_negative(table.column_or_number(noise.column, "")) ** (2 if noise.std else 1)
     features = tuple(column for role, column in by_role if role == "feature")
     return Inputs(features, dict(by_role).get("series"), dict(by_role).get("horizon"), variance)
 
@@ -150,8 +139,7 @@ def _frame(table: Table, added: dict[str, Floats], kept: Mask) -> pl.DataFrame:
         while name in columns:
             name += " "
         if name not in added:
-            is_text = column.cells.dtype == pl.String
-            columns[name] = column.cells.replace("", None) if is_text else column.cells
+            columns[name] = column.cells.replace("", None) if column.is_text else column.cells
     places = None if kept.all() else pl.Series(np.cumsum(kept) - 1).set(pl.Series(~kept), None)
     for name, values in added.items():
         columns[name] = pl.Series(values) if places is None else pl.Series(values).gather(places)

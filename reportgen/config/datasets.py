@@ -7,12 +7,7 @@ from pydantic import Field
 
 from reportgen.config.names import suggestion
 from reportgen.config.section import Faults, Section, repeated
-from reportgen.config.values import (
-    BoundsPair,
-    Encoding,
-    OneOrMore,
-    TableSource,
-)
+from reportgen.config.values import BoundsPair, Encoding, OneOrMore, TableSource
 
 
 class Noise(Section):
@@ -20,6 +15,10 @@ class Noise(Section):
 
     std: str | None = None
     variance: str | None = None
+
+    @property
+    def column(self) -> str:
+        return self.std or self.variance or ""
 
 
 class Reading(Section):
@@ -118,9 +117,11 @@ class DatasetConfig(Reading, TargetKeys):
         tables = self.path, self.test, self.candidates, self.outcomes and self.outcomes.path
         return [table for table in tables if isinstance(table, str)]
 
+    def _noises(self) -> list[Noise]:
+        return [keys.noise for keys in (self, *self.per_target.values()) if keys.noise]
+
     def named_columns(self) -> list[str]:
-        noises = [keys.noise for keys in (self, *self.per_target.values()) if keys.noise]
-        stated = [noise.std or noise.variance or "" for noise in noises]
+        stated = [noise.column for noise in self._noises()]
         return [*(self.features or []), *self.labelling_columns().values(), *stated]
 
     def labelling_columns(self) -> dict[str, str]:
@@ -129,16 +130,16 @@ class DatasetConfig(Reading, TargetKeys):
         return {key: name for key in keys if (name := getattr(self, key)) is not None}
 
     def faults(self) -> Faults:
-        noises = [keys.noise for keys in (self, *self.per_target.values()) if keys.noise]
+        noises = self._noises()
         if any((noise.std is None) == (noise.variance is None) for noise in noises):
             yield "noise", "give either `std` or `variance`."
         if self.noise and len(self.targets) > 1:
             example = f"per_target: {{{self.targets[0]}: {{noise: ...}}}}"
             yield "noise", f"say which target this is the noise of, as in `{example}`."
-        roles: dict[str, Sequence[str | None]] = {
+        roles: dict[str, Sequence[str]] = {
             "features": self.features or [],
             "categories": self.categories,
-            "noise": [noise.std or noise.variance for noise in noises],
+            "noise": [noise.column for noise in noises],
             **{key: [name] for key, name in self.labelling_columns().items()},
         }
         for key, columns in roles.items():

@@ -1,7 +1,6 @@
 """Predictions that are handed over from Python."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,11 +67,10 @@ def predictions_from_arrays(
         if values is not None
     }
     target = Column("observed", cells, origin)
-    measured = Measured.of(origin, target, columns).limited(
-        _target_keys(bounds, resolution), target
-    )
-    given = _given(forecast, origin, measured.target.values)
-    return predictions(replace(measured, features=_features(features, origin)), given)
+    limits = _target_keys(bounds, resolution)
+    measured = Measured.of(origin, target, columns).limited(limits, target)
+    given = _given(forecast, origin, measured.observations.observed)
+    return predictions(measured.having(features=_features(features, origin)), given)
 
 
 def forecast_from_keywords(keywords: Mapping[str, Any], rows: int | None = None) -> Forecast:
@@ -102,14 +100,6 @@ def float_vector(name: str, values: Any) -> Floats:
     """One column of numbers, with NaN where one is missing or masked."""
     cells = cells_of(name, values)
     return numbers(Column(name, cells, _origin(len(cells))))
-
-
-def float_matrix(name: str, values: Any) -> Floats:
-    """Rows by columns, as `float_vector` reads each. A vector is one column."""
-    columns = [float_vector(key, column) for key, column in _columns_of(name, values)]
-    if len({len(column) for column in columns}) != 1:
-        raise InputError(f"{name} must have one or more columns, all equally long.")
-    return np.column_stack(columns)
 
 
 def _origin(rows: int) -> Origin:
@@ -158,9 +148,9 @@ def _given(
     keywords: Mapping[str, Any], origin: Origin, observed: Floats | None = None
 ) -> GivenForecast:
     stated = {name: value for name, value in keywords.items() if value is not None}
-    for name in (str(name) for name in stated if name not in FORECAST_KEYWORDS):
-        hint = suggestion(name, FORECAST_KEYWORDS)
-        raise InputError(f"{name!r} is not a keyword of a forecast. {hint}")
+    if unknown := [str(name) for name in stated if name not in FORECAST_KEYWORDS]:
+        hint = suggestion(unknown[0], FORECAST_KEYWORDS)
+        raise InputError(f"{unknown[0]!r} is not a keyword of a forecast. {hint}")
     if 0 < len(stated.keys() & {"lower", "upper", "level"}) < 3:
         raise InputError("An interval needs lower, upper and its level, such as level=0.9.")
 
@@ -177,9 +167,8 @@ def _given(
         case ["samples"]:
             return given_samples(_members(stated["samples"], origin))
         case ["lower"]:
-            return given_interval(
-                column("lower"), column("upper"), _coverage(stated["level"]), observed
-            )
+            level = _coverage(stated["level"])
+            return given_interval(column("lower"), column("upper"), level, observed)
         case ["distribution"]:
             return _distribution(stated["distribution"], origin)
     raise InputError(
@@ -242,16 +231,15 @@ def _members(samples: Any, origin: Origin) -> list[Column]:
     return [column_of(f"sample {at}", values, origin) for at, values in enumerate(members)]
 
 
-def _columns_of(name: str, table: Any) -> list[tuple[str, Any]]:
-    if is_frame(table):
-        return named_columns(table)
-    if (array := as_array(name, table)).ndim == 2:
-        return [(f"x{at}", values) for at, values in enumerate(array.T)]
-    return [(str(getattr(table, "name", None) or "x"), table)]
-
-
 def _features(features: Any, origin: Origin) -> Features:
-    pairs = [] if features is None else _columns_of("features", features)
+    if features is None:
+        return ()
+    if is_frame(features):
+        pairs = named_columns(features)
+    elif (array := as_array("features", features)).ndim == 2:
+        pairs = [(f"x{at}", values) for at, values in enumerate(array.T)]
+    else:
+        pairs = [(str(getattr(features, "name", None) or "x"), features)]
     return tuple(feature(column_of(name, values, origin)) for name, values in pairs)
 
 

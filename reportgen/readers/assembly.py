@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import UNBOUNDED, Bounds, Ints, Selection
+from reportgen.arrays import Ints, Selection
 from reportgen.config.datasets import TargetKeys
 from reportgen.errors import InputError
 from reportgen.readers.columns import (
@@ -20,7 +20,7 @@ from reportgen.readers.columns import (
 from reportgen.readers.numbers import measurements
 from reportgen.readers.table import Column, Origin
 from reportgen.results.inputs import DroppedRows
-from reportgen.rows.observations import Feature, Features, Observations
+from reportgen.rows.observations import Feature, Observations
 from reportgen.words import count, listed
 
 MOST_ROWS_NAMED = 1000
@@ -39,91 +39,73 @@ _ROLE_READERS = {
 
 @dataclass(frozen=True)
 class Measured:
-    """The columns of some observations, with NaN where a value is missing."""
+    """Observations that may still have gaps, which are NaN."""
 
     origin: Origin
-    target: Feature
-    features: Features = ()
-    group: Feature | None = None
-    order: Feature | None = None
-    series: Feature | None = None
-    horizon: Feature | None = None
-    id: Feature | None = None
-    noise_variance: Feature | None = None
-    censoring: Ints | None = None
-    bounds: Bounds = UNBOUNDED
-    resolution: float = 0.0
-    outcomes: str | None = None
+    observations: Observations
+    target: str
+    group: Feature | None
+    outcomes: str | None
     """The other table from which the target comes, and in which it may yet arrive."""
 
     @classmethod
     def of(cls, origin: Origin, target: Column, roles: Mapping[str, Column]) -> "Measured":
+        """`roles` has the columns that label the rows, by their keys in a config."""
         values, censoring = measurements(target)
-        labelling: dict[str, Any] = {key: _ROLE_READERS[key](one) for key, one in roles.items()}
+        read = {key: _ROLE_READERS[key](column) for key, column in roles.items()}
+        group = read.get("group")
+        observations = Observations(
+            observed=values,
+            rows=origin.rows,
+            groups=np.nan_to_num(group.values).astype(np.int64) if group else None,
+            order=read.get("order"),
+            series=read.get("series"),
+            horizon=read.get("horizon"),
+            ids=read.get("id"),
+            censoring=censoring,
+        )
         outcomes = None if target.origin is origin else target.origin.name
-        measured = Feature(target.name, values)
-        return cls(origin, measured, censoring=censoring, outcomes=outcomes, **labelling)
+        return cls(origin, observations, target.name, group, outcomes)
+
+    def having(self, **fields: Any) -> "Measured":
+        return replace(self, observations=replace(self.observations, **fields))
 
     def limited(self, stated: TargetKeys, target: Column) -> "Measured":
         """With the stated bounds and resolution."""
+        values, censoring = self.observations.observed, self.observations.censoring
         low, high = stated.bounds or (None, None)
         low, high = -np.inf if low is None else low, np.inf if high is None else high
-        if (outside := (self.target.values < low) | (self.target.values > high)).any():
+        if (outside := (values < low) | (values > high)).any():
             raise target.refusal(
                 outside,
                 f"is outside the `bounds`, {low:g} to {high:g}. Correct it, or widen the bounds.",
             )
-        if self.censoring is not None:
+        if censoring is not None:
             # Nothing is recorded beyond a detection limit, so nothing is scored there either.
-            values = self.target.values
             least, most = float(np.nanmin(values)), float(np.nanmax(values))
-            low = least if (self.censoring[values == least] < 0).any() else low
-            high = most if (self.censoring[values == most] > 0).any() else high
-        return replace(self, bounds=(low, high), resolution=stated.resolution or 0.0)
+            low = least if (censoring[values == least] < 0).any() else low
+            high = most if (censoring[values == most] > 0).any() else high
+        return self.having(bounds=(low, high), resolution=stated.resolution or 0.0)
 
     def take(self, rows: Selection) -> "Measured":
-        columns: dict[str, Any] = {
-            key: column[rows] if isinstance(column, np.ndarray) else column.take(rows)
-            for key, column in vars(self).items()
-            if isinstance(column, Feature | Origin | np.ndarray)
-        }
-        return replace(self, features=tuple(one.take(rows) for one in self.features), **columns)
+        origin, group = self.origin.take(rows), self.group and self.group.take(rows)
+        return replace(self, origin=origin, observations=self.observations.take(rows), group=group)
 
     def complete(self, also: Sequence[Feature] = ()) -> tuple[Observations, Selection, Dropped]:
         """The rows that have a value in every column, `also` included, and which those are."""
-        name = self.origin.name
-        for feature in self.features:
+        name, rows = self.origin.name, self.observations
+        for feature in rows.features:
             if len(feature.categories or ()) > MOST_CATEGORIES:
                 raise InputError(
                     f"{name}, column {feature.name!r}: there are more than {MOST_CATEGORIES} "
                     "categories. Merge the rare ones, use the column as `series` or `group`, or "
                     "leave it out of `features`."
                 )
-        roles = filter(None, [self.group, self.order, self.series, self.horizon])
-        columns = [self.target, *also, *self.features, *roles]
+        roles = filter(None, [self.group, rows.order, rows.series, rows.horizon])
+        columns = [Feature(self.target, rows.observed), *also, *rows.features, *roles]
         keep, dropped = complete_rows(columns, self.origin, self.outcomes)
-        kept = self.take(keep) if dropped else self
-        if not len(kept.origin.rows):
-            raise InputError(f"{name} has no complete row: {reasons(dropped)}.")
-        return kept._observations, keep, dropped
-
-    @cached_property
-    def _observations(self) -> Observations:
-        """One object for all models that lack no row, so that they can share work."""
-        return Observations(
-            observed=self.target.values,
-            rows=self.origin.rows,
-            features=self.features,
-            groups=self.group.values.astype(np.int64) if self.group else None,
-            order=self.order,
-            noise_variance=self.noise_variance.values if self.noise_variance else None,
-            series=self.series,
-            horizon=self.horizon,
-            ids=self.id,
-            censoring=self.censoring,
-            bounds=self.bounds,
-            resolution=self.resolution,
-        )
+        # Models that lack no row get one object, so that they can share work.
+        return rows.take(keep) if dropped else rows, keep, dropped
 
 
 def complete_rows(
@@ -142,6 +124,8 @@ def complete_rows(
             reason = f"{column.name} is {f'not yet in {outcomes}' if waiting else 'missing'}"
             dropped += dropped_rows(reason, origin, origin.rows[missing & ~lacking], waiting)
             lacking |= missing
+    if lacking.all():
+        raise InputError(f"{origin.name} has no complete row: {reasons(dropped)}.")
     # A slice takes views, so a table with nothing missing is not copied.
     return ~lacking if dropped else slice(None), tuple(dropped)
 
@@ -151,26 +135,21 @@ def dropped_rows(
 ) -> list[DroppedRows]:
     """An entry for each of the first files, and one that counts the rest."""
     files = origin.by_file(rows)
+    entry = partial(DroppedRows, reason=reason, waiting=waiting)
     if waiting and len(files) > 1:  # No fault, so a count will do.
-        names = listed([file for file, _ in files], 2)
-        return [DroppedRows(reason=reason, count=len(rows), rows=[], file=names, waiting=True)]
+        return [entry(count=len(rows), rows=[], file=listed([file for file, _ in files], 2))]
     entries = [
-        DroppedRows(
-            reason=reason,
+        entry(
             count=len(own),
             rows=own[:MOST_ROWS_NAMED].tolist(),
             file=file if origin.offsets else None,
-            waiting=waiting,
         )
         for file, own in files[:MOST_FILES_NAMED]
     ]
-    if rest := files[MOST_FILES_NAMED:]:
-        amount, others = sum(len(own) for _, own in rest), count(len(rest), "other file")
-        entries.append(
-            DroppedRows(reason=reason, count=amount, rows=[], file=others, waiting=waiting)
-        )
+    if rest := [len(own) for _, own in files[MOST_FILES_NAMED:]]:
+        entries.append(entry(count=sum(rest), rows=[], file=count(len(rest), "other file")))
     return entries
 
 
-def reasons(dropped: Dropped) -> str:
+def reasons(dropped: Sequence[DroppedRows]) -> str:
     return listed([f"{entry.reason} in {count(entry.count, 'row')}" for entry in dropped])

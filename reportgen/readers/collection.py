@@ -60,9 +60,8 @@ def _part(path: Path, within: Path, request: Request) -> Table:
     for key, is_pair, value in (unquote(name).partition("=") for name in within.parent.parts):
         if is_pair and key and not table.find(key):
             cell = None if value == _NULL_PARTITION else value
-            columns.append(
-                Column(key, pl.repeat(cell, len(table), dtype=pl.String, eager=True), origin)
-            )
+            cells = pl.repeat(cell, len(table), dtype=pl.String, eager=True)
+            columns.append(Column(key, cells, origin))
     file = table.files[0].model_copy(update={"name": origin.name})
     return replace(table, origin=origin, columns=tuple(columns), files=(file,))
 
@@ -79,22 +78,18 @@ def _stacked(name: str, tables: list[Table], notes: list[str]) -> Table:
     )
     columns = []
     for heading, parts in _by_name(tables).items():
-        first = min(parts)
-        for at, column in parts.items():
-            check_same_unit(parts[first], tables[first], column, tables[at])
-        if lacking := [table.origin.name for at, table in enumerate(tables) if at not in parts]:
+        first, *others = parts.values()
+        for other in others:
+            check_same_unit(first, other)
+        lacking = tuple(table.origin.name for at, table in enumerate(tables) if at not in parts)
+        if lacking:
             notes.append(f"There is no column {heading} in {listed(lacking, 3)}.")
         cells = _joined(parts, tables, same_mark=len(marks) < 2)
         is_category = any(one.is_category for one in parts.values())
-        columns.append(Column(heading, cells, origin, is_category, tuple(lacking)))
-    return Table(
-        origin,
-        tuple(columns),
-        tuple(notes),
-        {key: unit for table in tables for key, unit in table.units.items()},
-        tuple(table.files[0] for table in tables),
-        tables[0].variables,
-    )
+        unit = next((one.unit for one in parts.values() if one.unit), None)
+        columns.append(Column(heading, cells, origin, is_category, lacking, unit))
+    files = tuple(table.files[0] for table in tables)
+    return Table(origin, tuple(columns), tuple(notes), files, tables[0].variables)
 
 
 def _by_name(tables: list[Table]) -> dict[str, dict[int, Column]]:
@@ -116,26 +111,14 @@ def _by_name(tables: list[Table]) -> dict[str, dict[int, Column]]:
 def _joined(parts: dict[int, Column], tables: list[Table], same_mark: bool) -> pl.Series:
     cells = {at: one.cells if same_mark else _with_points(one) for at, one in parts.items()}
     kinds = {one.dtype for one in cells.values()}
-    kind: pl.DataType = pl.Float64() if all(one.is_numeric() for one in kinds) else pl.String()
-    if len(kinds) == 1:
-        kind = kinds.pop()
-    return pl.concat(
-        [
-            cells[at].cast(kind)
-            if at in cells
-            else pl.repeat(None, len(table), dtype=kind, eager=True)
-            for at, table in enumerate(tables)
-        ],
-        rechunk=True,
-    )
+    common = pl.Float64() if all(one.is_numeric() for one in kinds) else pl.String()
+    kind = kinds.pop() if len(kinds) == 1 else common
+    filled = (cells.get(at, pl.Series().clear(len(table))) for at, table in enumerate(tables))
+    return pl.concat([one.cast(kind) for one in filled], rechunk=True)
 
 
 def _with_points(column: Column) -> pl.Series:
     """Files from different desks may differ in their decimal mark."""
-    if (
-        column.origin.decimal != ","
-        or column.cells.dtype != pl.String
-        or kind_of(column) != "numbers"
-    ):
-        return column.cells
-    return column.cells.str.replace_many([",", "."], [".", ","])
+    if column.origin.decimal == "," and column.is_text and kind_of(column) == "numbers":
+        return column.cells.str.replace_many([",", "."], [".", ","])
+    return column.cells

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,10 +15,11 @@ from reportgen.readers.assembly import Measured
 from reportgen.readers.columns import labels, refuse_lookalikes
 from reportgen.readers.given import GivenForecast
 from reportgen.readers.missing import refuse_codes
-from reportgen.readers.series import layout_columns, with_layout
-from reportgen.readers.source import Source
+from reportgen.readers.series import time_columns, with_layout
+from reportgen.readers.source import Source, refuse_target
 from reportgen.readers.stacking import MOST_MODELS, first_rows_alike, stacked_by
-from reportgen.readers.table import Column, or_error
+from reportgen.readers.table import Column, Table, or_error
+from reportgen.readers.units import check_same_unit
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import listed
 
@@ -35,7 +36,8 @@ class ColumnModels:
 
     def load(self, name: str) -> ByLabel:
         entry, measured = self.entries[name], self._measured
-        forecast = self._forecast(name, entry)
+        source, place = self.source, partial(self.source.config_file.place, "models", name)
+        forecast = forecast_in(source.table, entry, place, source.target, source.observed)
         if entry.by is None:
             self._refuse_stacked(name)
             return {None: given.predictions(measured, forecast)}
@@ -52,33 +54,34 @@ class ColumnModels:
     def first_rows_alike(self, name: str) -> Ints:
         """For an entry with `by`: the position of the first row that forecasts the same thing."""
         table, models = self.source.table, self._models(name)
-        stated = [one for key in self._roles(("group", "id")) if (one := table.find(key))]
-        unused = [*stated, *map(table.find, [models.name, *self._own_columns])]
+        stated = self._roles("order", "series", "horizon")
+        unused = [*stated, table.column(models.name), *self._own_columns]
         others = [column for column in table.columns if column not in unused]
-        return first_rows_alike(models.values, self.source.observed.values, stated, others)
+        return first_rows_alike(models.values, self.source.observed, stated, others)
 
     @cached_property
     def _measured(self) -> Measured:
         return with_layout(self.source.measured(self.source.named_features), self.source.table)
 
     @cached_property
-    def _own_columns(self) -> list[str]:
-        stated = [column for entry in self.entries.values() for column in entry.columns()]
-        return [self.source.target.name, *stated]
+    def _own_columns(self) -> list[Column]:
+        stated = (name for entry in self.entries.values() for name in entry.columns())
+        return [self.source.target, *filter(None, map(self.source.table.find, stated))]
 
-    def _roles(self, but: tuple[str, ...] = ()) -> list[str]:
-        roles = self.source.config.labelling_columns()
-        return [
-            *(roles[key] for key in roles if key not in but),
-            *layout_columns(self.source.table),
-        ]
+    def _roles(self, *keys: str) -> list[Column]:
+        """The columns that these keys name, and those of the table's layout."""
+        table, named = self.source.table, self.source.config.labelling_columns()
+        stated = [table.column(named[key]) for key in keys if key in named]
+        return [*stated, *filter(None, time_columns(table) or ())]
+
+    @cached_property
+    def _not_models(self) -> list[str]:
+        roles = self._roles(*self.source.config.labelling_columns())
+        return [column.name for column in (*self._own_columns, *roles)]
 
     @cached_property
     def _stacked_by(self) -> Column | None:
-        source = self.source
-        return stacked_by(
-            source.table, source.observed.values, [*self._own_columns, *self._roles()]
-        )
+        return stacked_by(self.source.table, self.source.observed, self._not_models)
 
     def _refuse_stacked(self, name: str) -> None:
         if (column := self._stacked_by) is None:
@@ -94,8 +97,7 @@ class ColumnModels:
 
     def _refuse_stacked_within(self, name: str, models: Feature) -> None:
         source, first = self.source, models.values == models.values[0]
-        ignored = [*self._own_columns, *self._roles()]
-        if column := stacked_by(source.table.take(first), source.observed.values[first], ignored):
+        if column := stacked_by(source.table.take(first), source.observed[first], self._not_models):
             raise InputError(
                 f"{source.config_file.place('models', name, 'by')}: each {models.name} has the "
                 f"same outcomes once for each {column.name}. Keep one with `where`, name the "
@@ -104,29 +106,36 @@ class ColumnModels:
 
     def _models(self, name: str) -> Feature:
         place = self.source.config_file.place("models", name, "by")
-        return model_labels(
-            self.source.other_than_target(self.entries[name].by or "", place), place
-        )
-
-    def _forecast(self, name: str, entry: PredictionsConfig) -> GivenForecast:
-        source, observed = self.source, self.source.observed.values
-
-        def column(named: str, *keys: str | int) -> Column:
-            place = source.config_file.place("models", name, *keys)
-            if keys[0] in ("variance", "distribution"):
-                return source.column_or_number(named, place)
-            # Quantiles are often in columns called 0.1 and 0.9, which must then exist.
-            find = source.other_than_target if keys[0] == "quantiles" else source.column_or_number
-            return source.in_target_unit(find(named, place))
-
-        forecast = forecast_of_entry(entry, column, observed)
-        for stated in (one for one in forecast.columns if one.name in source.table.names):
-            refuse_codes(source.table.column(stated.name), stated.values, repeats_too=False)
-        return forecast
+        column = self.source.other_than_target(self.entries[name].by or "", place)
+        return model_labels(column, place)
 
 
-def forecast_of_entry(
-    entry: PredictionsConfig, column: Callable[..., Column], observed: Floats | None = None
+def forecast_in(
+    table: Table,
+    entry: PredictionsConfig,
+    place: Callable[..., str],
+    target: Column | None = None,
+    observed: Floats | None = None,
+) -> GivenForecast:
+    """The forecast in an entry's columns. `place` says where some keys of the entry stand."""
+
+    def column(name: str, *keys: str | int) -> Column:
+        # Quantiles are often in columns called 0.1 and 0.9, which must then exist.
+        find = table.column if keys[0] == "quantiles" else table.column_or_number
+        found = find(name, place(*keys))
+        refuse_target(found, target, place(*keys))
+        if target and keys[0] not in ("variance", "distribution"):
+            check_same_unit(target, found)
+        return found
+
+    forecast = _forecast(entry, column, observed)
+    for stated in (one for one in forecast.columns if one.name in table.names):
+        refuse_codes(table.column(stated.name), stated.values, repeats_too=False)
+    return forecast
+
+
+def _forecast(
+    entry: PredictionsConfig, column: Callable[..., Column], observed: Floats | None
 ) -> GivenForecast:
     """`column` takes a column's name, and then the keys under which the entry has it."""
     if entry.quantiles:

@@ -1,25 +1,33 @@
 """Text files whose cells are separated by commas, semicolons, tabs, bars or spaces."""
 
-import codecs
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
-from reportgen.config.datasets import Reading
 from reportgen.config.names import folded
 from reportgen.errors import InputError
+from reportgen.readers.body import table_below
 from reportgen.readers.dates import DOTTED_MONTH
-from reportgen.readers.grid import TOP_ROWS, Grid, Head, header_row, read_head, table_below
+from reportgen.readers.header import TOP_ROWS, Grid, Head, header_row, read_head
 from reportgen.readers.headings import COUNTER, IDENTIFIER
 from reportgen.readers.numbers import decimal_mark, groups_with_points
-from reportgen.readers.table import Mark, Origin, Request, Table, check_size, row_numbers
+from reportgen.readers.table import (
+    Mark,
+    NoRowsError,
+    Origin,
+    Request,
+    Table,
+    check_size,
+    row_numbers,
+)
+from reportgen.readers.text import decoded
 from reportgen.words import count
 
 if TYPE_CHECKING:
@@ -28,15 +36,10 @@ if TYPE_CHECKING:
 # On a tie the earlier wins: a comma or space is the likeliest to be part of a cell.
 SEPARATORS = ("\t", ";", "|", ",", " ")
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 Types = dict[int, type[pl.DataType]]
 
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_TOP_BYTES = 2**22
 _LONGEST_LINE = 2**20
 _PERFECT_FIT = 4.5
 _TAIL_BYTES = 1_000_000
@@ -44,63 +47,58 @@ _BATCH_ROWS = 50_000
 _MOST_BYTES_COPIED = 200 * 10**6
 
 
-def open_text(path: Path, reading: Reading, errors: str = "strict") -> TextIO:
-    """Decode by the byte-order mark, else by the stated encoding, else as UTF-8."""
-    with path.open("rb") as file:
-        start = file.read(4)
-    marked = (encoding for mark, encoding in _MARKS.items() if start.startswith(mark))
-    return path.open(encoding=next(marked, reading.encoding or "utf-8"), errors=errors, newline="")
-
-
 class Top(NamedTuple):
     """The start of a file."""
 
-    lines: list[str]
     separator: str
     head: Head
     sample: Grid
     """The first rows of data."""
     skipped_lines: int
+    suits_polars: bool
 
 
 def read_top(path: Path, request: Request) -> Top:
-    reading, wanted = request.reading, request.wanted
-    with open_text(path, reading) as file:
-        lines = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), TOP_ROWS))
+    text, encoding = decoded(path, request.reading.encoding, _TOP_BYTES)
+    lines, size = list(islice(_lines(text), TOP_ROWS)), path.stat().st_size
     if lines and "\0" in lines[0]:  # UTF-16 without a mark, or not text at all.
         raise UnicodeError
-    if any(len(line) == _LONGEST_LINE for line in lines):
+    if any(len(line) > _LONGEST_LINE for line in lines):
         raise InputError(f"{path.name} has a line of over a million characters, so it is no table.")
-    separator = _separator(lines, wanted)
-    top, ends = _top(lines, separator)
-    head = read_head(top, wanted)
-    if _has_row_names(
-        head, top[head.first_data :], lines[ends[head.at] :] if top else [], separator
-    ):
+    is_long = len(lines) == TOP_ROWS or size > _TOP_BYTES
+    if is_long:
+        lines.pop()  # It may be cut off.
+    separator = _separator(lines, request.wanted)
+    top, ends = _rows(lines, separator)
+    if not top:
+        raise NoRowsError.of(path.name)
+    head = read_head(top, request.wanted)
+    sample = top[head.first_data :]
+    if _has_row_names(head, sample, lines[ends[head.at] :], separator):
         head = replace(head, names=["", *head.names])
     # Half of what the first lines suggest, since later ones may be longer.
-    at_least = (
-        len(lines) * path.stat().st_size // max(1, 2 * sum(len(one.encode()) for one in lines))
-    )
-    check_size(path.name, max(len(top), at_least), len(head.names))
-    return Top(
-        lines, separator, head, top[head.first_data :], ends[head.first_data - 1] if top else 0
-    )
+    fewest_rows = len(lines) * size // (2 * len("".join(lines).encode()))
+    check_size(path.name, max(len(top), fewest_rows), len(head.names))
+    is_odd = any(line.endswith("\r") or f'{separator} "' in line for line in lines)
+    suits_polars = is_long and encoding == "utf-8" and separator != " " and not is_odd
+    return Top(separator, head, sample, ends[head.first_data - 1], suits_polars)
 
 
 def read_delimited(path: Path, request: Request) -> Table:
-    reading = request.reading
-    lines, separator, head, sample, skipped_lines = read_top(path, request)
-    decimal = reading.decimal or _decimal(sample, separator)
-    with open_text(path, reading) as file:
-        body = None
-        if len(lines) == TOP_ROWS and _suits_polars(file.encoding, lines, separator):
-            typed = _plain_numbers(head, sample, request, decimal)
-            body = _read_quickly(path, separator, skipped_lines, len(head.names), typed)
-        if body is None:
-            body = _read_carefully(path.name, islice(file, skipped_lines, None), separator, head)
-    rows = row_numbers(head.first_data + 1, body.height)
-    return table_below(head, body, Origin(path.name, rows, reading, decimal))
+    top, reading = read_top(path, request), request.reading
+    decimal = reading.decimal or _decimal(top.sample, top.separator)
+    body = None
+    if top.suits_polars:
+        body = _read_quickly(path, top, _plain_numbers(top, request, decimal))
+    if body is None:
+        lines = _lines(decoded(path, reading.encoding).text)
+        body = _read_carefully(path.name, islice(lines, top.skipped_lines, None), top)
+    rows = row_numbers(top.head.first_data + 1, body.height)
+    return table_below(top.head, body, Origin(path.name, rows, reading, decimal))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def _decimal(sample: Grid, separator: str) -> Mark | None:
@@ -138,7 +136,7 @@ def _split(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _top(lines: list[str], separator: str) -> tuple[Grid, list[int]]:
+def _rows(lines: list[str], separator: str) -> tuple[Grid, list[int]]:
     """The first rows, and the line on which each ends, since a quoted cell may span lines."""
     reader = _split(lines, separator, strict=False)
     rows, ends = [], []
@@ -163,7 +161,7 @@ def _separator(lines: list[str], wanted: Sequence[str]) -> str:
 
 def _fit(lines: list[str], separator: str, wanted: Sequence[str]) -> float:
     """How well a separator gives a header with the wanted name over rows of the same width."""
-    top, _ = _top(lines, separator)
+    top, _ = _rows(lines, separator)
     at, matched = header_row(top, wanted)
     widths = [len(row) for row in top[at + 1 :] if row]
     if not widths or len(top[at]) < 2:
@@ -171,31 +169,22 @@ def _fit(lines: list[str], separator: str, wanted: Sequence[str]) -> float:
     return 1.5 * matched + 2 * widths.count(len(top[at])) / len(widths) + (max(widths) > 1)
 
 
-def _suits_polars(encoding: str, lines: list[str], separator: str) -> bool:
-    return (
-        codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-        and separator != " "
-        and not any(line.endswith("\r") or f'{separator} "' in line for line in lines)
-    )
-
-
-def _plain_numbers(head: Head, sample: Grid, request: Request, decimal: Mark | None) -> Types:
+def _plain_numbers(top: Top, request: Request, decimal: Mark | None) -> Types:
     """The columns that can be read straight into numbers, without being held as text."""
     if decimal == ",":
         return {}
     kind = pl.Float64 if decimal else pl.Int64
     plain: Types = {}
-    for at, name in enumerate(head.names):
-        cells = pl.Series([row[at] for row in sample if at < len(row) and row[at]], dtype=pl.String)
+    for at, name in enumerate(top.head.names):
+        filled = [row[at] for row in top.sample if at < len(row) and row[at]]
+        cells = pl.Series(filled, dtype=pl.String)
         is_text = request.keeps_spelling(name) or cells.str.contains(DOTTED_MONTH).any()
         if not is_text and not cells.cast(kind, strict=False).has_nulls():
             plain[at] = kind
     return plain
 
 
-def _read_quickly(
-    path: Path, separator: str, skipped_lines: int, width: int, typed: Types
-) -> pl.DataFrame | None:
+def _read_quickly(path: Path, top: Top, typed: Types) -> pl.DataFrame | None:
     """None if polars objects to anything, so that the careful reader can name it or cope."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
@@ -210,25 +199,26 @@ def _read_quickly(
             return pl.scan_csv(
                 source,
                 has_header=False,
-                separator=separator,
-                skip_lines=skipped_lines,
-                schema={str(at): types.get(at, pl.String) for at in range(width)},
+                separator=top.separator,
+                skip_lines=top.skipped_lines,
+                schema={str(at): types.get(at, pl.String) for at in range(len(top.head.names))},
                 glob=False,
             ).collect(engine="streaming")
     return None
 
 
-def _read_carefully(name: str, lines: Iterable[str], separator: str, head: Head) -> pl.DataFrame:
-    schema = {str(at): pl.String for at in range(len(head.names))}
-    rows = _even_rows(name, lines, separator, head)
+def _read_carefully(name: str, lines: Iterable[str], top: Top) -> pl.DataFrame:
+    schema = {str(at): pl.String for at in range(len(top.head.names))}
+    rows = _even_rows(name, lines, top)
     batches = [pl.DataFrame(schema=schema)]
     while schema and (batch := list(islice(rows, _BATCH_ROWS))):
         batches.append(pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col"))
     return pl.concat(batches)
 
 
-def _even_rows(name: str, lines: Iterable[str], separator: str, head: Head) -> Iterator[list[str]]:
+def _even_rows(name: str, lines: Iterable[str], top: Top) -> Iterator[list[str]]:
     """Rows as wide as the header. Cells that may have slipped into the wrong column are refused."""
+    head, separator = top.head, top.separator
     width, number = len(head.names), head.first_data
     try:
         for row in _split(lines, separator, strict=True):

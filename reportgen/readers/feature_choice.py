@@ -38,33 +38,35 @@ _ESTIMATE = re.compile(
 )
 
 
-def choose_features(source: Source, roles: dict[int, str]) -> tuple[Features, dict[str, str]]:
-    """The features, and the reason for each other column. `roles` is keyed by a column's id."""
-    measured = ~np.isnan(source.observed.values)
+def choose_features(
+    source: Source, roles: dict[Column | None, str]
+) -> tuple[Features, dict[str, str]]:
+    """The features, and the reason for each other column."""
+    measured = ~np.isnan(source.observed)
     chosen: list[Feature] = []
     # Looking up a name that is used twice refuses it.
     left_out, uses = {}, Counter(source.table.names)
     if layout := layout_of(source.table):
-        kept_by_tool = (id(source.table.find(name)) for name in layout.record_keeping)
+        kept_by_tool = map(source.table.find, layout.record_keeping)
         roles = dict.fromkeys(kept_by_tool, "record keeping") | roles
     for at, column in enumerate(source.table.columns):
         if column is source.target:
             continue
-        reason = roles.get(id(column)) or _reason_from_name(column, source)
+        reason = roles.get(column) or _reason_from_name(column, source)
         if reason is None:
             feature = source.feature(
                 column if uses[column.name] == 1 else source.table.column(column.name)
             )
             if headings.IDENTIFIER.search(column.name) and _is_whole(column):
                 feature = labels(column)
-            declared = source.table.variables is not None
+            declared = bool(source.table.variables)
             reason = _reason_from_values(feature, feature.values[measured], declared)
             if reason is None:
                 chosen.append(feature)
                 continue
         left_out[column.name or f"column {at + 1}"] = reason
     # Alone, 1, 2, 3, ... is a sweep, and a column that the target follows exactly is its cause.
-    if len(chosen) > 1 and source.table.variables is None:
+    if len(chosen) > 1 and not source.table.variables:
         left_out |= _reasons_from_target(chosen, source)
     chosen = [feature for feature in chosen if feature.name not in left_out]
     if not chosen:
@@ -88,7 +90,7 @@ def is_identifier(column: Column) -> bool:
     is_counter = headings.COUNTER.fullmatch(folded(name)) and name != "NO"
     if not (is_counter or headings.IDENTIFIER.search(name)):
         return False
-    distinct = column.with_cells(column.distinct)
+    distinct = column.without_repeats()
     fewest = rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5)
     return len(distinct.cells) > fewest and _is_whole(distinct)
 
@@ -100,7 +102,7 @@ def _is_whole(column: Column) -> bool:
 
 def _reason_from_name(column: Column, source: Source) -> str | None:
     name, target = column.name, source.target.name
-    if source.table.variables is not None:
+    if source.table.variables:
         return None if name in source.table.variables else "not in the search space"
     if not name:
         return "has no name"
@@ -138,13 +140,13 @@ def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str
 
 
 def _reasons_from_target(features: list[Feature], source: Source) -> dict[str, str]:
-    complete = ~np.isnan(source.observed.values)
+    complete = ~np.isnan(source.observed)
     for feature in features:
         complete &= ~np.isnan(feature.values)
     rows, target = some_rows(complete), source.target.name
     if not len(rows):
         return {}
-    sample = Sample([feature.take(rows) for feature in features], source.observed.values[rows])
+    sample = Sample([feature.take(rows) for feature in features], source.observed[rows])
     earlier = set(source.table.names[: source.table.names.index(target)])
     has_settings_first = any(feature.name in earlier for feature in features)
     reasons, doubts = {}, {}

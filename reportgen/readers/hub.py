@@ -38,14 +38,13 @@ _TASK = " task"
 def hub_models(source: Source, name: str, entry: HubConfig, log: Log) -> ByLabel:
     """One for each team's folder, or for each label of `by`."""
     models: ByLabel = {}
+    place = source.config_file.place("models", name, "by")
     for team, paths in team_files(source, name, entry).items():
         table = or_error(team_table, source, name, entry, paths, log)
         if isinstance(table, InputError):
             models[team] = table
             continue
-        for label, part in _split(
-            table, team, entry, source.config_file.place("models", name, "by")
-        ):
+        for label, part in _split(table, team, entry, place):
             models[label] = or_error(_predictions, source, name, entry, part)
     # Not every team forecasts every target.
     absent = [team for team, model in models.items() if isinstance(model, NoneLeftError)]
@@ -82,13 +81,11 @@ def _predictions(source: Source, name: str, entry: HubConfig, table: Table) -> P
     truth_at, join_notes = truth_positions(source, name, entry, dated, form)
     measured = _measured(source, entry, dated, truth_at, origin)
     observations, keep, dropped = measured.complete([gaps])
-    forecasts, files = (
-        count(len(observations), f"{form} forecast"),
-        len(origin.by_file(origin.rows)),
-    )
+    forecasts = count(len(observations), f"{form} forecast")
+    files = len(origin.by_file(origin.rows))
     notes.append(f"Joined {forecasts} from {count(files, 'file')} to {measured.outcomes}.")
     return Predictions(
-        replace(observations, rows=source.table.origin.rows[truth_at][keep]),
+        observations,
         forecast.take(keep),
         _shared_keys(tasks)[keep],
         dropped,
@@ -145,8 +142,8 @@ def _measured(
     source: Source, entry: HubConfig, tasks: pl.DataFrame, truth_at: Ints, origin: Origin
 ) -> Measured:
     """The truth of each task. The joined date is its order, and the other keys its series."""
-    truth = source.measured(source.named_features).take(truth_at)
-    observed = np.where(truth_at < 0, np.nan, truth.target.values)
+    measured = source.measured(source.named_features).take(truth_at)
+    truth = measured.observations
     columns = {cells.name: Column(cells.name, cells, origin) for cells in tasks.iter_columns()}
     dates = {key: feature(one) for key, one in columns.items() if kind_of(one) == "dates"}
     time = truth.order or next((dates[key] for key in entry.join if key in dates), None)
@@ -163,11 +160,8 @@ def _measured(
         if column.cells.n_unique() > 1 and not column.cells.has_nulls()
     ]
     features = [one for one in varying if len(one.categories or ()) <= MOST_CATEGORIES]
-    return replace(
-        truth,
-        origin=origin,
-        outcomes=source.target.origin.name,
-        target=replace(truth.target, values=observed),
+    return replace(measured, origin=origin, outcomes=source.target.origin.name).having(
+        observed=np.where(truth_at < 0, np.nan, truth.observed),
         features=(*truth.features, *features),
         order=time,
         series=series,
@@ -179,14 +173,14 @@ def _horizon(
     tasks: pl.DataFrame, dates: dict[str, Feature], time: Feature | None, series: Feature | None
 ) -> Feature | None:
     """As stated, as older hubs put it in the target, or from the date that a forecast was made."""
-    stated = [tasks.get_column("horizon", default=None), tasks.get_column("target", default=None)]
-    for cells in (stated[0], None if stated[1] is None else stated[1].str.extract(HORIZON_PREFIX)):
-        if cells is not None and _is_numeric(cells):
-            return Feature("horizon", cells.cast(pl.Float64).to_numpy())
+    if "horizon" in tasks and _is_numeric(tasks["horizon"]):
+        return Feature("horizon", tasks["horizon"].cast(pl.Float64).to_numpy())
+    if "target" in tasks and _is_numeric(steps := tasks["target"].str.extract(HORIZON_PREFIX)):
+        return Feature("horizon", steps.cast(pl.Float64).to_numpy())
     made = next((one for key, one in dates.items() if is_origin(key) and one is not time), None)
     if made is None or time is None or not time.is_date or np.isnan(made.values).any():
         return None
-    return Feature("horizon", steps_ahead(time, made.values, series))
+    return steps_ahead(time, made.values, series)
 
 
 def _is_numeric(cells: pl.Series) -> bool:

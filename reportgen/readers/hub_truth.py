@@ -68,7 +68,7 @@ def truth_positions(
     keys = [source.other_than_target(named, place) for named in model.join.values()]
     _check_join_is_complete(source, tasks, on, place)
     wanted = _wanted_rows(source, name, model, tasks, output_type)
-    values = [source.observed.values]
+    values = [source.observed]
     return outcome_positions(tasks.select(on), source.table, keys, values, place, wanted)
 
 

@@ -39,7 +39,7 @@ def key_text(column: Column) -> pl.Series:
 
 
 def _key_text(column: Column) -> pl.Series:
-    text = label_text(column.with_cells(column.distinct))
+    text = label_text(column.without_repeats())
     compact = text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").fill_null(False)
     if not compact.all() and kind_of(column) != "dates":
         return label_text(column)

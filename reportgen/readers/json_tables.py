@@ -7,22 +7,16 @@ from typing import Any
 
 from reportgen.config.datasets import Reading
 from reportgen.errors import InputError
-from reportgen.readers.delimited import open_text
 from reportgen.readers.frames import frame_table, text_cells
 from reportgen.readers.table import Table, check_size
+from reportgen.readers.text import decoded
 
 
 def read_json(path: Path, reading: Reading) -> Table:
-    with open_text(path, reading) as file:
-        content = _parsed(path.name, file.read())
+    content = _parsed(path.name, decoded(path, reading.encoding).text)
     match content:
         case {"experiments": {"data": records}, "search_space": {"variables": list(variables)}}:
-            declared = {
-                str(variable.get("name")): str(variable.get("type")).lower() == "categorical"
-                for variable in variables
-                if isinstance(variable, dict)
-            }
-            return replace(_table(path.name, records, reading), variables=declared or None)
+            return _declaring(_table(path.name, records, reading), variables)
         case {"columns": list(names), "data": [list(), *_] as rows}:
             if all(isinstance(row, list) and len(row) == len(names) for row in rows):
                 content = [dict(zip(map(str, names), row, strict=True)) for row in rows]
@@ -37,6 +31,17 @@ def read_json(path: Path, reading: Reading) -> Table:
                 # The default layout of pandas: each column maps row labels to values.
                 content = [{name: content[name].get(row) for name in content} for row in by_row[0]]
     return _table(path.name, content, reading)
+
+
+def _declaring(table: Table, variables: list[Any]) -> Table:
+    """With the search space of an ALchemist session."""
+    types = {
+        str(variable.get("name")): str(variable.get("type")).lower()
+        for variable in variables
+        if isinstance(variable, dict)
+    }
+    columns = (replace(c, is_category=types.get(c.name) == "categorical") for c in table.columns)
+    return replace(table, columns=tuple(columns), variables=tuple(types))
 
 
 def _parsed(name: str, text: str) -> Any:

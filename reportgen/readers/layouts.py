@@ -7,7 +7,6 @@ from reportgen.readers.table import Table
 
 @dataclass(frozen=True)
 class Layout:
-    tool: str
     marks: tuple[str, ...]
     """The columns by which a table is known to have this layout."""
     series: str | None = None
@@ -15,28 +14,24 @@ class Layout:
     """The time that a forecast is for."""
     cutoff: str | None = None
     """The last time that the forecaster had seen."""
-    target: str | None = None
-    noise_variance: str | None = None
     order: str | None = None
     group: str | None = None
     record_keeping: tuple[str, ...] = ()
 
 
 ALCHEMIST = Layout(
-    "ALchemist",
     marks=("Output",),
-    target="Output",
-    noise_variance="Noise",
     order="Iteration",
     group="WholePlot",
     record_keeping=("Iteration", "Reason", "ProvenanceId", "WholePlot", "SubPlot"),
 )
-LAYOUTS = (
-    Layout("Nixtla", ("unique_id", "ds"), series="unique_id", time="ds", cutoff="cutoff"),
-    Layout("AutoGluon", ("item_id", "timestamp"), "item_id", time="timestamp", cutoff="cutoff"),
-    Layout("Prophet", ("ds",), time="ds", cutoff="cutoff"),
-    Layout(
-        "Ax",
+ALCHEMIST_NOISE = "Noise"
+"""Its column of noise variances."""
+LAYOUTS = {
+    "Nixtla": Layout(("unique_id", "ds"), series="unique_id", time="ds", cutoff="cutoff"),
+    "AutoGluon": Layout(("item_id", "timestamp"), "item_id", time="timestamp", cutoff="cutoff"),
+    "Prophet": Layout(("ds",), time="ds", cutoff="cutoff"),
+    "Ax": Layout(
         ("trial_index", "arm_name"),
         order="trial_index",
         record_keeping=(
@@ -44,16 +39,15 @@ LAYOUTS = (
             *("generation_method", "generation_node", "is_feasible"),
         ),
     ),
-    Layout("BayBE", ("BatchNr", "FitNr"), order="BatchNr", record_keeping=("BatchNr", "FitNr")),
-    Layout(
-        "Optuna",
+    "BayBE": Layout(("BatchNr", "FitNr"), order="BatchNr", record_keeping=("BatchNr", "FitNr")),
+    "Optuna": Layout(
         ("number", "state", "datetime_start"),
         order="number",
         record_keeping=("number", "state", "duration"),
     ),
-    ALCHEMIST,
-)
+    "ALchemist": ALCHEMIST,
+}
 
 
 def layout_of(table: Table) -> Layout | None:
-    return next((layout for layout in LAYOUTS if all(map(table.find, layout.marks))), None)
+    return next((one for one in LAYOUTS.values() if all(map(table.find, one.marks))), None)

@@ -28,25 +28,28 @@ def load_datasets(config_file: ConfigFile) -> list[Dataset]:
     datasets = []
     for name, config in config_file.config.datasets.items():
         table = or_error(_table, name, config_file)
-        for target in (one for one in config.targets if _entries(name, one, config_file)):
+        for target in config.targets:
+            if not (entries := _entries(name, target, config_file)):
+                continue
             loaded = (
-                table
-                if isinstance(table, InputError)
-                else or_error(_dataset, name, target, config_file, table)
+                or_error(_dataset, name, target, config_file, table)
+                if isinstance(table, Table)
+                else table
             )
             if isinstance(loaded, InputError):
-                entries = _entries(name, target, config_file)
-                failed: dict[str, Predictions | InputError] = dict.fromkeys(entries, loaded)
                 title, own = config.title(name, target), config.for_target(target)
-                loaded = Dataset(title, target, own, entries, 0, loaded, failed, entry=name)
+                loaded = Dataset(
+                    title,
+                    target,
+                    own,
+                    entries,
+                    0,
+                    loaded,
+                    dict.fromkeys(entries, loaded),
+                    entry=name,
+                )
             datasets.append(loaded)
     return datasets
-
-
-def load_dataset(name: str, config_file: ConfigFile) -> Dataset:
-    """For the first target. Raises if the table is unusable, but keeps a single model's fault."""
-    target = config_file.config.datasets[name].targets[0]
-    return _dataset(name, target, config_file, _table(name, config_file))
 
 
 def _table(name: str, config_file: ConfigFile) -> Table:
@@ -93,7 +96,7 @@ def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> D
         for model, (key, label) in origins.items()
         if key in loaded
     }
-    unit = table.units.get(source.target.name)
+    unit = source.target.unit
     return Dataset(
         name=whole.title(name, target),
         target=f"{source.target.name} ({unit})" if unit else source.target.name,

@@ -26,6 +26,7 @@ _TEST = "test(ing)?(set|data)?|h[eo]ldout|outofsample|oos"
 _LATER = "(val(id(ation)?)?|dev|eval(uation)?)(set|data)?|forecast|future|predict(ion|ed)?|new"
 _FLAG = re.compile("(is|in)?(?P<marks>train(ing)?|test)(set)?")
 _MOST_STATES = 8
+_IN_A_CONFIG = "In a config, list the same values under `where`."
 
 
 def finished_trials(table: Table, target: str, stated: Collection[str]) -> Table:
@@ -70,8 +71,7 @@ def _finished(table: Table, target: str, status: Column, states: list[str]) -> l
         raise InputError(
             f"{table.origin.name}: {target} is {written[0]} wherever {status.name} is {failed[0]}. "
             f"If that is a placeholder, add --where {shlex.quote(keep)}. If it was measured, add "
-            f"--where {shlex.quote(f'{keep},{status.name}={failed[0]}')}. In a config, list the "
-            "same values under `where`."
+            f"--where {shlex.quote(f'{keep},{status.name}={failed[0]}')}. {_IN_A_CONFIG}"
         )
     unfinished = _matching(_UNFINISHED, states)
     return [state for state in states if state not in unfinished] if unfinished else []
@@ -84,9 +84,20 @@ def _held_out(column: Column, states: list[str]) -> list[str]:
         # Beside maths, history is a subject. Beside sales, training is a department.
         is_split = _matching(_SURELY_TRAINING, training) or _matching(_LATER, others)
         return _matching(_TEST, states) or (others if is_split else [])
-    if (flag := _FLAG.fullmatch(folded(column.name))) and len(states) == 2:
-        return _matching("true|1|yes" if flag["marks"] == "test" else "false|0|no", states)
-    return []
+    flag = _FLAG.fullmatch(folded(column.name))
+    if not flag or len(states) != 2:
+        return []
+    keep = _matching("true|1|yes" if flag["marks"] == "test" else "false|0|no", states)
+    # These may as well mark a trial order, or the people who took a course.
+    if keep and flag[0] in ("test", "training"):
+        name = column.name
+        raise InputError(
+            f"{column.origin.name}, column {name!r} may tell held-out rows from those that the "
+            f"model learnt from. If so, add --where {shlex.quote(f'{name}={keep[0]}')}. If not, "
+            f"add --where {shlex.quote(','.join(f'{name}={state}' for state in states))}. "
+            f"{_IN_A_CONFIG}"
+        )
+    return keep
 
 
 def _matching(pattern: str, states: list[str]) -> list[str]:

@@ -1,20 +1,20 @@
 """A dataset's table together with the config that describes it, for one target."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from reportgen.arrays import Floats
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches
-from reportgen.config.values import constant
 from reportgen.errors import InputError
 from reportgen.readers.assembly import Measured
 from reportgen.readers.columns import feature, labels, refuse_lookalikes
-from reportgen.readers.layouts import ALCHEMIST
+from reportgen.readers.layouts import ALCHEMIST, ALCHEMIST_NOISE
 from reportgen.readers.missing import refuse_codes
 from reportgen.readers.numbers import non_negative
 from reportgen.readers.table import Column, Table
@@ -40,6 +40,11 @@ class Log:
         self.notes += [prefix + note for note in table.notes]
 
 
+def refuse_target(column: Column, target: Column | None, place: str) -> None:
+    if column is target:
+        raise InputError(f"{place}: {column.name!r} is the target, so it cannot be used here.")
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -56,8 +61,8 @@ class Source:
         return self.table.column(self.config.targets[0], self.place("target"))
 
     @property
-    def observed(self) -> Feature:
-        return self._labelled.target
+    def observed(self) -> Floats:
+        return self._labelled.observations.observed
 
     def check(self) -> None:
         """Refuse what would stop every model: missing columns, all at once, or a bad target."""
@@ -75,7 +80,7 @@ class Source:
                 faults.append(str(error))
         if faults:
             raise InputError("\n".join(faults))
-        if np.isnan(self.observed.values).all():
+        if np.isnan(self.observed).all():
             raise InputError(
                 f"{self.target.origin.name}, column {self.target.name!r}: no row has a value. "
                 "Check `target`."
@@ -87,33 +92,26 @@ class Source:
 
     def other_than_target(self, name: str, place: str) -> Column:
         column = self.table.column(name, place)
-        if column is self.target:
-            raise InputError(f"{place}: {name!r} is the target, so it cannot be used here.")
-        return column
-
-    def column_or_number(self, name: str, place: str) -> Column:
-        if (value := constant(name)) is None or name in self.table.names:
-            return self.other_than_target(name, place)
-        return Column(name, pl.repeat(value, len(self.table), eager=True), self.table.origin)
-
-    def in_target_unit(self, column: Column) -> Column:
-        check_same_unit(self.target, self.table, column, self.table)
+        refuse_target(column, self.target, place)
         return column
 
     def feature(self, column: Column) -> Feature:
+        return feature(column, as_labels=column in self._categories)
+
+    @cached_property
+    def _categories(self) -> list[Column]:
         names = enumerate(self.config.categories)
-        listed = any(self.column(name, "categories", at) is column for at, name in names)
-        return feature(column, listed or (self.table.variables or {}).get(column.name, False))
+        return [self.column(name, "categories", at) for at, name in names]
 
     @cached_property
     def named_features(self) -> Features:
         names = enumerate(self.config.features or [])
         columns = [self.column(name, "features", at) for at, name in names]
-        return tuple(map(self.feature, {column.name: column for column in columns}.values()))
+        return tuple(map(self.feature, dict.fromkeys(columns)))
 
     def measured(self, features: Features) -> Measured:
         self.check_features(features)
-        return replace(self._labelled, features=features, noise_variance=self._noise_variance)
+        return self._labelled.having(features=features, noise_variance=self._noise_variance)
 
     def check_features(self, features: Iterable[Feature]) -> None:
         for one in features:
@@ -124,14 +122,18 @@ class Source:
 
     @cached_property
     def noise(self) -> Column | None:
-        if noise := self.config.noise:
-            stated = self.column_or_number(noise.std or noise.variance or "", self.place("noise"))
-            return self.in_target_unit(stated) if noise.std else stated
-        table = self.table
-        if table.variables is None and not matches(self.target.name, [ALCHEMIST.target or ""]):
+        config, table = self.config, self.table
+        if config.noise:
+            place = self.place("noise")
+            stated = table.column_or_number(config.noise.column, place)
+            refuse_target(stated, self.target, place)
+            if config.noise.std:
+                check_same_unit(self.target, stated)
+            return stated
+        if not table.variables and not matches(self.target.name, ALCHEMIST.marks):
             return None
-        column = table.find(ALCHEMIST.noise_variance or "")
-        if column is None or column.name in (self.config.features or table.variables or ()):
+        column = table.find(ALCHEMIST_NOISE)
+        if column is None or column.name in (config.features or table.variables):
             return None
         return None if np.isnan(non_negative(column)).all() else column
 
@@ -141,13 +143,13 @@ class Source:
         name, notes = self.noise.name, []
         if self.config.noise is None:
             notes.append(f"{name} was read as each row's noise variance, as in ALchemist.")
-        if gaps := np.sum(np.isnan(non_negative(self.noise)) & ~np.isnan(self.observed.values)):
+        if gaps := np.sum(np.isnan(non_negative(self.noise)) & ~np.isnan(self.observed)):
             rows = count(int(gaps), "row")
             notes.append(f"{name} is missing in {rows}, which got the others' average variance.")
         return notes
 
     @cached_property
-    def _noise_variance(self) -> Feature | None:
+    def _noise_variance(self) -> Floats | None:
         if self.noise is None:
             return None
         stated = non_negative(self.noise)
@@ -155,7 +157,7 @@ class Source:
         variance = stated**2 if self.config.noise and self.config.noise.std else stated
         if np.isnan(variance).all():
             raise InputError(f"{self.place('noise')}: the column {self.noise.name!r} is empty.")
-        return Feature(self.noise.name, np.nan_to_num(variance, nan=float(np.nanmean(variance))))
+        return np.nan_to_num(variance, nan=float(np.nanmean(variance)))
 
     @cached_property
     def _labelled(self) -> Measured:
@@ -163,10 +165,10 @@ class Source:
         config, origin = self.config, self.table.origin
         roles = {key: self.column(name, key) for key, name in config.labelling_columns().items()}
         measured = Measured.of(origin, self.target, roles)
-        refuse_codes(self.target, measured.target.values, config.bounds or ())
+        refuse_codes(self.target, measured.observations.observed, config.bounds or ())
         measured = measured.limited(config, self.target)
-        self.check_features(filter(None, [measured.group, measured.series]))
-        if measured.id or len(origin.offsets) < 2 or len(origin.rows) > _MOST_ROWS_NAMED_BY_FILE:
+        self.check_features(filter(None, [measured.group, measured.observations.series]))
+        if config.id or len(origin.offsets) < 2 or len(origin.rows) > _MOST_ROWS_NAMED_BY_FILE:
             return measured
         names = [f"{file}, row {row}" for file, rows in origin.by_file(origin.rows) for row in rows]
-        return replace(measured, id=labels(Column("source", pl.Series(names), origin)))
+        return measured.having(ids=labels(Column("source", pl.Series(names), origin)))

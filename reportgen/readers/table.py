@@ -81,9 +81,9 @@ class Origin:
             f"{file}{within}, {rows_named(own[:8].tolist(), total=len(own))}"
             for file, own in files[:2]
         ]
-        return " and ".join(places) + (
-            f" and {count(len(files) - 2, 'other file')}" if files[2:] else ""
-        )
+        if len(files) > 2:
+            places.append(count(len(files) - 2, "other file"))
+        return " and ".join(places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +96,8 @@ class Column:
     """Whether its source says that it holds labels."""
     absent_from: tuple[str, ...] = ()
     """Those of the table's files that lack it."""
+    unit: str | None = None
+    """As a row under the header gives it."""
 
     @cached_property
     def distinct(self) -> pl.Series:
@@ -114,6 +116,9 @@ class Column:
     def is_listed_as_labels(self) -> bool:
         return any(matches(name, [self.name]) for name in self.origin.reading.categories)
 
+    def without_repeats(self) -> "Column":
+        return self.with_cells(self.distinct)
+
     def with_cells(self, cells: pl.Series) -> "Column":
         return replace(self, cells=cells)
 
@@ -131,10 +136,9 @@ class Table:
     columns: tuple[Column, ...]
     """Names may repeat, and are empty where the header is."""
     notes: tuple[str, ...] = ()
-    units: dict[str, str] = field(default_factory=dict)
     files: tuple[SourceFile, ...] = ()
-    variables: dict[str, bool] | None = None
-    """The inputs that an ALchemist session declares: True for a category."""
+    variables: tuple[str, ...] = ()
+    """The inputs, if the file declares them, as an ALchemist session does."""
 
     def __post_init__(self) -> None:
         check_size(self.origin.name, len(self), len(self.columns))

@@ -43,7 +43,10 @@ def dataset_table(
         *config.categories,
         *config.where,
         *([*outcomes.join, *outcomes.join.values()] if outcomes else []),
-        *filter(None, [config.group, config.series, config.id, *(one.series for one in LAYOUTS)]),
+        *filter(
+            None,
+            [config.group, config.series, config.id, *(one.series for one in LAYOUTS.values())],
+        ),
     ]
     wanted = list(outcomes.join) if outcomes else config.targets
     request = Request(config, wanted, as_text, will_reread)
@@ -131,6 +134,5 @@ def _with_outcomes(
         table,
         columns=(*(one for one in table.columns if one not in stale), *joined),
         notes=(*table.notes, *(f"{seen.origin.name}: {note}" for note in seen.notes), *notes),
-        units=table.units | seen.units,
         files=(*table.files, *seen.files),
     )

@@ -14,7 +14,7 @@ from reportgen.readers.joins import rows_where
 from reportgen.readers.leaked_rows import copied_rows
 from reportgen.readers.row_choice import finished_trials
 from reportgen.readers.source import Log, Source
-from reportgen.readers.table import Request, Table
+from reportgen.readers.table import Column, Request, Table
 from reportgen.readers.tables import open_table
 from reportgen.readers.units import check_same_unit
 from reportgen.rows.dataset import Candidates, Training
@@ -32,7 +32,7 @@ def load_training(source: Source, log: Log) -> Training:
         features = source.named_features
         used = {source.target.name, *(feature.name for feature in features)}
         left_out = {
-            column.name: roles.get(id(column), "not listed under `features`")
+            column.name: roles.get(column, "not listed under `features`")
             for column in source.table.columns
             if column.name and column.name not in used
         }
@@ -55,12 +55,11 @@ def load_training(source: Source, log: Log) -> Training:
     return training
 
 
-def _roles(source: Source) -> dict[int, str]:
+def _roles(source: Source) -> dict[Column | None, str]:
     config, table = source.config, source.table
     named = [(name, f"the {key}") for key, name in config.labelling_columns().items()]
-    named += [
-        (name, "another target") for name in source.config_file.config.datasets[source.name].targets
-    ]
+    targets = source.config_file.config.datasets[source.name].targets
+    named += [(name, "another target") for name in targets]
     for name, model in source.config_file.config.models_on(source.name).items():
         if columns := model.columns():
             named += [(one, f"predictions of {name}") for one in columns + model.label_columns()]
@@ -69,8 +68,8 @@ def _roles(source: Source) -> dict[int, str]:
         for name in config.where
         if name not in config.categories and len(config.where[name]) == 1
     ]
-    roles = {id(table.find(name)): role for name, role in named}
-    return roles | {id(source.noise): "the stated noise"}
+    roles = {table.find(name): role for name, role in named}
+    return roles | {source.noise: "the stated noise"}
 
 
 def _check_fit_is_possible(source: Source, observations: Observations, dropped: Dropped) -> None:
@@ -118,7 +117,7 @@ def _open(source: Source, key: str, features: Features, log: Log) -> Table:
         table = finished_trials(rows_where(table, where, source.place), source.target.name, where)
         names.append(source.target.name)
     for name in names:
-        check_same_unit(own.column(name), own, table.column(name, source.place(key)), table)
+        check_same_unit(own.column(name), table.column(name, source.place(key)))
     log.add(table, f"{table.origin.name}: ")
     return table
 
@@ -180,16 +179,10 @@ def _unseen(
 def _candidates(table: Table, features: Features, log: Log) -> Candidates:
     inputs = [_like(feature, table) for feature in features]
     keep, dropped = complete_rows(inputs, table.origin)
-    rows = table.origin.rows[keep]
-    if not len(rows):
-        raise InputError(f"{table.origin.name} has no complete row: {reasons(dropped)}.")
     log.notes += [f"{table.origin.name}: {entry.in_words()}" for entry in dropped]
     kept = table if isinstance(keep, slice) else table.take(np.asarray(keep, bool))
+    named = {column.name: column.cells for column in kept.columns if column.name}
     settings = pl.select(
-        **{
-            one.name: as_written(pl.lit(one.cells), one.cells.dtype)
-            for one in kept.columns
-            if one.name
-        }
+        as_written(pl.lit(cells), cells.dtype).alias(name) for name, cells in named.items()
     )
-    return Candidates(rows, tuple(feature.take(keep) for feature in inputs), settings)
+    return Candidates(kept.origin.rows, tuple(feature.take(keep) for feature in inputs), settings)

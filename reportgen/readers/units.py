@@ -3,17 +3,15 @@
 import re
 import unicodedata
 
-import polars as pl
-
 from reportgen.errors import InputError
 from reportgen.readers.numbers import filled, shared_unit
-from reportgen.readers.table import Column, Table
+from reportgen.readers.table import Column
 
 _METRIC = re.compile(r"[pnumck]?(?P<base>mol|M|g|L|m|s|Pa|bar|V|A|W|J|Hz)(/\w+)?")
 
 
-def check_same_unit(first: Column, first_table: Table, other: Column, other_table: Table) -> None:
-    (one, in_cells), (two, also_in_cells) = _unit(first, first_table), _unit(other, other_table)
+def check_same_unit(first: Column, other: Column) -> None:
+    (one, in_cells), (two, also_in_cells) = _unit(first), _unit(other)
     if not one or not two or _plain(one) == _plain(two):
         return
     # A header may hold any remark in brackets, so only a metric prefix counts against it.
@@ -26,14 +24,14 @@ def check_same_unit(first: Column, first_table: Table, other: Column, other_tabl
         )
 
 
-def _unit(column: Column, table: Table) -> tuple[str | None, bool]:
+def _unit(column: Column) -> tuple[str | None, bool]:
     """The unit, and whether the cells themselves carry it."""
-    first = str(column.cells.first()) if column.cells.dtype == pl.String else "0"
+    first = str(column.cells.first()) if column.is_text else "0"
     is_plain = first[:1].isdigit() and first[-1].isdigit()
     if not is_plain and (unit := shared_unit(filled(column.cells.head(100)))):
         return unit.strip(), True
     bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]$", column.name)
-    return table.units.get(column.name) or (bracket[1] if bracket else None), False
+    return column.unit or (bracket[1] if bracket else None), False
 
 
 def _plain(unit: str) -> str:

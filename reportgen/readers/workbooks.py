@@ -9,13 +9,13 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from reportgen.config.datasets import Reading
 from reportgen.config.names import matches, suggestion
 from reportgen.errors import InputError
-from reportgen.readers.delimited import open_text
-from reportgen.readers.grid import TOP_ROWS, Head, read_head, table_below
+from reportgen.readers.body import table_below
+from reportgen.readers.header import TOP_ROWS, Head, read_head
 from reportgen.readers.numbers import groups_with_points
-from reportgen.readers.table import Mark, Origin, Request, Table, row_numbers
+from reportgen.readers.table import Mark, NoRowsError, Origin, Request, Table, row_numbers
+from reportgen.readers.text import decoded
 from reportgen.readers.xlsx import safe_to_read
 from reportgen.words import listed
 
@@ -41,7 +41,7 @@ def read_workbook(path: Path, request: Request) -> Table:
         head = heads[sheet]
         body, decimal = _cells(book, sheet, head.first_data, reading.decimal)
     except _DAMAGE:
-        _check_is_not_text(path, reading)
+        _check_is_not_text(path)
         raise InputError(
             f"{path.name} is damaged, locked with a password or not a workbook. Open it and save "
             "it again as .xlsx or CSV."
@@ -57,10 +57,9 @@ def read_workbook(path: Path, request: Request) -> Table:
     return table_below(head, body, Origin(name, rows, reading, decimal))
 
 
-def _check_is_not_text(path: Path, reading: Reading) -> None:
+def _check_is_not_text(path: Path) -> None:
     """Instruments and web sites often export text under a workbook's name."""
-    with open_text(path, reading, errors="replace") as file:
-        start = file.read(1000)
+    start = decoded(path, "latin-1", 1000).text
     if "\0" in start or "\n" not in start:
         return
     if start.lstrip().startswith("<"):
@@ -84,7 +83,7 @@ def _heads(
         if top.height and (chosen is not None or top.visible == "visible"):
             heads[sheet] = read_head(top.to_polars().fill_null("").rows(), wanted)
     if not heads:
-        raise InputError(f"{name} has no rows of data under a header.")
+        raise NoRowsError.of(name)
     return heads
 
 
@@ -97,22 +96,19 @@ def _cells(
         cells = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
         return cells.to_polars().slice(first_row)
 
+    def exact(values: pl.Series) -> pl.Series:
+        text = values.cast(pl.String).str.strip_suffix(".0")
+        return text.str.replace(".", stated or ".", literal=True)
+
     # The reader's own text rounds numbers. Only a cell that is not text can be read as a boolean.
     columns, has_text_numbers = [], False
     for written, value, truth in zip(load("string"), load("float"), load("boolean"), strict=True):
         is_number = truth.is_not_null() & written.cast(pl.Float64, strict=False).is_not_null()
-        exact = (
-            value.cast(pl.String)
-            .str.strip_suffix(".0")
-            .str.replace(".", stated or ".", literal=True)
-        )
         has_text_numbers |= bool((truth.is_null() & written.str.contains(r"^\d+\.\d{3}$")).any())
-        columns.append(exact.zip_with(is_number, written))
-    for at, cells in enumerate(columns):
+        cells = exact(value).zip_with(is_number, written)
         if 0 < cells.count() < 2 * cells.str.contains(_DURATION).sum():
-            hours = load("duration")[:, at].dt.total_milliseconds() / 3.6e6
-            columns[at] = (
-                hours.cast(pl.String).str.replace(".", stated or ".", literal=True).fill_null(cells)
-            )
+            hours = load("duration")[cells.name].dt.total_milliseconds() / 3.6e6
+            cells = exact(hours).fill_null(cells)
+        columns.append(cells)
     is_open = has_text_numbers and groups_with_points([cells.head(TOP_ROWS) for cells in columns])
     return pl.DataFrame(columns), stated or (None if is_open else ".")

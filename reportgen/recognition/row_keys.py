@@ -13,6 +13,7 @@ from reportgen.readers.dates import seconds
 from reportgen.readers.hub_files import shares_truth
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.numbers import rough_numbers
+from reportgen.readers.series import time_columns
 from reportgen.readers.table import Column, Table
 from reportgen.recognition.options import Keys
 
@@ -38,7 +39,7 @@ def campaign_keys(table: Table, target: str) -> Keys:
 
 def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
     """The order, horizon and series of given predictions. `taken` are the columns in use."""
-    if (layout := layout_of(table)) and layout.time:
+    if time_columns(table):
         return {}
     free = [one for one in table.columns if one.name and one.name not in taken]
     dates = [column for column in free if kind_of(column) == "dates" and _varies(column)]
@@ -65,7 +66,7 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
 
 def _varies(column: Column) -> bool:
     """And has no gap, since a row without a value would be dropped."""
-    values = label_text(column.with_cells(column.distinct))
+    values = label_text(column.without_repeats())
     return not values.has_nulls() and values.n_unique() > 1
 
 

@@ -16,9 +16,9 @@ from reportgen.errors import InputError
 from reportgen.readers.columns import kind_of
 from reportgen.readers.feature_choice import is_identifier
 from reportgen.readers.hub_files import hub_columns
-from reportgen.readers.layouts import layout_of
 from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.row_choice import finished_trials, held_out_rows
+from reportgen.readers.series import time_columns
 from reportgen.readers.stacking import stacked_by
 from reportgen.readers.table import Table
 from reportgen.recognition import row_keys
@@ -131,11 +131,9 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
     mean = options.get("mean")
     mean = mean if mean is None or constant(mean) is not None else table.column(mean).name
     names = [name for name in inputs if name == mean or not options.names_column(name)]
-    values = Values.of(
-        table, target, [name for name in names if name not in (table.variables or ())]
-    )
-    layout = layout_of(table)
-    is_backtest = bool(layout and layout.series and table.find(layout.cutoff or ""))
+    values = Values.of(table, target, [name for name in names if name not in table.variables])
+    timed = time_columns(table)
+    is_backtest = bool(timed and timed.series and timed.cutoff)
     headings = [parsed(name, target) for name in values.columns]
     order = {name: at for at, name in enumerate(table.names)}
     recogniser = Recogniser(target, headings, values, names, order, is_backtest)

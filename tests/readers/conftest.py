@@ -2,7 +2,7 @@ import pytest
 
 from reportgen import InputError
 from reportgen.config.loading import load_config
-from reportgen.readers.loading import load_dataset
+from reportgen.readers.loading import load_datasets
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def load(write):
             "datasets": {"lab": {"path": path, "target": target, **keys}},
             "models": {"m": model or {"kind": "gp"}},
         }
-        dataset = load_dataset("lab", load_config(config))
+        dataset = load_datasets(load_config(config))[0]
         if isinstance(part := dataset.training or dataset.given["m"], InputError):
             raise part
         return dataset

@@ -8,7 +8,7 @@ import pytest
 
 from reportgen import InputError
 from reportgen.config.loading import load_config
-from reportgen.readers.loading import load_dataset
+from reportgen.readers.loading import load_datasets
 
 NORMAL = {"kind": "predictions", "mean": "m", "std": "s"}
 RNG = np.random.default_rng(0)
@@ -34,7 +34,7 @@ def test_each_model_keeps_its_own_rows_and_faults():
     table = {"x": X, "y": Y, "m": [None, *X[1:]], "s": abs(X), "bad": -abs(X)}
     models = {"gp": {"kind": "gp"}, "good": NORMAL, "bad": NORMAL | {"std": "bad"}}
     config = {"datasets": {"lab": {"path": table, "target": "y"}}, "models": models}
-    dataset = load_dataset("lab", load_config(config))
+    dataset = load_datasets(load_config(config))[0]
     assert (len(dataset.training.observations), names(dataset)) == (20, ["x"])
     assert len(dataset.given["good"].observations) == 19
     assert dataset.given["good"].observations.features == ()

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from reportgen import InputError
-from reportgen.readers.arrays import float_matrix, forecast_from_keywords, predictions_from_arrays
+from reportgen.readers.arrays import forecast_from_keywords, predictions_from_arrays
 
 TABLE = {"y": [1, 2, 3], "a": [2.0, None, 5.0], "b": [0.5, 1.0, 4.0]}
 
@@ -83,7 +83,6 @@ def test_arrays_carry_their_labels_and_masks():
     assert (rows.rows.tolist(), rows.horizon.values.tolist()) == ([0, 2], [1, 3])
     assert (rows.bounds, rows.resolution, rows.series.categories) == ((0, np.inf), 0.5, ("a", "b"))
     assert given.forecast.centre.tolist() == [1, 3]
-    assert np.isnan(float_matrix("X", features)).sum() == 1
 
 
 def test_a_shape_may_be_infinite():

@@ -4,7 +4,7 @@ from sklearn.metrics import mean_pinball_loss
 
 from reportgen import InputError
 from reportgen.config.loading import load_config
-from reportgen.readers.loading import load_dataset
+from reportgen.readers.loading import load_datasets
 
 JOIN = {"target_end_date": "date", "location": "location"}
 TRUTH = "date,location,y\n" + "".join(f"1/14/2023,{place},{10 * place}\n" for place in range(1, 7))
@@ -158,7 +158,7 @@ def test_a_whole_hub_is_one_entry(write, tmp_path):
     for path in ("hub", "hub/model-output", "hub/model-output/*/*.csv"):
         entry = {"kind": "hub", "path": tmp_path / path, "join": JOIN, "where": {"target": "flu"}}
         config = {"datasets": {"d": {"path": truth, "target": "y"}}, "models": {"all": entry}}
-        dataset = load_dataset("d", load_config(config))
+        dataset = load_datasets(load_config(config))[0]
         assert list(dataset.models) == ["a-one", "b-two", "broken"]
         assert dataset.given["a-one"].keys[1] == dataset.given["b-two"].keys[0]
         assert isinstance(dataset.given["broken"], InputError)

@@ -125,7 +125,7 @@ def test_the_latest_version_of_an_outcome_counts(load, write):
         ({"site": ["north", "south"], "dose": 0.5}, [1, 2]),
         ({"dose": 10}, [3]),
         ({"day": "2026-01-14"}, [2, 3]),
-        ({"test": True}, [1, 2]),
+        ({"dry": True}, [1, 2]),
     ],
 )
 def test_where(load, where, kept):
@@ -135,7 +135,7 @@ def test_where(load, where, kept):
         "north,10,1/14/2026,FALSE,3",
         "east,1,1/15/2026,FALSE,oops",
     ]
-    text = "site,dose,day,test,y,m,s\n" + "".join(f"{row},0,1\n" for row in rows)
+    text = "site,dose,day,dry,y,m,s\n" + "".join(f"{row},0,1\n" for row in rows)
     assert observed(load(text, NORMAL, where=where)) == kept
 
 

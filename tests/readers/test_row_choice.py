@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from reportgen import InputError
 from reportgen.config.loading import load_config
 from reportgen.readers.loading import load_datasets
 
@@ -44,3 +45,10 @@ def test_the_parts_of_a_split_can_be_judged_one_by_one():
     models = {"m": GIVEN | {"by": "set"}}
     config = {"datasets": {"lab": {"path": SPLIT, "target": "y"}}, "models": models}
     assert list(load_datasets(load_config(config))[0].given) == ["test", "train"]
+
+
+def test_a_flag_that_may_mean_something_else_is_asked_about(load):
+    table = {"training": [0, 1] * 20, "y": Y, "m": Y + 0.1, "s": np.ones(40)}
+    with pytest.raises(InputError, match=r"--where training=0\. .* --where training=0,training=1"):
+        load(table, GIVEN)
+    assert len(load(table, GIVEN, where={"training": [0, 1]}).given["m"].observations) == 40

@@ -6,7 +6,7 @@ import pytest
 
 from reportgen import InputError
 from reportgen.config.loading import load_config
-from reportgen.readers.loading import load_dataset
+from reportgen.readers.loading import load_datasets
 
 NORMAL = {"kind": "predictions", "mean": "m", "std": "s"}
 OUTCOMES = {
@@ -31,7 +31,8 @@ def long_table(outcomes, seed, stacked=True, rows=200):
 
 def load_all(table, models, **keys):
     config = {"datasets": {"d": {"path": table, "target": "y", **keys}}, "models": models}
-    return load_dataset("d", load_config(config))
+    [dataset] = load_datasets(load_config(config))
+    return dataset
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -88,5 +89,5 @@ def test_a_fitted_model_sees_each_experiment_once():
     assert len(dataset.training.observations) == table["case"].n_unique()
     assert set(dataset.given["b"].keys) <= set(dataset.training.observations.rows)
     assert dataset.config.baseline == "b"
-    with pytest.raises(InputError, match="'nobody' is not a model"):
-        load_all(table, models, features=["case"], baseline="nobody")
+    unread = load_all(table, models, features=["case"], baseline="nobody")
+    assert "'nobody' is not a model" in str(unread.training)

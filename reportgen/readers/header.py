@@ -1,23 +1,20 @@
-"""Finding the table in a grid of cells: its header, and the rows that are not data."""
+"""Finding the names and units of the columns in the top rows of a grid of cells."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 import numpy as np
-import polars as pl
 
 from reportgen.config.names import folded, matches
-from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, is_number
-from reportgen.readers.table import Column, NoRowsError, Origin, Table
-from reportgen.readers.totals import summary_rows
-from reportgen.words import count, rows_named
+from reportgen.readers.numbers import NO_NUMBER, is_number
 
 TOP_ROWS = 300
 """The header is looked for in this many rows."""
 
 Grid = Sequence[Sequence[str]]
+TallHeader = tuple[range, list[str]]
+"""Its rows, and the names that they make together."""
 
 _DIGIT = re.compile(r"\d")
 _UNIT = re.compile(
@@ -63,45 +60,50 @@ def header_row(top: Grid, wanted: Sequence[str]) -> tuple[int, bool]:
 
 def read_head(top: Grid, wanted: Sequence[str]) -> Head:
     at, matched = header_row(top, wanted)
-    names = [" ".join(cell.split()) for cell in top[at]] if top else []
+    names = _tidy(top[at]) if top else []
     if names and names[0].startswith("#") and names[0] not in wanted:
         names[0] = re.sub(r"^#+ ?(?=.)", "", names[0])
-    notes, first_data = [], at + 1
-    units: dict[str, str] = {}
-    start, below = at, [row for row in range(at + 1, len(top)) if "".join(top[row]).strip()]
-    if matched and (levels := _levels(top, at, names, wanted)):
-        names, first_data = levels[1], at + levels[0]
-        below = [row for row in below if row >= first_data]
-        notes.append(f"Rows {at + 1} to {first_data} were read as one header.")
-    elif matched and (merged := _two_row_names(top, at, names, below, wanted)):
-        start, names = merged
-        first_data = start + 2
-        below = [row for row in below if row >= first_data]
-        notes.append(f"Rows {start + 1} and {start + 2} were read as one header.")
-    if any(cell.strip() for row in top[:start] for cell in row):
-        notes.append(f"The header is row {start + 1}; the rows above it were skipped.")
-    worded = list(
-        takewhile(
-            lambda row: _describes_columns(top[row], [top[r] for r in below if r > row]), below[:2]
-        )
-    )
-    # Words alone, such as "rt, neat, trace", may be an experiment.
-    while worded and not _gives_units(top[worded[-1]]):
-        worded.pop()
-    for index in worded:
-        first_data = index + 1
-        notes.append(f"Row {index + 1} gives units or types, and was not read as data.")
-        for name, cell in zip(names, top[index], strict=False):
+    rows, notes = range(at, at + 1), []
+    if matched and (tall := _levels(top, at, names, wanted) or _merged(top, at, names, wanted)):
+        rows, names = tall
+        link = "and" if len(rows) == 2 else "to"
+        notes.append(f"Rows {rows.start + 1} {link} {rows.stop} were read as one header.")
+    if any(cell.strip() for row in top[: rows.start] for cell in row):
+        notes.append(f"The header is row {rows.start + 1}; the rows above it were skipped.")
+    first_data, units = rows.stop, dict[str, str]()
+    for row in _unit_rows(top, rows.stop):
+        first_data = row + 1
+        notes.append(f"Row {row + 1} gives units or types, and was not read as data.")
+        for name, cell in zip(names, top[row], strict=False):
             unit = re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip())
             if not re.match(NO_NUMBER, unit) and not _TYPE_NAME.fullmatch(unit):
                 units.setdefault(name, unit)
     return Head(at, names, matched, first_data, units, tuple(notes))
 
 
-def _levels(
-    top: Grid, at: int, names: list[str], wanted: Sequence[str]
-) -> tuple[int, list[str]] | None:
-    """The height and names of a header that repeats a name, as pandas writes several levels."""
+def _tidy(row: Sequence[str], width: int = 0) -> list[str]:
+    """Cells with single spaces, and empty ones up to the width."""
+    return [" ".join(cell.split()) for cell in row] + [""] * (width - len(row))
+
+
+def _filled_rows(top: Grid, start: int) -> list[int]:
+    return [row for row in range(start, len(top)) if "".join(top[row]).strip()]
+
+
+def _unit_rows(top: Grid, start: int) -> list[int]:
+    below, worded = _filled_rows(top, start), []
+    for row in below[:2]:
+        if not _describes_columns(top[row], [top[later] for later in below if later > row]):
+            break
+        worded.append(row)
+    # Words alone, such as "rt, neat, trace", may be an experiment.
+    while worded and not _gives_units(top[worded[-1]]):
+        worded.pop()
+    return worded
+
+
+def _levels(top: Grid, at: int, names: list[str], wanted: Sequence[str]) -> TallHeader | None:
+    """A header that repeats a name, as pandas writes several levels."""
     repeats = [column for column, name in enumerate(names) if name and names.count(name) > 1]
     targets = [column for column, name in enumerate(names) if matches(name, wanted)]
     for height, row in enumerate(top[at + 1 : at + 4] if repeats else (), start=2):
@@ -115,7 +117,7 @@ def _levels(
             for c, name in enumerate(names)
         ]
         if len({names[column] for column in repeats}) == len(repeats):
-            return (height, names) if set(targets) - set(repeats) else None
+            return (range(at, at + height), names) if set(targets) - set(repeats) else None
     return None
 
 
@@ -126,21 +128,16 @@ def _gives_units(row: Sequence[str]) -> bool:
     return known or len(set(cells)) < len(cells)
 
 
-def _two_row_names(
-    top: Grid, at: int, names: list[str], below: list[int], wanted: Sequence[str]
-) -> tuple[int, list[str]] | None:
-    """The first row and the names of a header whose merged cells leave gaps in the row `at`."""
+def _merged(top: Grid, at: int, names: list[str], wanted: Sequence[str]) -> TallHeader | None:
+    """A header of two rows, whose merged cells leave gaps in the row `at`."""
+    below = _filled_rows(top, at + 1)
     later = [top[row] for row in below[1:]]
     width = max(map(len, [names, *later]))
-
-    def padded(row: Sequence[str]) -> list[str]:
-        return ([" ".join(cell.split()) for cell in row] + [""] * width)[:width]
-
-    names = padded(names)
+    names = _tidy(names, width)
     gaps = [c for c in range(width) if not names[c] and any(c < len(r) and r[c] for r in later)]
     if not gaps or not below:
         return None
-    under = padded(top[below[0]])
+    under = _tidy(top[below[0]], width)[:width]
     spanned = {column for column in gaps if under[column] and any(names[:column])}
     if spanned and below[0] == at + 1 and _describes_columns(under, later):
         group, merged = "", []
@@ -152,11 +149,13 @@ def _two_row_names(
                 merged.append(f"{group} {lower}" if unclear else lower)
             else:
                 merged.append(upper)
-        return at, merged
-    above = padded(top[at - 1]) if at else [""] * width
+        return range(at, at + 2), merged
+    above = _tidy(top[at - 1] if at else [], width)[:width]
     # A title has one cell.
     if sum(map(bool, above)) > 1 and all(above[c] and not is_number(above[c]) for c in gaps):
-        return at - 1, [name or above[c] * (c in gaps) for c, name in enumerate(names)]
+        return range(at - 1, at + 1), [
+            above[c] if c in gaps else name for c, name in enumerate(names)
+        ]
     return None
 
 
@@ -176,60 +175,3 @@ def _describes_columns(row: Sequence[str], later: Grid) -> bool:
         elif cell in under and not _TYPE_NAME.fullmatch(cell):
             return False
     return found
-
-
-def table_below(head: Head, body: pl.DataFrame, origin: Origin) -> Table:
-    """The rows under a header, without blank rows and columns, repeated headers and footers."""
-    names = head.names + [""] * (body.width - len(head.names))
-    columns = tuple(
-        Column(name, cells, origin)
-        for name, cells in zip(names, body.get_columns(), strict=False)
-        if name or not _blank(cells).all()
-    )
-    table = Table(origin, columns, head.notes, head.units)
-    if columns:
-        table = _without_filler(table)
-    if columns and len(table):
-        table = _without_totals(table)
-    if not columns or not len(table):
-        raise NoRowsError.of(origin.name)
-    return table
-
-
-def _blank(cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        return cells.is_null()
-    return cells.str.strip_chars().fill_null("") == ""
-
-
-def _without_filler(table: Table) -> Table:
-    """Leave out blank rows, and say so for comments and repeats of the header."""
-    if any(c.cells.dtype != pl.String and not c.cells.has_nulls() for c in table.columns):
-        return table
-    first, *others = table.columns
-    alone = np.ones(len(table), dtype=bool)
-    for column in others:
-        if alone.any():
-            alone &= _blank(column.cells).to_numpy()
-    blank = alone & _blank(first.cells).to_numpy()
-    skipped = np.zeros(len(table), dtype=bool)
-    if first.cells.dtype == pl.String:
-        comment = first.cells.str.starts_with("#") & ~first.cells.str.contains(NO_VALUE)
-        skipped |= alone & comment.fill_null(False).to_numpy()
-    named = [column for column in table.columns if column.name]
-    if named and all(column.cells.dtype == pl.String for column in named):
-        same = [column.cells.eq_missing(column.name).to_numpy() for column in named]
-        skipped |= np.logical_and.reduce(same)
-    if skipped.any():
-        rows = rows_named(table.origin.rows[skipped].tolist())
-        table = table.noting(f"Comments or repeats of the header were skipped: {rows}.")
-    return table.take(~(blank | skipped)) if blank.any() or skipped.any() else table
-
-
-def _without_totals(table: Table) -> Table:
-    skipped = summary_rows(table)
-    if not len(skipped):
-        return table
-    rows = rows_named(table.origin.rows[skipped].tolist())
-    note = f"Skipped {count(len(skipped), 'row')} of totals or remarks: {rows}."
-    return table.noting(note).take(~np.isin(np.arange(len(table)), skipped))
