@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from reportgen.advice.advising import advise, queue_trials
 from reportgen.advice.candidates import choose_experiments
-from reportgen.analysis.diagnosis import evaluate
+from reportgen.analysis.diagnosis import Diagnosis, evaluate
 from reportgen.config.loading import ConfigFile
 from reportgen.config.thresholds import Thresholds
 from reportgen.errors import InputError
-from reportgen.models.predicting import Case, cases_of, collect, queue_fits
+from reportgen.models.predicting import Case, Predicted, cases_of, collect, queue_fits
 from reportgen.process_settings import one_thread
 from reportgen.readers.loading import load_datasets
 from reportgen.report.evaluation import describe_failure, describe_model
@@ -67,10 +67,7 @@ def judge(cases: list[Case], thresholds: Thresholds, threads: int = 1) -> list[J
     """All models take each step in turn, so that the workers always have fits to do."""
     through = partial(each, threads=threads)
     predicted = through(collect, through(queue_fits, cases))
-    diagnoses = through(
-        lambda model: evaluate(model.predictions, thresholds, model.case.dataset.config.window),
-        predicted,
-    )
+    diagnoses = through(partial(_evaluate, thresholds=thresholds), predicted)
     advice = through(advise, predicted, diagnoses, through(queue_trials, predicted, diagnoses))
     experiments = through(choose_experiments, predicted, advice)
     described = through(describe_model, predicted, diagnoses, advice, experiments)
@@ -78,6 +75,10 @@ def judge(cases: list[Case], thresholds: Thresholds, threads: int = 1) -> list[J
         describe_failure(case, model) if isinstance(model, Exception) else model
         for case, model in zip(cases, described, strict=True)
     ]
+
+
+def _evaluate(model: Predicted, thresholds: Thresholds) -> Diagnosis:
+    return evaluate(model.predictions, thresholds, model.case.dataset.config.window, model.forward)
 
 
 def each(step: Callable[..., T], *inputs: Sequence[Any], threads: int = 1) -> list[T | Exception]:

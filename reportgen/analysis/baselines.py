@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.analysis.stats.dependence import step_codes
+from reportgen.analysis.stats.clusters import Clusters
+from reportgen.analysis.stats.dependence import outcomes_of, step_codes
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import NormalForecast, QuantileForecast, scores, within
 from reportgen.forecasts.levels import inner
-from reportgen.forecasts.placement import compact
 from reportgen.rows.observations import Feature, Observations, once_per_table
 from reportgen.rows.splits import count_units, k_fold
 
@@ -98,22 +98,20 @@ def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats 
     and Athanasopoulos, Forecasting: Principles and Practice). None unless each series has one
     value at each time.
     """
-    observed, order, series = observations.observed, observations.order, observations.series
-    if order is None or len(inner(levels)) < len(levels):
+    observed, order, horizon = observations.observed, observations.order, observations.horizon
+    if order is None or len(inner(levels)) < len(levels) or not order.span:
         return None
-    times, step = step_codes(order)
-    cells, cell = compact(step + (series.values.astype(np.int64) * len(times) if series else 0))
-    values = np.empty(len(cells))
-    values[cell] = observed
-    if len(times) < 2 or not np.array_equal(values[cell], observed):
+    if (outcomes := outcomes_of(observations)) is None:
         return None
-
-    # The cells run through one series after another, each in the order of time.
-    is_first = np.diff(cells // len(times), prepend=-1) > 0
-    starts = np.flatnonzero(is_first)
-    age = np.arange(len(cells)) - starts[np.cumsum(is_first) - 1]
-    ahead = _steps_ahead(observations.horizon, order, times)
+    times, values, cell = step_codes(order)[0], outcomes.values, outcomes.of_row
+    starts = Clusters(outcomes.series).starts
+    age = np.arange(len(values)) - np.repeat(starts, np.diff(starts, append=len(values)))
+    ahead = _steps_ahead(horizon, order, times)
     known = age[cell] - ahead >= FEWEST_CHANGES
+    if horizon:
+        # Where the table skips times, it lacks the value that the forecaster knew.
+        at = _in_usual_steps(times, order.is_date)[outcomes.steps]
+        known &= at[cell] - at.take(cell - ahead, mode="clip") <= ahead * (1 + NEARLY_WHOLE)
     if np.count_nonzero(known) < max(FEWEST_ROWS, LEAST_SHARE * len(observed)):
         return None
 
@@ -123,6 +121,15 @@ def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats 
     losses = np.full(len(observed), np.nan)
     losses[known] = scores.wis(observed[known], forecast, levels)
     return losses
+
+
+def _in_usual_steps(times: Floats, are_dates: bool) -> Floats:
+    """Days of the week on which a daily table never has a row take no time."""
+    if are_dates and np.median(np.diff(times)) == DAY:
+        days = (times // DAY).astype("datetime64[D]")
+        weekdays = np.isin(np.arange(7), (days.astype(int) + 3) % 7)  # 1970 began on a Thursday.
+        return np.busday_count(days[0], days, weekmask=weekdays).astype(float)
+    return times / np.median(np.diff(times))
 
 
 def _mean_square_changes(values: Floats, starts: Ints, age: Ints) -> Floats:

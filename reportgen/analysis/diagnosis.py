@@ -10,6 +10,7 @@ from reportgen.analysis.change import latest_change
 from reportgen.analysis.checks import CHECKS
 from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.forward import CoverageBothWays, coverage_both_ways
 from reportgen.analysis.settling import rows_to_settle
 from reportgen.analysis.stats.dependence import step_codes
 from reportgen.caching import cached_property
@@ -28,6 +29,8 @@ class Diagnosis:
     all_evidence: Evidence
     change: float | None = None
     """The value of the order from which rows are judged, if there was a change."""
+    forward: CoverageBothWays | None = None
+    """For a fitted model with an order, whose folds let it learn from later rows."""
 
     @property
     def history(self) -> Predictions:
@@ -61,7 +64,12 @@ class Diagnosis:
             return worst(finding.status for finding in self.fired)
         decisive = (self.finding("bias"), self.finding("spread"))
         statuses = {finding.status for finding in decisive if finding.applies}
-        return "pass" if statuses == {"pass"} else "inconclusive"
+        return "pass" if statuses == {"pass"} and not self.is_worse_forward else "inconclusive"
+
+    @property
+    def is_worse_forward(self) -> bool:
+        """If so, these rows cannot prove that the next measurements will be held."""
+        return self.forward is not None and self.forward.is_worse_forward
 
     @property
     def verdict(self) -> Verdict:
@@ -95,7 +103,8 @@ class Diagnosis:
 
     @cached_property
     def rows_to_settle(self) -> int | None:
-        return rows_to_settle(self.evidence) if self.status == "inconclusive" else None
+        needs_rows = self.status == "inconclusive" and not self.is_worse_forward
+        return rows_to_settle(self.evidence) if needs_rows else None
 
     @cached_property
     def earlier(self) -> "Diagnosis | None":
@@ -108,15 +117,20 @@ class Diagnosis:
 
 
 def evaluate(
-    predictions: Predictions, thresholds: Thresholds | None = None, window: int | None = None
+    predictions: Predictions,
+    thresholds: Thresholds | None = None,
+    window: int | None = None,
+    forward: Predictions | None = None,
 ) -> Diagnosis:
-    """`window` keeps only that many of the latest steps of the order."""
+    """`window` keeps only that many of the latest steps of the order. `forward` are the same
+    model's predictions from earlier rows only."""
     order = predictions.observations.order
     if order and window and len(steps := step_codes(order)[0]) > window:
         predictions = predictions.take(order.values >= steps[-window])
     evidence = Evidence(predictions, thresholds or Thresholds())
+    both_ways = coverage_both_ways(predictions, forward) if forward else None
     if (change := latest_change(evidence)) is None:
-        return Diagnosis(evidence, evidence)
+        return Diagnosis(evidence, evidence, forward=both_ways)
     order, judged = predictions.observations.order, evidence.judged
     assert order and judged.observations.order and judged.dependence.steps
     start = float(
@@ -127,4 +141,4 @@ def evaluate(
         predictions=predictions.take(order.values >= start),
         past_inflation=change.inflation,
     )
-    return Diagnosis(since, evidence, start)
+    return Diagnosis(since, evidence, start, both_ways)

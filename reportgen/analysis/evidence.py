@@ -35,6 +35,8 @@ FEWEST_ROWS = 3
 # the size of the errors or of the width itself, is that mirror and no property of the model.
 FLAT_CENTRE = 0.25
 FLAT_WIDTH = 0.1
+# An inflation with fewer degrees of freedom can come out at half its size.
+LOOSELY_MEASURED = 30
 # This many rows show every local fault that is large enough to matter.
 MOST_ROWS_SCANNED = 100_000
 
@@ -112,12 +114,16 @@ class Evidence:
     @cached_property
     def inflation(self) -> Inflation:
         """Of the variance of Mean(z)."""
-        own = self.judged.dependence.inflation(self.errors.z)
-        return (
-            self.past_inflation
-            if self.past_inflation and self.past_inflation.dof > own.dof
-            else own
-        )
+        own, past = self.judged.dependence.inflation(self.errors.z), self.past_inflation
+        return past if past and past.dof > own.dof else own
+
+    @cached_property
+    def least_inflation(self) -> float:
+        """What overlapping forecasts show within each series. Shared shocks can only add to it."""
+        panel = Panel.of(self.judged.observations)
+        if panel and panel.dependence.overlap and self.inflation.dof < LOOSELY_MEASURED:
+            return panel.overlap_inflation(self.errors.z)
+        return 0.0
 
     @cached_property
     def variance_parts(self) -> list[VariancePart]:

@@ -22,6 +22,10 @@ class CoverageBothWays(NamedTuple):
     k_fold: float
     differs: bool
 
+    @property
+    def is_worse_forward(self) -> bool:
+        return self.differs and abs(self.forward - self.level) > abs(self.k_fold - self.level)
+
 
 def coverage_both_ways(k_fold: Predictions, forward: Predictions) -> CoverageBothWays | None:
     """On the rows that both predict, so that only the way of holding out differs."""

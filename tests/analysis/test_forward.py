@@ -2,6 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from reportgen.analysis import diagnosis
+from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import evaluate, wave
 
 LINES = {"kind": "quantile", "levels": [0.05, 0.5, 0.95]}
@@ -29,3 +31,14 @@ def test_a_real_campaign_that_moves_to_new_ground(real_data):
     coverage = evaluate(table, {"kind": "gp"}, **keys).forward_coverage
     assert coverage.differs
     assert coverage.k_fold - coverage.forward > 0.15
+
+
+def test_right_folds_earn_no_pass_if_the_model_holds_less_going_forward():
+    rng = np.random.default_rng(1)
+    observed, order = rng.normal(size=400), np.arange(400)
+    folds, forward = (
+        predictions_from_arrays(observed, mean=0, std=std, order=order) for std in (1, 0.6)
+    )
+    assert diagnosis.evaluate(folds, forward=folds).status == "pass"
+    doubted = diagnosis.evaluate(folds, forward=forward)
+    assert (doubted.status, doubted.rows_to_settle) == ("inconclusive", None)

@@ -113,3 +113,32 @@ def test_the_featureless_baseline_never_sees_its_own_row_or_group(draw, groups):
         losses.append(2 * np.maximum(levels * errors, (levels - 1) * errors).mean(axis=1))
     rows = Observations(observed, np.arange(40), groups=groups)
     assert featureless_losses(rows, levels) == pytest.approx(min(np.transpose(losses), key=sum))
+
+
+def last_value_skill(cutoffs_apart, times):
+    """Of forecasts that repeat the last value, three steps ahead, in 20 random walks."""
+    walks = np.random.default_rng(0).normal(size=(20, len(times))).cumsum(axis=1)
+    series, origin, lead = np.indices((20, 40, 3)).reshape(3, -1)
+    origin, lead = origin * cutoffs_apart, lead + 1
+    labels = {"series": series, "order": times[origin + lead], "horizon": lead}
+    return skill(
+        walks[series, origin + lead], mean=walks[series, origin], std=np.sqrt(lead), **labels
+    )
+
+
+def test_a_table_that_lacks_the_last_known_value_has_no_naive_baseline():
+    assert last_value_skill(14, np.arange(600)).against == "featureless"
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        np.busday_offset("2024-01-01", np.arange(130)),
+        np.arange("2010-01", "2021-01", dtype="datetime64[M]").astype("datetime64[D]"),
+    ],
+    ids=["working days", "months"],
+)
+def test_weekends_and_uneven_months_are_no_gaps(times):
+    measured = last_value_skill(3, times)
+    assert measured.against == "naive"
+    assert abs(measured.value) < 0.03

@@ -49,6 +49,7 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
     """The t interval, or for ranges the likelihood-ratio interval, widened for dependence."""
     errors, normal = evidence.errors, float(-ndtri(rate / 2))
     factor, dof = evidence.inflation
+    factor = max(factor, evidence.least_inflation * (normal / critical_t(dof, rate)) ** 2)
     if errors.is_exact:
         margin = critical_t(min(dof, len(errors) - 1), rate) * errors.std / np.sqrt(len(errors))
         ends = [(errors.mean, -margin), (errors.mean, margin)]

@@ -69,7 +69,7 @@ def _check(
     # Only now, since a strong drift itself makes the rows look few.
     if whole.independent_rows < FEWEST_IN_REGION:
         return CheckResult.skipped(name, "too-few-for-regions")
-    return replace(judged[0], status=status_without_fault(whole))
+    return replace(judged[0], status=status_without_fault(whole, not judged[0].regions))
 
 
 def _judge(

@@ -1,6 +1,7 @@
 """How much evidence rows hold when they share a group or a date, or follow one another in time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +37,41 @@ def step_codes(order: Feature) -> tuple[Floats, Ints]:
     return np.unique(values, return_inverse=True)
 
 
+class Outcomes(NamedTuple):
+    """Each series' value at each step. They run through one series after another, in time."""
+
+    values: Floats
+    series: Ints
+    steps: Ints
+    of_row: Ints
+
+
+def outcomes_of(observations: Observations) -> Outcomes | None:
+    """None without an order, or if the rows of one series and step differ in what was observed."""
+    observed, order, series = observations.observed, observations.order, observations.series
+    if order is None:
+        return None
+    times, step = step_codes(order)
+    cells, of_row = compact(step + (series.values.astype(np.int64) * len(times) if series else 0))
+    values = np.empty(len(cells))
+    values[of_row] = observed
+    if not np.array_equal(values[of_row], observed):
+        return None
+    return Outcomes(values, *np.divmod(cells, len(times)), of_row)
+
+
+def _forecasts_of_one_outcome(observations: Observations) -> int:
+    """The number of horizons. If they are not named, they show as outcomes that recur."""
+    if horizon := observations.horizon:
+        return len(np.unique(horizon.values[:: len(observations) // 50_021 + 1]))
+    outcomes = outcomes_of(observations)
+    if outcomes is None or len(outcomes.values) == len(observations):
+        return 1
+    once = np.unique(observations.rows, return_index=True)[1]  # Repeated folds are no horizons.
+    counts = np.bincount(outcomes.of_row[once])
+    return int(counts.max()) if np.median(counts) > 1 else 1
+
+
 @dataclass(frozen=True)
 class Dependence:
     rows: int
@@ -62,8 +98,9 @@ class Dependence:
             if series and len(distinct) < SHORT_SERIES:
                 labels, codes = compact(series.values.astype(np.intp))
                 short_series = Clusters(codes) if len(labels) >= MANY_SERIES else None
-        overlap = len(np.unique(horizon.values[:: rows // 50_021 + 1])) - 1 if horizon else 0
-        return Dependence(rows, groups, steps, short_series, bool(series or horizon), overlap)
+        overlap = _forecasts_of_one_outcome(observations) - 1
+        is_panel = bool(series or horizon or overlap)
+        return Dependence(rows, groups, steps, short_series, is_panel, overlap)
 
     @property
     def is_independent(self) -> bool:

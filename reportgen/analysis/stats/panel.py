@@ -53,6 +53,21 @@ class Panel:
         owners, step = np.divmod(distinct, count)
         return Cells(Clusters(of_row), Clusters(owners, series.count), step)
 
+    def overlap_inflation(self, values: Floats) -> float:
+        """Of the mean, from the steps over which forecasts overlap (Hansen and Hodrick 1980).
+
+        It is summed within each series, so that many series measure it well even in few steps.
+        """
+        centred, cells, overlap = values - values.mean(), self.cells, self.dependence.overlap
+        if cells is None or not centred.any():
+            return 1.0
+        sums = cells.of_row.sums(centred) if cells.of_row else centred
+        places, starts = np.arange(len(sums)), cells.series.starts
+        first = np.repeat(starts, np.diff(starts, append=len(sums)))
+        before = np.cumsum(sums) - sums
+        window = before - before[np.maximum(places - overlap, first)]
+        return float(sums @ (sums + 2 * window) / (centred @ centred))
+
 
 class Lags:
     """How some values follow each other from step to step within each series."""
