@@ -126,6 +126,8 @@ def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
         return False
     if _is_clear(trial, predicted):
         return severity(after.status) <= max(severity(fault.status), severity("warn"))
+    if main.check == "skill":  # Nudging a useless model just past the baseline cures nothing.
+        return False
     is_honest = cured and (main.check in UNSEEN_IN_COVERAGE or off_before - off_after >= NEARER)
     # Swapping one correction for another as good would only send the user round in circles.
     least = CLEAR_GAIN if predicted.case.config.recalibrate and not trial.remedy.refit else 0.0

@@ -38,6 +38,8 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
     )
     slips = causes.suspected_slips(diagnosis, sigma_key, is_explained)
     likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
+    if slips:  # Further faults most likely follow from it.
+        likely = likely[:1]
     own_note = RECALIBRATION_NOTES.get(model.recalibrate or "")
     if slips:
         next_step = slips[0]
@@ -126,9 +128,9 @@ def _text(trial: Trial, predicted: Predicted, diagnosis: Diagnosis) -> str:
     # The verdict on a recalibrated model says nothing of its raw spread.
     std_z = 0 if predicted.case.config.recalibrate else diagnosis.finding("spread").estimate or 0
     is_biased = diagnosis.finding("bias").fired or diagnosis.finding("local-bias").fired
-    step = correction_as_step(
-        trial.correction, trial.raw, Found(predicted.case.dataset.target, std_z, is_biased)
-    )
+    has_wild_rows = bool(diagnosis.finding("shape").outliers)
+    found = Found(predicted.case.dataset.target, std_z, is_biased, has_wild_rows)
+    step = correction_as_step(trial.correction, trial.raw, found)
     if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
         return f"In place of the present recalibration, {words.lowered(step)}"
     return step

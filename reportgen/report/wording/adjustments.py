@@ -16,6 +16,8 @@ from reportgen.rows.regions import Regions
 
 # Changes smaller than these are not worth a word: in the log of a width, and in widths.
 SLIGHT_FACTOR, SLIGHT_SHIFT = 0.15, 0.3
+# A place is named only if it differs from another by this many slight changes.
+CLEAR_DIFFERENCE = 1.5
 LONGEST_STEP = 140
 MOST_ROWS_DESCRIBED = 20_000
 THIRDS = ("low", "in the middle of its range", "high")
@@ -76,7 +78,7 @@ class Adjustment:
         if not (sizing and moving):
             return sizing or moving
         if (is_biased or is_mostly_shift) and len(sizing + moving) <= LONGEST_STEP:
-            return f"{sizing}; {moving}"
+            return f"{moving}; {sizing}" if is_mostly_shift else f"{sizing}; {moving}"
         return moving if is_mostly_shift else sizing
 
     def _pattern(self, amounts: Floats, aspect: Aspect) -> str:
@@ -99,7 +101,7 @@ class Adjustment:
             return ""
         step = f"{aspect.up if raised else aspect.down} {aspect.noun}"
         at = most if raised else least
-        if means[most] - means[least] < aspect.slight:
+        if means[most] - means[least] < CLEAR_DIFFERENCE * aspect.slight:
             if aspect is not SIZE:
                 return step
             return f"{step} to about {words.number(np.exp(amounts.mean()), 2)} times their width"

@@ -55,8 +55,10 @@ def suspected_slips(diagnosis: Diagnosis, sigma_key: str | None, is_explained: b
 
 def causes(diagnosis: Diagnosis, is_given: bool) -> list[str]:
     """For each finding that fired, most urgent first."""
-    # That wide error bars are safe is no comfort beside a worse fault.
-    told = [f for f in diagnosis.fired if f.verdict != "under-confident" or f is diagnosis.fired[0]]
+    # Beside a worse fault, a moderately wrong spread is its symptom and has no cause of its own.
+    told = diagnosis.fired[:1] + [
+        f for f in diagnosis.fired[1:] if f.check != "spread" or (f.estimate or 0) > NOISE_LEFT_OUT
+    ]
     found = [_cause(diagnosis, finding, is_given) for finding in told]
     if found and diagnosis.change is not None and (order := diagnosis.history.observations.order):
         since = value_in_words(order, diagnosis.change)

@@ -16,7 +16,7 @@ from reportgen.report.wording.places import subject_in_words
 from reportgen.rows.observations import Predictions
 
 # In the log of a factor.
-UNSEEN_FACTOR, LARGE_FACTOR = 0.02, 1.0
+UNSEEN_FACTOR, LARGE_FACTOR = 0.05, 1.0
 FEW_ROWS = 150
 # The part of an order that counts as lately.
 LATEST_SHARE = 0.2
@@ -30,6 +30,7 @@ class Found(NamedTuple):
     std_z: float
     """0 if unknown."""
     is_biased: bool
+    has_wild_rows: bool
 
 
 class Wording(NamedTuple):
@@ -72,8 +73,9 @@ def _adaptive_step(correction: Correction, raw: Predictions, found: Found) -> st
     adjustment = Adjustment.of(correction, raw, found.target)
     if not (changes := adjustment.in_words(found.is_biased)):
         return "Shape the error bars like past errors, with room for their rare large ones."
-    is_narrowed = found.std_z > 1 + SLIGHT_FACTOR and adjustment.narrows_most_rows
-    ending = "but keep room for the rare large misses" if is_narrowed else "as past errors show"
+    ending = "as past errors show"
+    if adjustment.narrows_most_rows and (found.has_wild_rows or found.std_z > 1 + SLIGHT_FACTOR):
+        ending = "but keep room for the rare large misses"
     return words.sentence(f"{changes}, {ending}")
 
 

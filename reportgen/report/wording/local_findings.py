@@ -23,7 +23,7 @@ def spread(result: CheckResult, evidence: Evidence) -> str:
         return _no_region(result, ideal=1)
     first, *others = result.regions
     parts = [f"{words.fixed(first.std_z)} times their stated size {place(first, evidence)}"]
-    parts += [f"{words.fixed(one.std_z)} times {place(one, evidence)}" for one in others]
+    parts += [f"{words.fixed(one.std_z)} times {place(one, evidence, first)}" for one in others]
     rest = "" if others else f", against {words.fixed(first.rest_std_z)} elsewhere"
     return f"Errors are {', and '.join(parts)}{rest}.{'' if result.fired else MAY_BE_CHANCE}"
 
@@ -33,7 +33,7 @@ def bias(result: CheckResult, evidence: Evidence) -> str:
         return _no_region(result, ideal=0)
     first, *others = result.regions
     parts = [f"{offset(first.mean_z)} the predictions {place(first, evidence)}"]
-    parts += [f"{offset(one.mean_z)} them {place(one, evidence)}" for one in others]
+    parts += [f"{offset(one.mean_z)} them {place(one, evidence, first)}" for one in others]
     rest = "" if others else f", against {offset(first.rest_mean_z)} elsewhere"
     return f"Measurements run {', and '.join(parts)}{rest}.{'' if result.fired else MAY_BE_CHANCE}"
 
@@ -52,10 +52,8 @@ def series(result: CheckResult, evidence: Evidence) -> str:
         return f"None of the {count:,} series differs from the rest by more than chance allows."
     worst = result.regions[0]
     lately = f" in the latest {worst.latest_steps} steps" if worst.latest_steps else ""
-    return (
-        f"{wrong:,} of {count:,} series {'is' if wrong == 1 else 'are'} wrong: {_fault(worst)}"
-        f"{lately} {place(worst, evidence)}."
-    )
+    fact = words.sentence(f"{_fault(worst)}{lately} {place(worst, evidence)}")
+    return f"{fact} That is the worst of {wrong:,} wrong series." if wrong > 1 else fact
 
 
 def horizon(result: CheckResult, evidence: Evidence) -> str:
@@ -73,7 +71,7 @@ def _fault(part: RegionEstimate) -> str:
 
 def wrong_regions(result: CheckResult, evidence: Evidence) -> str:
     parts = [
-        f"{FAULTS[region.fault]} {place(region, evidence, again=at > 0)}"
+        f"{FAULTS[region.fault]} {place(region, evidence, result.regions[0] if at else None)}"
         for at, region in enumerate(result.regions)
     ]
     return ", and ".join(parts)
@@ -102,8 +100,9 @@ def _count_series(result: CheckResult, evidence: Evidence) -> tuple[int, int]:
     return round((result.estimate or 0) * count), count
 
 
-def place(region: RegionEstimate, evidence: Evidence, again: bool = False) -> str:
-    return region_in_words(region.where, evidence.for_scans.features, again)
+def place(region: RegionEstimate, evidence: Evidence, after: RegionEstimate | None = None) -> str:
+    """`after` is a region that the sentence has just named."""
+    return region_in_words(region.where, evidence.for_scans.features, after.where if after else ())
 
 
 def offset(mean_z: float) -> str:

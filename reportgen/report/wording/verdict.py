@@ -63,7 +63,7 @@ FAR_TOO_LARGE = 10
 # So does a range of shares that is this long.
 ANY_SHARE = 0.7
 # Error bars that had to be widened more than this to be safe would be of no use.
-WIDEST_STOPGAP = 3
+WIDEST_STOPGAP = 2.5
 
 
 def judgement(diagnosis: Diagnosis, stand_in: str | None) -> Judgement:
@@ -204,7 +204,9 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
     size = f"at least {low}" if spread[1] > FAR_TOO_LARGE else f"{low} to {high}"
     if has_no_floor(diagnosis.finding("spread")) and spread[1] <= FAR_TOO_LARGE:
         size = f"at most {high}"
-    return f"Errors are probably {size} times their stated size, and predictions {offset}."
+    if not spread[0] < 1 < spread[1]:  # Or it would read as the proof that is lacking.
+        size = f"probably {size}"
+    return f"Errors are {size} times their stated size, and predictions {offset}."
 
 
 def _meanwhile(diagnosis: Diagnosis) -> str:
