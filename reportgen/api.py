@@ -1,6 +1,7 @@
 """The Python interface. Each call imports the numerical libraries only once it needs them."""
 
 from collections.abc import Collection, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -101,14 +102,14 @@ def assess(
     from reportgen.rows.dataset import Dataset
 
     predictions = predictions_from_arrays(**keywords)
-    columns: dict[str, Any] = {
-        key: key for key in ("mean", "std", "variance") if keywords[key] is not None
-    }
+    dataset_config, model_config = _configs_of_arrays(
+        tuple(key for key in ("mean", "std", "variance") if keywords[key] is not None)
+    )
     dataset = Dataset(
         name="data",
         target="value",
-        config=DatasetConfig.model_construct(path=None, targets=["value"]),
-        models={"forecast": PredictionsConfig.model_construct(None, kind="predictions", **columns)},
+        config=dataset_config,
+        models={"forecast": model_config},
         table_rows=len(predictions.keys),
         training=None,
         given={"forecast": predictions},
@@ -117,6 +118,16 @@ def assess(
     if model.error:
         raise model.error
     return shown_evaluation(model)
+
+
+@cache
+def _configs_of_arrays(given: tuple[str, ...]) -> tuple[DatasetConfig, PredictionsConfig]:
+    """As if the arrays were columns, named by their keywords."""
+    columns: dict[str, Any] = {key: key for key in given}
+    return (
+        DatasetConfig.model_construct(path=None, targets=["value"]),
+        PredictionsConfig.model_construct(None, kind="predictions", **columns),
+    )
 
 
 def _unchanged(stored: StoredRun, folder: OutputFolder) -> Report:

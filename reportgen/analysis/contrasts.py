@@ -284,10 +284,11 @@ class Contrasts:
         name = BY_PREDICTION if self.aspect == "offset" else WIDTH
         if name not in names:
             return None
-        # A sigma that hardly varies cannot run against the error by enough to matter.
-        low, high = np.quantile(self.scan.axes[names.index(name)].feature.values, [0.1, 0.9])
-        is_flat = name == WIDTH and high < self.evidence.thresholds.local_spread * low
-        return None if is_flat else names.index(name)
+        if name == WIDTH:  # One that hardly varies cannot run against the error by much.
+            low, high = np.quantile(self.scan.axes[names.index(name)].feature.values, [0.1, 0.9])
+            if high < self.evidence.thresholds.local_spread * low:
+                return None
+        return names.index(name)
 
     @cached_property
     def _axis_share(self) -> float:

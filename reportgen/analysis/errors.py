@@ -51,7 +51,7 @@ class Errors:
         """Whether the ranges are just the slots between levels, as they are without ties."""
         return self.placement.cases is not None and self.tied_share < FEW_TIES
 
-    @property
+    @cached_property
     def tied_share(self) -> float:
         """Of rows whose range holds one of the levels, and so is spread over both sides of it."""
         cuts, cases = ndtri(self.levels), self.cases

@@ -1,6 +1,7 @@
 """Quantile levels, and the intervals that pairs of them form."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from reportgen.config.values import LEVEL_DECIMALS
@@ -21,6 +22,7 @@ class LevelPair(NamedTuple):
         return tidy(self.upper - self.lower)
 
 
+@lru_cache(maxsize=1024)
 def tidy(level: float) -> float:
     return round(float(level), LEVEL_DECIMALS)
 
@@ -46,7 +48,11 @@ def central_pairs(levels: Iterable[float]) -> list[LevelPair]:
 
 def main_pair(levels: Iterable[float]) -> LevelPair | None:
     """The interval that stands for a forecast's width: central if possible, and near 90%."""
-    usable = inner(levels)
+    return _main_pair(tuple(inner(levels)))
+
+
+@lru_cache(maxsize=64)
+def _main_pair(usable: tuple[float, ...]) -> LevelPair | None:
     if len(usable) < 2:
         return None
     pairs = [*central_pairs(usable), LevelPair(usable[0], usable[-1])]

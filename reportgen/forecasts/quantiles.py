@@ -1,5 +1,6 @@
 """Quantiles at stated levels for each row. An interval is two quantiles."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -79,7 +80,7 @@ class QuantileForecast(Forecast):
         usable = inner(self.levels.tolist())
         if len(usable) < 2:
             return self.quantile(usable[0]) if usable else self.values.mean(axis=1)
-        above = int(np.clip(np.searchsorted(usable, level), 1, len(usable) - 1))
+        above = bisect_left(usable, level, 1, len(usable) - 1)
         lower, upper = usable[above - 1], usable[above]
         weight = (ndtri(level) - ndtri(lower)) / (ndtri(upper) - ndtri(lower))
         ends = self.quantile(lower), self.quantile(upper)

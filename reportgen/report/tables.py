@@ -16,7 +16,7 @@ from reportgen.arrays import Ints
 from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
-from reportgen.rows.observations import Feature, Predictions
+from reportgen.rows.observations import Feature, Predictions, once_per_table
 
 MOST_TABLE_ROWS = 9
 # A spreadsheet runs a cell that starts like this. A leading apostrophe makes it text.
@@ -147,6 +147,7 @@ def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
     return columns
 
 
+@once_per_table
 def _column(feature: Feature) -> pl.Series:
     if feature.categories is not None:
         return _spelt_once(pl.Series(feature.categories), feature.values.astype(int))

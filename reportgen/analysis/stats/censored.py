@@ -38,7 +38,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def within(cls, low: Floats, high: Floats) -> "Moments":
-        low, high = np.clip(low, -FAR, FAR), np.clip(high, -FAR, FAR)
+        low, high = low.clip(-FAR, FAR), high.clip(-FAR, FAR)
         is_point = high - low < NARROW
         # Mirrored to the lower tail, where the cdf keeps its digits.
         sign = np.where(low + high > 0, -1.0, 1.0)
