@@ -49,7 +49,8 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)
         else:
-            helps = _is_worth_offering(trial, predicted, len(trials))
+            is_offered = _is_clear(trial, predicted) and _has_enough_steps(trial)
+            helps = is_offered and not trial.diagnosis.fired
         if helps:
             helped.append(trial)
         elif diagnosis.fired:
@@ -102,14 +103,6 @@ def _is_clear(trial: Trial, predicted: Predicted) -> bool:
     return is_large and gain.share - (remedy.handicap if remedy.refit else 0) > errors * gain.error
 
 
-def _is_worth_offering(trial: Trial, predicted: Predicted, tried: int) -> bool:
-    """For a model without a fault. A slight promise is mostly luck, unless reportgen fitted it."""
-    is_slight = trial.gain.credit(tried) * trial.gain.share < CLEAR_GAIN
-    if (is_slight and not predicted.fitting) or not _is_clear(trial, predicted):
-        return False
-    return _has_enough_steps(trial) and not trial.diagnosis.fired
-
-
 def _has_enough_steps(trial: Trial) -> bool:
     order = trial.raw.observations.order
     is_learnt = trial.correction.method is not None
@@ -128,11 +121,11 @@ def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
         return severity(after.status) <= max(severity(fault.status), severity("warn"))
     if main.check == "skill":  # Nudging a useless model just past the baseline cures nothing.
         return False
-    is_honest = cured and (main.check in UNSEEN_IN_COVERAGE or off_before - off_after >= NEARER)
+    if cured and (main.check in UNSEEN_IN_COVERAGE or off_before - off_after >= NEARER):
+        return _burden(after) < _burden(fault)
     # Swapping one correction for another as good would only send the user round in circles.
     least = CLEAR_GAIN if predicted.case.config.recalibrate and not trial.remedy.refit else 0.0
-    is_enough = is_honest or gain.share > least + max(trial.remedy.handicap, 0)
-    return is_enough and _burden(after) <= _burden(fault) - is_honest
+    return gain.share > least + max(trial.remedy.handicap, 0) and _burden(after) <= _burden(fault)
 
 
 def _contradicts(trial: Trial, fault: Diagnosis) -> bool:

@@ -27,8 +27,8 @@ class Gain(NamedTuple):
         before, after = on_same_rows(before, after), on_same_rows(after, before)
         rows, levels = before.observations, scores.levels_of(before.forecast, after.forecast)
         old, new = (scores.wis(rows.observed, one.forecast, levels) for one in (before, after))
-        shares = (old - new) / _usual(rows, (old + new) / 2)
-        total = np.mean(old / _usual(rows, (old + new) / 2)) or 1.0
+        usual = _usual(rows, (old + new) / 2)
+        shares, total = (old - new) / usual, np.mean(old / usual) or 1.0
         error, dof = Dependence.of(rows).mean_error(shares) if len(rows) > 1 else (np.inf, 1)
         share_of_total = np.sum(old - new) / (old.sum() or 1.0)
         return cls(float(shares.mean() / total), error / total, float(share_of_total), dof)

@@ -10,7 +10,7 @@ from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import BY_PREDICTION, ModelBase
 from reportgen.corrections.noise import noise_to_add
-from reportgen.models.catalogue import changed, kind_of, refits_for
+from reportgen.models.catalogue import changed, kind_of, refits_for, uncorrected
 from reportgen.models.fitting import Fitting
 from reportgen.models.kinds.base import Refit
 from reportgen.results.base import Verdict
@@ -25,7 +25,7 @@ BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 MISSIZED: set[Verdict | None] = {"over-confident", "under-confident"}
 # On so many rows, the checks find every fault that is worth a correction.
 ROWS_TO_SEE_ALL = 10_000
-LOCAL_METHODS: dict[Check, str] = {"local-bias": "shift-scale", "local-spread": "scale"}
+LOCAL_CHECKS: tuple[Check, ...] = ("local-bias", "local-spread")
 # Pasted into a fitted model, `conformal` takes a quarter of the rows from its training, which the
 # trial does not. On laboratory tables of 120 rows, that cost random forests up to 85% of the score.
 ROWS_TO_SPARE_A_QUARTER = 400
@@ -97,10 +97,6 @@ def has_plain_faults(diagnosis: Diagnosis) -> bool:
     return bool(checks) and checks <= {"bias", "spread"}
 
 
-def uncorrected(config: FittedConfig) -> FittedConfig:
-    return changed(config, {"recalibrate": None, "recalibrate_by": None})
-
-
 def _handicap(refit: Refit) -> float:
     if "kind" in refit.changes:
         return NEW_MODEL
@@ -159,7 +155,7 @@ def _conformal(config: ModelBase, diagnosis: Diagnosis) -> Iterator[Remedy]:
     faults, evidence = {one.verdict for one in diagnosis.fired}, diagnosis.evidence
     if evidence.forecast.has_sigma or not faults & {"non-normal", *MISSIZED, *BIASED}:
         return
-    if not config.is_fitted:
+    if not isinstance(config, FittedConfig):
         yield Remedy("conformal", {"recalibrate": "conformal"}, FLEXIBLE)
     elif evidence.rows >= ROWS_TO_SPARE_A_QUARTER:
         yield Remedy("conformal", {"recalibrate": "conformal"}, NEW_MODEL)
@@ -168,10 +164,8 @@ def _conformal(config: ModelBase, diagnosis: Diagnosis) -> Iterator[Remedy]:
 def _local(diagnosis: Diagnosis) -> Iterator[Remedy]:
     rows = diagnosis.evidence.observations
     handicaps = {
-        (method, _fault_along(diagnosis, check)): FLEXIBLE
-        if method == "shift-scale"
-        else FLEXIBLE / 2
-        for check, method in LOCAL_METHODS.items()
+        ("shift-scale", _fault_along(diagnosis, "local-bias")): FLEXIBLE,
+        ("scale", _fault_along(diagnosis, "local-spread")): FLEXIBLE / 2,
     }
     labelled: dict[Check, Feature | None] = {"series": rows.series, "horizon": rows.horizon}
     for check, column in labelled.items():
@@ -192,7 +186,7 @@ def _for_points(diagnosis: Diagnosis) -> Iterator[Remedy]:
 def _main_feature(diagnosis: Diagnosis) -> str | None:
     """The feature that an adaptive correction would not follow closely enough by itself."""
     features = [feature.name for feature in diagnosis.evidence.observations.features]
-    names = (_fault_along(diagnosis, check) for check in LOCAL_METHODS)
+    names = (_fault_along(diagnosis, check) for check in LOCAL_CHECKS)
     return next((name for name in names if name in features), None)
 
 

@@ -86,11 +86,7 @@ def _description(results: Results) -> str:
                 paragraphs.append(f"Model {evaluation.model}: {verdict}. {evaluation.summary}")
     lines = (" ".join(words.printable(paragraph).split()) for paragraph in paragraphs)
     text = "\n\n".join(MARKUP.sub(r"\\\g<0>", line) for line in lines)
-    return _within(LONGEST_DESCRIPTION, text or results.status)
-
-
-def _within(length: int, text: str) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    return words.shortened(text or results.status, LONGEST_DESCRIPTION)
 
 
 def _graph(results: Results, summary_html: str, parts: list[Node]) -> list[Node]:
@@ -113,7 +109,7 @@ def _graph(results: Results, summary_html: str, parts: list[Node]) -> list[Node]
         "@id": f"./{ENTRY}",
         "@type": "Dataset",
         "genre": "experiment",
-        "name": _within(LONGEST_NAME, results.title),
+        "name": words.shortened(results.title, LONGEST_NAME),
         **credit,
         "dateCreated": created,
         "dateModified": created,

@@ -25,7 +25,7 @@ def describe_model(
     parts: list[Part] = [
         judgement(diagnosis, stand_in(predicted)),
         recommendation(predicted, diagnosis, advice),
-        model_details(predicted),
+        model_details(predicted, diagnosis),
         sigma,
         experiments(predicted, diagnosis, ranking, sigma.sigma_ranking),
     ]

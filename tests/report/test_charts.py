@@ -133,6 +133,23 @@ def test_the_first_page_counts_the_rows_and_uses_no_statistics():
     assert not re.search(r"\bz\b|sigma|quantile", first_page_chart(model).caption)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_shares_on_the_first_page_add_up(seed):
+    observed = np.random.default_rng(seed).normal(size=120)
+    chart = first_page_chart(judged(observed, mean=0, std=1))
+    below, inside, above = (float(text.texts[1][:-1]) for text in layers(chart, "text"))
+    assert inside == round(100 * np.mean(abs(observed) <= 1.645))
+    assert below + inside + above == pytest.approx(100, abs=0.5)
+
+
+def test_coverage_leads_where_a_shared_shift_hides_the_spread_from_single_quantiles():
+    rng, days = np.random.default_rng(0), np.repeat(np.arange(30), 40)
+    observed = 0.6 * bell(30)[days] + rng.normal(size=1200)
+    drawn = charts(observed, quantiles={0.1: -1.2816, 0.9: 1.2816}, groups=days)
+    assert next(iter(drawn)) == "coverage"
+    assert "outside" in drawn["coverage"].caption and "inside" in drawn["qq"].caption
+
+
 def test_the_parity_plot_for_a_paper_is_square_and_shows_all_rows():
     centre = np.linspace(0, 50, 5000)
     chart = chart_named(judged(centre + bell(5000), mean=centre, std=1), "parity")

@@ -133,6 +133,37 @@ def test_the_apply_command_works_when_pasted(tmp_path):
     assert width.to_numpy() == pytest.approx(2 * 2 * 1.645, rel=0.15)
 
 
+def test_each_box_to_copy_stands_once(tmp_path):
+    found = boxes(page_of(config_for(forecasts(400, stretch=2), GIVEN), tmp_path))
+    assert "    recalibrate: scale" in found
+    assert len(found) == len(set(found))
+
+
+def test_the_first_page_says_when_its_fix_leaves_another_fault(tmp_path):
+    table = forecasts(600).with_columns(y=bell(600, std=2), mean=np.linspace(0, 0.1, 600))
+    first = text_of(page_of(config_for(table, GIVEN), tmp_path).partition("In detail")[0])
+    assert "a fault remained (no better than a guess)" in first
+
+
+def test_a_pass_beside_a_near_miss_gives_its_figures_on_the_first_page(tmp_path):
+    z = np.concatenate([bell(100, std=std) for std in (0.9, 0.9, 1.19)])
+    table = pl.DataFrame({"x": np.arange(300.0), "y": z, "mean": 0.0, "std": 1.0})
+    page = page_of(config_for(table, GIVEN, features=["x"]), tmp_path)
+    first = text_of(page.partition("In detail")[0])
+    assert re.search(r"Yes\..* in doubt.*Errors are 1\.\d\d times their stated size where x", first)
+
+
+def test_the_first_page_says_that_error_bars_are_wrong_going_forward(tmp_path):
+    def too_sure_of_later_rows(inputs, _observed, new):
+        is_later = new["x"].min() > inputs["x"].max()
+        return {"mean": new["x"].to_numpy(), "std": np.full(len(new), 0.5 if is_later else 1)}
+
+    table = pl.DataFrame({"x": np.arange(300.0)}).with_columns(y=pl.col("x") + bell(300), day="x")
+    config = config_for(table, {"m": too_sure_of_later_rows}, order="day", features=["x"])
+    first = text_of(page_of(config, tmp_path).partition("In detail")[0])
+    assert re.search(r"wrong for later rows.*held [56]\d% .* against 90%.*method: forward", first)
+
+
 def test_a_sound_model_is_offered_nothing_to_paste(tmp_path):
     assert boxes(page_of(config_for(forecasts(200), GIVEN), tmp_path)) == []
     assert reportgen.Correction.load(tmp_path / "corrections" / "d--m.json").changes_nothing

@@ -12,7 +12,8 @@ from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
 from reportgen.report.wording import causes
 from reportgen.report.wording.corrections import Found, correction_as_step, correction_in_words
-from reportgen.report.wording.verdict import next_step_without_fault
+from reportgen.report.wording.forward import JUDGE_FORWARD
+from reportgen.report.wording.without_fault import next_step_without_fault
 from reportgen.results.actions import Action, Recommendation
 
 RECALIBRATION_NOTES = {
@@ -40,9 +41,13 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
     likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
     if slips:  # Further faults most likely follow from it.
         likely = likely[:1]
+    keys = causes.keys_to_state(diagnosis.all_evidence)
     own_note = RECALIBRATION_NOTES.get(model.recalibrate or "")
+    forward = [JUDGE_FORWARD] if diagnosis.is_worse_forward else []
     if slips:
         next_step = slips[0]
+    elif forward and not diagnosis.fired:
+        next_step = JUDGE_FORWARD
     elif diagnosis.fired and not helped:
         next_step = _step_without_fix(advice.rejected, rejected, likely[0])
     else:
@@ -51,9 +56,7 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
         next_step=next_step,
         actions=helped,
         rejected_actions=rejected,
-        advice=list(
-            dict.fromkeys([*slips, *causes.keys_to_state(diagnosis.all_evidence), *likely])
-        ),
+        advice=list(dict.fromkeys([*slips, *forward, *keys, *likely])),
         correction_summary="" if correction.changes_nothing else correction_in_words(correction),
         metrics=_scale_metrics(diagnosis, advice),
         notes=[*advice.notes, *filter(None, [own_note, _noise_note(predicted)])],

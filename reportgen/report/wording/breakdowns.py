@@ -66,7 +66,7 @@ def _message(table: BreakdownTable, worst: BreakdownEntry) -> str:
         sentences.append(
             f"One stands out by more than chance allows: {name}."
             if flagged == 1
-            else f"Of these, {flagged:,} stand out beyond chance, most of all {name}."
+            else f"{flagged:,} {PLURALS[table.by]} stand out beyond chance, most of all {name}."
         )
     elif table.by == "series":
         sentences.append("None stands out by more than chance allows.")

@@ -45,7 +45,7 @@ def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDatas
             for dropped in fitting.training.dropped
         ]
     chosen, choice = _choice(evaluations, comparison, alone=len(models) == 1)
-    sentences = _answer(chosen) if chosen else []
+    sentences = [chosen.headline, chosen.next_step, chosen.next_experiment] if chosen else []
     summary = DatasetSummary(
         name=dataset.name,
         target=dataset.target,
@@ -61,12 +61,6 @@ def describe_dataset(dataset: Dataset, models: list[JudgedModel]) -> JudgedDatas
         notes=notes,
     )
     return JudgedDataset(summary, models)
-
-
-def _answer(evaluation: Evaluation) -> list[str | None]:
-    forward = evaluation.forward_coverage
-    caution = forward.message if forward and forward.differs else None
-    return [evaluation.headline, caution, evaluation.next_step, evaluation.next_experiment]
 
 
 def _entrant(model: JudgedModel) -> Entrant | None:

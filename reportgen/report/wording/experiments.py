@@ -6,6 +6,7 @@ from reportgen.advice.candidates import Ranking
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.suspects import find_suspects
 from reportgen.models.predicting import Predicted
+from reportgen.report.wording.fits import fitted_kind
 from reportgen.results.base import Verdict
 from reportgen.results.experiments import Candidate, Experiments, LookAgain
 from reportgen.results.sigma_ranking import SigmaRanking
@@ -94,7 +95,8 @@ def _caption(ranking: Ranking, target: str) -> str:
 def _optimisation(
     predicted: Predicted, diagnosis: Diagnosis, ranking: Ranking | None, sigma: SigmaRanking | None
 ) -> str | None:
-    if not predicted.case.dataset.config.goal and predicted.case.config.kind != "gp":
+    kind = fitted_kind(predicted.case.config)
+    if not (predicted.case.dataset.config.goal or (kind and kind.is_surrogate)):
         return None
     if not diagnosis.evidence.forecast.scale.any():
         return "Without error bars, an optimiser cannot weigh exploring against exploiting."

@@ -1,44 +1,52 @@
 """What a model is, and what its further fits showed."""
 
+from typing import Any
+
 from reportgen import words
 from reportgen.analysis.curves import coefficients, line_crossings
-from reportgen.analysis.forward import coverage_both_ways
+from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.learning import SMALL_GAIN, LearningCurve, learning_curve
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.schema import ModelConfig
 from reportgen.models.catalogue import kind_of
 from reportgen.models.full_fit import QuantileCurves
+from reportgen.models.kinds.base import Kind
 from reportgen.models.predicting import Predicted
-from reportgen.results.fits import Curves, ForwardCoverage, Learning, ModelDetails
+from reportgen.report.wording.forward import forward_coverage
+from reportgen.results.fits import Curves, Learning, ModelDetails
 from reportgen.rows.regions import value_in_words
 
-GIVEN_NAMES = {"predictions": "Given predictions", "hub": "Forecast hub files"}
 UNUSED_NOISE = "This model learns the scatter from the data, and does not use the stated noise."
 FEW_ROWS = 3
 
 
-def model_details(predicted: Predicted) -> ModelDetails:
+def model_details(predicted: Predicted, diagnosis: Diagnosis) -> ModelDetails:
     config, notes = predicted.case.config, []
+    kind = fitted_kind(config)
     is_stated = predicted.predictions.observations.noise_variance is not None
-    if isinstance(config, FittedConfig) and is_stated and not kind_of(config).uses_stated_noise:
+    if kind and is_stated and not kind.uses_stated_noise:
         notes.append(UNUSED_NOISE)
     curves = predicted.full_fit.curves if predicted.full_fit else None
     return ModelDetails(
         description=describe(config),
         learning=_learning(predicted),
         curves=_curves(curves) if curves else None,
-        forward_coverage=_forward_coverage(predicted),
+        forward_coverage=forward_coverage(diagnosis),
         notes=notes,
     )
 
 
+def fitted_kind(config: ModelConfig) -> Kind[Any] | None:
+    return kind_of(config) if isinstance(config, FittedConfig) else None
+
+
 def describe(config: ModelConfig) -> str:
-    if isinstance(config, FittedConfig):
-        parts = [kind_of(config).description()]
-        if config.transform:
-            parts.append(f"{config.transform} target")
+    if kind := fitted_kind(config):
+        parts = [kind.description()]
+        if kind.config.transform:
+            parts.append(f"{kind.config.transform} target")
     else:
-        parts = [GIVEN_NAMES[config.kind]]
+        parts = ["Forecast hub files" if config.files() else "Given predictions"]
     if config.recalibrate:
         along = f" by {config.recalibrate_by}" if config.recalibrate_by else ""
         parts.append(f"recalibrated ({config.recalibrate}{along})")
@@ -90,25 +98,6 @@ def _whether_more_data_helps(curve: LearningCurve, judged_rows: int) -> str:
         reason = f"half of that comes from {words.count(curve.rows_behind_gain, 'row')}"
         reason += ", so it may be chance"
     return f"More data may help: {step} {effect}, but {reason}."
-
-
-def _forward_coverage(predicted: Predicted) -> ForwardCoverage | None:
-    order = predicted.predictions.observations.order
-    if predicted.forward is None or order is None:
-        return None
-    if (coverage := coverage_both_ways(predicted.predictions, predicted.forward)) is None:
-        return None
-    message = (
-        f"Predicted from earlier values of {order.name} only, {words.level(coverage.level)} "
-        f"intervals held {words.percent(coverage.forward)} of measurements, against "
-        f"{words.percent(coverage.k_fold)} in cross-validation."
-    )
-    if coverage.differs:
-        message += (
-            " The first is the better guide to the next measurements. To judge and correct the "
-            "model on it, set `validation: {method: forward}`."
-        )
-    return ForwardCoverage(**coverage._asdict(), message=message)
 
 
 def _curves(curves: QuantileCurves) -> Curves:

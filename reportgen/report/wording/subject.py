@@ -5,14 +5,8 @@ from typing import Any
 
 from reportgen import words
 from reportgen.models.predicting import Predicted
-from reportgen.report.wording.fits import describe
+from reportgen.report.wording.fits import describe, fitted_kind
 
-# The kinds of model that are reportgen's own, so that a verdict on one could be mistaken for a
-# verdict on the user's.
-STAND_INS = {
-    "gp": "a Gaussian process that reportgen fitted",
-    "quantile": "a quantile regression that reportgen fitted",
-}
 MOST_COLUMNS = 4
 
 ROLES: dict[str, Callable[[Any], str]] = {
@@ -35,7 +29,7 @@ def stand_in(predicted: Predicted) -> str | None:
     roles = _roles(predicted)
     if list(roles) == ["mean"] and config.recalibrate:
         return f"intervals that reportgen made around {roles['mean']}"
-    return STAND_INS.get(config.kind)
+    return kind.stand_in if (kind := fitted_kind(config)) else None
 
 
 def what_was_judged(predicted: Predicted) -> str:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from reportgen import words
-from reportgen.analysis.checks.result import ROWS_TO_PASS, CheckResult, Shape
-from reportgen.analysis.checks.spread import LARGE_SPREAD
+from reportgen.analysis.checks.result import CheckResult, Shape
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.skill import Skill
@@ -12,7 +11,6 @@ from reportgen.config.thresholds import Thresholds
 from reportgen.report.wording.breakdowns import breakdown_of, change_of
 from reportgen.report.wording.findings import (
     LARGEST_SEEN_OFFSET,
-    LOOKS_WIDE,
     MANY_TIES,
     MESSAGES,
     NOT_APPLICABLE,
@@ -21,6 +19,7 @@ from reportgen.report.wording.findings import (
     has_no_floor,
     pattern_of,
 )
+from reportgen.report.wording.forward import forward_coverage
 from reportgen.results.base import Interval, Verdict
 from reportgen.results.checks import Check, Judgement
 from reportgen.rows.regions import value_in_words
@@ -62,8 +61,6 @@ SUBJECT: dict[Check, str] = {
 FAR_TOO_LARGE = 10
 # So does a range of shares that is this long.
 ANY_SHARE = 0.7
-# Error bars that had to be widened more than this to be safe would be of no use.
-WIDEST_STOPGAP = 2.5
 
 
 def judgement(diagnosis: Diagnosis, stand_in: str | None) -> Judgement:
@@ -120,20 +117,7 @@ def pattern_in_words(result: CheckResult, evidence: Evidence, its: str = "its") 
     return f"{its} {SUBJECT[result.check]} {pattern_of(result, evidence)}"
 
 
-def next_step_without_fault(diagnosis: Diagnosis, has_option: bool) -> str:
-    """`has_option` says that an optional change follows, and takes the place of a stopgap."""
-    if diagnosis.verdict == "well-calibrated":
-        if (near := _near_miss(diagnosis)) is None:
-            return "Nothing needs changing."
-        suspicion = pattern_in_words(near, diagnosis.evidence, "the")
-        return f"Nothing needs changing yet. Watch whether {suspicion}."
-    if diagnosis.evidence.why_unjudged:
-        return "Check the data, or add rows."
-    stopgap = "" if has_option else _meanwhile(diagnosis)
-    return f"{_what_would_settle_it(diagnosis)} {stopgap}".strip()
-
-
-def _near_miss(diagnosis: Diagnosis) -> CheckResult | None:
+def near_miss(diagnosis: Diagnosis) -> CheckResult | None:
     """For a model without a fault, a local check that nearly found one."""
     return next((finding for finding in diagnosis.findings if finding.regions), None)
 
@@ -146,10 +130,12 @@ def _meaning(diagnosis: Diagnosis, its: str) -> str:
         return MEANING_OF_SHAPE[diagnosis.fired[0].shape].format(its=its)
     if verdict == "well-calibrated" and not evidence.errors.has_width:
         return f"{its} one quantile is in the right place"
-    if verdict == "well-calibrated" and _near_miss(diagnosis):
+    if verdict == "well-calibrated" and near_miss(diagnosis):
         return f"{its} error bars can be trusted overall, but one region is in doubt"
     if verdict == "inconclusive" and evidence.why_unjudged:
         return f"{its} error bars cannot be judged"
+    if verdict == "inconclusive" and diagnosis.is_worse_forward:
+        return f"cross-validation finds no fault, but {its} error bars are wrong for later rows"
     overall = diagnosis.finding("spread"), diagnosis.finding("bias")
     for result in overall if verdict == "inconclusive" else ():
         if look := pattern_of(result, evidence):
@@ -173,12 +159,14 @@ def _grounds(diagnosis: Diagnosis) -> list[str]:
     if diagnosis.verdict == "non-normal":  # A few wild rows also swell Std(z), which would mislead.
         told = [f for f in told if f.level_share or f.check not in ("shape", "spread")]
     sentences = [MESSAGES[result.check](result, evidence) for result in told]
+    if diagnosis.is_worse_forward and (forward := forward_coverage(diagnosis)):
+        return [*sentences, forward.message]
     if diagnosis.verdict == "inconclusive":
         sentences.append(_what_is_known(diagnosis))
     if main:
         held = f"Its {words.level(main.level)} intervals held {words.percent(main.held)}"
         sentences += [f"{held} of measurements{_true_share(main.interval)}.", *_ties(evidence)]
-    if diagnosis.verdict == "well-calibrated" and (near := _near_miss(diagnosis)):
+    if diagnosis.verdict == "well-calibrated" and (near := near_miss(diagnosis)):
         sentences.append(MESSAGES[near.check](near, evidence))
     return sentences
 
@@ -207,34 +195,6 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
     if not spread[0] < 1 < spread[1]:  # Or it would read as the proof that is lacking.
         size = f"probably {size}"
     return f"Errors are {size} times their stated size, and predictions {offset}."
-
-
-def _meanwhile(diagnosis: Diagnosis) -> str:
-    if (spread := diagnosis.finding("spread").not_ruled_out) is None:
-        return ""
-    if spread[1] > WIDEST_STOPGAP:
-        return "Until then, do not rely on the error bars."
-    factor, estimate = np.ceil(10 * spread[1]) / 10, diagnosis.finding("spread").estimate or 1
-    if factor <= 1 or (estimate < LOOKS_WIDE and factor < LARGE_SPREAD[1]):
-        return "The error bars are wide enough to use meanwhile."
-    return f"Meanwhile, error bars {factor:g} times as wide are safe."
-
-
-def _what_would_settle_it(diagnosis: Diagnosis) -> str:
-    evidence, more = diagnosis.evidence, diagnosis.rows_to_settle
-    if more is None:
-        return (
-            "More rows cannot settle it, because too many tie with a quantile: give the forecast "
-            "as a distribution, as samples or with more levels."
-        )
-    if (
-        evidence.independent_rows < min(0.8 * evidence.rows, 2 * ROWS_TO_PASS)
-        or evidence.inflation.dof < 10
-    ):
-        order = evidence.observations.order
-        new = f"spread over new values of {order.name}" if order else "from new groups"
-        return f"About {more:,} more rows, {new}, would settle it."
-    return f"About {more:,} more rows would settle it."
 
 
 def _rule_of_thumb(numbers: dict[str, float]) -> str | None:
