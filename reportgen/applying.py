@@ -14,7 +14,7 @@ from reportgen import words
 from reportgen.arrays import Floats, Mask
 from reportgen.config.datasets import Noise, Reading
 from reportgen.config.given import PredictionsConfig
-from reportgen.config.loading import PARQUET
+from reportgen.config.paths import PARQUET
 from reportgen.config.values import constant
 from reportgen.corrections import Correction, calibrated_columns
 from reportgen.corrections.effects import Effect, Inputs
@@ -117,7 +117,8 @@ def _inputs(table: Table, saved: Correction, noise: Noise | None) -> Inputs:
     if noise and (table.find(noise.column) or constant(noise.column) is not None):
         variance = non_negative(table.column_or_number(noise.column, "")) ** (2 if noise.std else 1)
     features = tuple(column for role, column in by_role if role == "feature")
-    return Inputs(features, dict(by_role).get("series"), dict(by_role).get("horizon"), variance)
+    roles = dict(by_role)
+    return Inputs(features, roles.get("series"), roles.get("horizon"), variance)
 
 
 def _feature(table: Table, effect: Effect) -> Feature:

@@ -31,12 +31,9 @@ def inspect_inputs(config_file: ConfigFile) -> tuple[list[str], list[str]]:
 
 def _with_place(error: Exception, case: Case, config_file: ConfigFile) -> str:
     """A fault of the data names its own place, and one of a fitted model needs the model's."""
-    is_the_models = case.fitting is not None and error is not case.fitting
-    return (
-        f"{config_file.place('models', case.name)}: {explain(error)}"
-        if is_the_models
-        else explain(error)
-    )
+    if case.fitting is None or error is case.fitting:
+        return explain(error)
+    return f"{config_file.place('models', case.name)}: {explain(error)}"
 
 
 def _details(dataset: Dataset) -> list[str]:

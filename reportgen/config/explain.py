@@ -36,6 +36,12 @@ def explain(error: ValidationError) -> Iterator[Problem]:
             yield keys, text
 
 
+def first_fault(error: ValidationError) -> tuple[str, str]:
+    """For keys that come from options or arguments: the first that is wrong, and why."""
+    keys, text = _explain(error.errors()[0])
+    return str(keys[0]), text
+
+
 def _explain(details: ErrorDetails) -> Problem:
     location, given, kind = details["loc"], details["input"], details["type"]
     keys = tuple(key for key in location if key != "[key]")
@@ -83,12 +89,9 @@ def _section_at(location: Keys) -> type[Section]:
     steps = iter(location)
     for key in steps:
         annotation = section.model_fields[key].annotation
-        if section is Config and key in ("datasets", "models"):
-            next(steps)
+        if key in ("datasets", "models", "per_target"):
+            next(steps)  # The entry's name.
             section = KINDS[str(next(steps))] if key == "models" else get_args(annotation)[1]
-        elif key == "per_target":
-            next(steps)
-            section = get_args(annotation)[1]
         else:
             section = (get_args(annotation) or [annotation])[0]
     return section

@@ -7,13 +7,7 @@ from pydantic import Field
 from reportgen.config.families import parameterisation, scipy_family
 from reportgen.config.model_base import ModelBase
 from reportgen.config.section import Faults, Section, repeated
-from reportgen.config.values import (
-    FilePath,
-    InnerLevel,
-    OneOrMore,
-    QuantileColumns,
-    constant,
-)
+from reportgen.config.values import FilePath, InnerLevel, OneOrMore, QuantileColumns, constant
 from reportgen.errors import InputError
 
 
@@ -104,12 +98,10 @@ class PredictionsConfig(GivenBase):
                 "a mean alone has no error bars. Add `std` or `variance`, or have them made with "
                 "`recalibrate: conformal`.",
             )
-        if self.interval and list(self.interval.columns()) not in (
-            ["lower", "upper"],
-            ["half_width"],
-        ):
+        ends = list(self.interval.columns()) if self.interval else None
+        if ends not in (None, ["lower", "upper"], ["half_width"]):
             yield "interval", "give `lower` and `upper`, or else `half_width`."
-        elif self.interval and self.interval.half_width and self.mean is None:
+        elif ends == ["half_width"] and self.mean is None:
             yield "interval", "`half_width` needs `mean`, the column of predicted values."
         if self.distribution is not None:
             yield from self._distribution_faults(self.distribution.get("family"))

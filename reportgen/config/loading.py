@@ -1,13 +1,11 @@
 """A file or mapping in, a checked config out."""
 
-import glob
 import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.document import Document, Keys
 from reportgen.config.explain import Problem, explain
+from reportgen.config.paths import PARQUET, WORKBOOKS, resolved, table_files, table_suffix
 from reportgen.config.rules import broken_rules
 from reportgen.config.schema import Config, ModelConfig, Validation
 from reportgen.config.thresholds import Thresholds
@@ -24,13 +23,6 @@ from reportgen.errors import InputError
 
 MOST_BYTES = 1_000_000
 MOST_FAULTS_SHOWN = 30
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON = (".json", ".jsonl", ".ndjson")
-PARQUET = (".parquet", ".pq")
-TABLES = (".csv", ".tsv", ".txt", *WORKBOOKS, *JSON, *PARQUET)
-_NOT_DATA = (".", "_", "~$")
-"""How the names of hidden files, Spark's markers and Office's locks begin."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +42,6 @@ class ConfigFile:
     def indent_of(self, model: str) -> int | None:
         """The column at which a model's keys stand. None unless they are a block of YAML."""
         return self.document.indents.get(("models", model))
-
-    def resolve(self, path: str) -> Path:
-        return resolved(self.folder, path)
 
 
 def load_config(source: str | Path | Mapping[str, Any]) -> ConfigFile:
@@ -77,51 +66,6 @@ def input_files(config_file: ConfigFile) -> list[Path]:
     sources += [path for model in config.models.values() for path in model.files()]
     found = (table_files(folder, source) or [resolved(folder, source)] for source in sources)
     return list(dict.fromkeys(file for files in found for file in files))
-
-
-def resolved(folder: Path, path: str) -> Path:
-    return folder / _portable(path)
-
-
-def root_of(path: Path) -> Path:
-    """The part of a pattern before its first * or ?. For any other path, all of it."""
-    return Path(*takewhile(lambda part: not {"*", "?"} & set(part), path.parts))
-
-
-def table_files(folder: Path, source: str) -> list[Path]:
-    """The files of a path, a folder or a pattern. Brackets in a name stand for themselves."""
-    path = resolved(folder, source)
-    if os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
-        return [path]
-    literal = str(_portable(source)).replace("[", "[[]")
-    found = [folder / name for name in glob.glob(literal, root_dir=folder, recursive=True)]  # noqa: PTH207
-    files = {file for file in found if file.is_file() and not file.name.startswith(_NOT_DATA)}
-    if files:
-        return sorted(files)
-    files = {file for inner in found for file in files_in(inner)}
-    tables = {file for file in files if table_suffix(file) in TABLES}
-    # Beside other tables, these are more likely to be notes and metadata.
-    sure = {file for file in tables if table_suffix(file) not in (".txt", ".json")}
-    return sorted(sure or tables or files)
-
-
-def table_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def files_in(folder: Path) -> Iterator[Path]:
-    """At any depth, but for hidden ones and those of a report."""
-    for parent, folders, names in os.walk(folder):
-        if ".reportgen" in folders:
-            folders.clear()
-            continue
-        folders[:] = [name for name in folders if not name.startswith(_NOT_DATA)]
-        yield from (Path(parent, name) for name in names if not name.startswith(_NOT_DATA))
-
-
-def _portable(path: str) -> Path:
-    """Backslashes are separators everywhere, so that a config from Windows travels."""
-    return Path(os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111 (Path's may raise)
 
 
 def _read(path: Path) -> bytes:

@@ -32,17 +32,11 @@ def broken_rules(
             faults = [*dataset.faults(), *_dataset_use(dataset, users, validation)]
             faults += _baseline_use(dataset.baseline, name, models)
             yield from ((("datasets", name, key), text) for key, text in faults)
-    titles = [
-        one.title(name, target)
-        for name, one in datasets.items()
-        if one
-        for target in set(one.targets)
-    ]
+    valid = {name: dataset for name, dataset in datasets.items() if dataset}
+    titles = [one.title(name, target) for name, one in valid.items() for target in set(one.targets)]
     for title in repeated(titles):
-        yield (
-            ("datasets", title),
-            "a target of another dataset is reported under this name. Rename one.",
-        )
+        text = "a target of another dataset is reported under this name. Rename one."
+        yield ("datasets", title), text
     for name, model in models.items():
         if model:
             faults = [*model.faults(), *_model_use(model, datasets)]
@@ -79,10 +73,8 @@ def _dataset_use(
 
 def _target_use(model: ModelConfig, dataset: str, targets: list[str]) -> Faults:
     if not model.is_fitted and model.target is None and len(targets) > 1:
-        yield (
-            "target",
-            f"say which target of {dataset} this forecasts, as in `target: {targets[0]}`.",
-        )
+        example = f"`target: {targets[0]}`"
+        yield "target", f"say which target of {dataset} this forecasts, as in {example}."
     elif model.target is not None and model.target not in targets:
         hint = suggestion(model.target, targets)
         yield "target", f"{model.target!r} is not a target of {dataset}. {hint}"
@@ -103,11 +95,8 @@ def _model_use(model: ModelConfig, datasets: Datasets) -> Faults:
         # Only the files can tell automatic features, or the series and horizons of a layout.
         if along is None or dataset.features is None or model.files():
             continue
-        choices = [
-            *dataset.features,
-            *filter(None, [dataset.series, dataset.horizon]),
-            BY_PREDICTION,
-        ]
+        roles = filter(None, [dataset.series, dataset.horizon])
+        choices = [*dataset.features, *roles, BY_PREDICTION]
         if not matches(along, choices):
             hint = suggestion(along, choices)
             yield "recalibrate_by", f"{along!r} is not among the `features` of {name}. {hint}"

@@ -10,10 +10,7 @@ from reportgen.config.fitted import FittedConfig
 from reportgen.config.given import HubConfig, PredictionsConfig
 from reportgen.config.section import Faults, Section
 from reportgen.config.thresholds import Thresholds
-from reportgen.config.values import (
-    FilePath,
-    Name,
-)
+from reportgen.config.values import FilePath, Name
 
 
 def _as_entry(model: Any) -> Any:

@@ -68,10 +68,17 @@ def _table_source(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
         return _usable_path(os.fspath(source))
     if is_frame(source):
-        return source
+        return _with_named_index(source)
     raise ValueError(
         "give the path of a file, a folder or a pattern with * or, from Python, a data frame."
     )
+
+
+def _with_named_index(frame: Any) -> Any:
+    """Forecasting tools keep the series and the date in a pandas index."""
+    names = getattr(getattr(frame, "index", None), "names", ())
+    levels = [name for name in names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
 
 
 def _known_encoding(name: str) -> str:
@@ -82,7 +89,7 @@ def _known_encoding(name: str) -> str:
     return name
 
 
-def checked_bounds(bounds: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+def _ordered(bounds: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
     low, high = bounds
     if low is not None and high is not None and not low < high:
         raise InputError(f"the lower bound comes first, and {low:g} is not below {high:g}.")
@@ -121,13 +128,10 @@ FilePath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_usable
 TableSource = Annotated[Any, AfterValidator(_table_source), WithJsonSchema({"type": "string"})]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 BoundsPair = Annotated[
-    tuple[float | None, float | None], BeforeValidator(_two_ends), AfterValidator(checked_bounds)
+    tuple[float | None, float | None], BeforeValidator(_two_ends), AfterValidator(_ordered)
 ]
 OneOrMore = Annotated[
     list[str],
     Field(min_length=1),
-    BeforeValidator(
-        _as_list,
-        json_schema_input_type=str | float | list[str | float],
-    ),
+    BeforeValidator(_as_list, json_schema_input_type=str | float | list[str | float]),
 ]

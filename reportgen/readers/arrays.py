@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from reportgen.arrays import Floats
 from reportgen.config.datasets import Reading, TargetKeys
-from reportgen.config.explain import explain
+from reportgen.config.explain import first_fault
 from reportgen.config.families import shape_names
 from reportgen.config.names import suggestion
 from reportgen.config.values import checked_level, is_frame
@@ -111,7 +111,7 @@ def _target_keys(bounds: Any, resolution: float | None) -> TargetKeys:
     try:
         return TargetKeys(bounds=ends, resolution=resolution or None)
     except ValidationError as error:
-        raise InputError(" ".join(f"{keys[0]}: {text}" for keys, text in explain(error))) from None
+        raise InputError(": ".join(first_fault(error))) from None
 
 
 def _parts(value: Any) -> list[Any]:

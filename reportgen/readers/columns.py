@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.readers.dates import DATE_LIKE, dotted_months, seconds
+from reportgen.readers.dates import DATE_LIKE, DAY, dotted_months, seconds
 from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNCALCULATED, UNIT, is_number, numbers
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature
@@ -80,14 +80,20 @@ def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     return Feature(column.name, codes.gather(positions).to_numpy(), categories)
 
 
+def label_names(column: Column) -> list[str]:
+    return list(labels(column.without_repeats()).categories or ())
+
+
 def plain_label(label: str) -> str:
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
 def refuse_lookalikes(column: Column, names: Iterable[str]) -> None:
     """THF and thf are one solvent, but CO and Co are two things. Only the user can tell."""
+    if column.is_listed_as_labels:
+        return
     seen: dict[str, str] = {}
-    for label in () if column.is_listed_as_labels else names:
+    for label in names:
         first = seen.setdefault(plain_label(label), label)
         # In SMILES, letter case tells an aromatic ring from a saturated one.
         if first != label and not all(map(_SMILES_WITH_RING.fullmatch, (first, label))):
@@ -117,16 +123,12 @@ def horizon_feature(column: Column) -> Feature:
     """Numbers of steps. A duration is in days, and a label such as h3 gives its number."""
     cells = column.cells
     if cells.dtype == pl.Duration:
-        return Feature(column.name, seconds(column) / 86400)
-    if cells.dtype == pl.String:
-        parts = cells.str.extract_groups(
-            r"(?i)^\s*[a-z_ ]*([-+]?\d+)\s*([a-z ]*?)s?$"
-        ).struct.unnest()
-        if (
-            parts["1"].null_count() == cells.null_count()
-            and parts["2"].drop_nulls().n_unique() == 1
-        ):
-            column = replace(column, cells=parts["1"])
+        return Feature(column.name, seconds(column) / DAY)
+    if column.is_text:
+        parts = cells.str.extract_groups(r"(?i)^\s*[a-z_ ]*([-+]?\d+)\s*([a-z ]*?)s?$")
+        steps, units = parts.struct.unnest()
+        if steps.null_count() == cells.null_count() and units.drop_nulls().n_unique() == 1:
+            column = column.with_cells(steps)
     return Feature(column.name, numbers(column, " A horizon is a number of steps."))
 
 
@@ -141,5 +143,5 @@ def order_feature(column: Column) -> Feature:
         return Feature(column.name, seconds(column), is_date=True)
     values = numbers(column, " An order is made of numbers or dates.")
     if (months := dotted_months(values)) is not None:
-        return Feature(column.name, seconds(replace(column, cells=months)), is_date=True)
+        return Feature(column.name, seconds(column.with_cells(months)), is_date=True)
     return Feature(column.name, values)

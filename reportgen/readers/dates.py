@@ -7,6 +7,8 @@ from reportgen.arrays import Floats
 from reportgen.readers.numbers import filled
 from reportgen.readers.table import Column
 
+DAY = 86400
+
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DOTTED_MONTH = r"^0[1-9]\.(19|20)\d\d$"
 """Without its leading zero, 1.2020 is a number like any other."""
@@ -60,9 +62,15 @@ def seconds(column: Column) -> Floats:
         return cells.dt.total_microseconds().to_numpy() / 1e6
     if cells.dtype == pl.Time:
         return cells.cast(pl.Int64).to_numpy() / 1e9
-    if cells.dtype.is_temporal():
+    if cells.dtype == pl.Date:
+        return cells.to_physical().to_numpy() * float(DAY)
+    if cells.dtype == pl.Datetime:
         return cells.dt.epoch("us").to_numpy() / 1e6
-    cells = cells.cast(pl.String)
+    return _written_seconds(column)
+
+
+def _written_seconds(column: Column) -> Floats:
+    cells = column.cells.cast(pl.String)
     distinct = cells.drop_nulls().unique()
     text = filled(distinct)
 
@@ -103,6 +111,11 @@ def seconds(column: Column) -> Floats:
     return cells.replace_strict(distinct, moments, default=None).cast(pl.Int64).to_numpy() / 1e6
 
 
+def datetimes(moments: Floats) -> pl.Series:
+    """From `seconds`, to the millisecond."""
+    return pl.Series(moments * 1e3, nan_to_null=True).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+
+
 def _span(moments: pl.Series) -> float:
     return float(np.ptp(moments.drop_nulls().to_numpy()))
 
@@ -112,7 +125,7 @@ def _may_lack_years(text: pl.Series, moments: pl.Series) -> bool:
     numbers = text.drop_nulls().str.extract(r"^[A-Za-z]+[-., ]+([0-9]{2})$").cast(pl.Int64)
     if numbers.has_nulls() or numbers.n_unique() < 2 or not numbers.is_between(1, 31).all():
         return False
-    months = _span(moments) / 1e6 / 86400 / 30.4
+    months = _span(moments) / 1e6 / DAY / 30.4
     return months > 12 * 19 or months > 4 * len(numbers)
 
 

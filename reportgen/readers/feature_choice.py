@@ -5,20 +5,20 @@ A feature is known before the experiment. Names propose, values decide, and a do
 
 import re
 import shlex
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config.names import folded
+from reportgen.config.section import repeated
 from reportgen.errors import InputError
 from reportgen.readers import headings
 from reportgen.readers.columns import MOST_CATEGORIES, kind_of, labels
 from reportgen.readers.feature_leaks import Sample
 from reportgen.readers.feature_values import some_rows
 from reportgen.readers.layouts import ALCHEMIST, layout_of
-from reportgen.readers.numbers import rough_numbers
+from reportgen.readers.numbers import is_whole
 from reportgen.readers.source import Source
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Features
@@ -42,29 +42,25 @@ def choose_features(
     source: Source, roles: dict[Column | None, str]
 ) -> tuple[Features, dict[str, str]]:
     """The features, and the reason for each other column."""
-    measured = ~np.isnan(source.observed)
-    chosen: list[Feature] = []
-    # Looking up a name that is used twice refuses it.
-    left_out, uses = {}, Counter(source.table.names)
-    if layout := layout_of(source.table):
-        kept_by_tool = map(source.table.find, layout.record_keeping)
-        roles = dict.fromkeys(kept_by_tool, "record keeping") | roles
-    for at, column in enumerate(source.table.columns):
+    table, measured = source.table, ~np.isnan(source.observed)
+    if layout := layout_of(table):
+        roles = dict.fromkeys(map(table.find, layout.record_keeping), "record keeping") | roles
+    chosen, left_out, twice = list[Feature](), dict[str, str](), repeated(table.names)
+    for at, column in enumerate(table.columns):
         if column is source.target:
             continue
         reason = roles.get(column) or _reason_from_name(column, source)
         if reason is None:
-            feature = source.feature(
-                column if uses[column.name] == 1 else source.table.column(column.name)
-            )
-            if headings.IDENTIFIER.search(column.name) and _is_whole(column):
+            if column.name in twice:
+                table.column(column.name)  # Refuses it.
+            feature = source.feature(column)
+            if headings.IDENTIFIER.search(column.name) and is_whole(column):
                 feature = labels(column)
-            declared = bool(source.table.variables)
-            reason = _reason_from_values(feature, feature.values[measured], declared)
-            if reason is None:
-                chosen.append(feature)
-                continue
-        left_out[column.name or f"column {at + 1}"] = reason
+            reason = _reason_from_values(feature, feature.values[measured], bool(table.variables))
+        if reason is None:
+            chosen.append(feature)
+        else:
+            left_out[column.name or f"column {at + 1}"] = reason
     # Alone, 1, 2, 3, ... is a sweep, and a column that the target follows exactly is its cause.
     if len(chosen) > 1 and not source.table.variables:
         left_out |= _reasons_from_target(chosen, source)
@@ -92,12 +88,7 @@ def is_identifier(column: Column) -> bool:
         return False
     distinct = column.without_repeats()
     fewest = rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5)
-    return len(distinct.cells) > fewest and _is_whole(distinct)
-
-
-def _is_whole(column: Column) -> bool:
-    """Text counts too, since an identifier such as 12b is no fault."""
-    return not np.any(rough_numbers(column) % 1 > 0)
+    return len(distinct.cells) > fewest and is_whole(distinct)
 
 
 def _reason_from_name(column: Column, source: Source) -> str | None:
@@ -143,11 +134,34 @@ def _reasons_from_target(features: list[Feature], source: Source) -> dict[str, s
     complete = ~np.isnan(source.observed)
     for feature in features:
         complete &= ~np.isnan(feature.values)
-    rows, target = some_rows(complete), source.target.name
-    if not len(rows):
+    if not len(rows := some_rows(complete)):
         return {}
     sample = Sample([feature.take(rows) for feature in features], source.observed[rows])
-    earlier = set(source.table.names[: source.table.names.index(target)])
+    target, header = source.target.name, source.table.names
+    earlier = set(header[: header.index(target)])
+    reasons, doubts = _judged_singly(features, sample, target, earlier)
+    sample = Sample([one for one in sample.features if one.name not in reasons], sample.observed)
+    names = [feature.name for feature in sample.features]
+    # Some tools, such as Ax, write the outcomes before the settings.
+    backwards = Sample(sample.features[::-1], sample.observed)
+    for feature in sample.other_outcomes(len(earlier & set(names))) or backwards.other_outcomes(0):
+        doubts[feature.name] = f"gives {target} away, as another outcome of the same run would"
+    for feature in sample.parts_of_target():
+        doubts[feature.name] = f"is among the columns from which {target} was computed"
+    if doubts:
+        name, doubt = next(iter(doubts.items()))
+        raise InputError(
+            f"{source.table.origin.name}, column {name!r} {doubt}. List the inputs that are known "
+            f"before the measurement, with {features_option([n for n in names if n not in doubts])}"
+            f" (`features` in a config). Add {listed(list(doubts))} only if known by then."
+        )
+    return reasons
+
+
+def _judged_singly(
+    features: list[Feature], sample: Sample, target: str, earlier: set[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Reasons to leave features out, and doubts. The `earlier` columns stand before the target."""
     has_settings_first = any(feature.name in earlier for feature in features)
     reasons, doubts = {}, {}
     for whole, feature in zip(features, sample.features, strict=True):
@@ -165,25 +179,9 @@ def _reasons_from_target(features: list[Feature], source: Source) -> dict[str, s
         if name not in reasons and sample.mirrors_target(feature):
             if not headings.SETTING.search(name):
                 reasons[name] = "mirrors the target exactly"
-            elif len(rows) >= 30:
+            elif len(sample.observed) >= 30:
                 doubts[name] = f"ranks the rows exactly as {target} does"
-    sample = Sample([one for one in sample.features if one.name not in reasons], sample.observed)
-    names = [feature.name for feature in sample.features]
-    # Some tools, such as Ax, write the outcomes before the settings.
-    backwards = Sample(sample.features[::-1], sample.observed)
-    before = len(earlier & set(names))
-    for feature in sample.other_outcomes(before) or backwards.other_outcomes(0):
-        doubts[feature.name] = f"gives {target} away, as another outcome of the same run would"
-    for feature in sample.parts_of_target():
-        doubts[feature.name] = f"is among the columns from which {target} was computed"
-    if doubts:
-        name, doubt = next(iter(doubts.items()))
-        raise InputError(
-            f"{source.table.origin.name}, column {name!r} {doubt}. List the inputs that are known "
-            f"before the measurement, with {features_option([n for n in names if n not in doubts])}"
-            f" (`features` in a config). Add {listed(list(doubts))} only if known by then."
-        )
-    return reasons
+    return reasons, doubts
 
 
 def _may_count_rows(feature: Feature) -> bool:

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from reportgen.config.datasets import Reading
-from reportgen.config.loading import JSON, PARQUET, TABLES, WORKBOOKS, table_suffix
 from reportgen.config.names import suggestion
+from reportgen.config.paths import JSON, PARQUET, TABLES, WORKBOOKS, table_suffix
 from reportgen.digests import read_with_sha256, sha256_of
 from reportgen.errors import InputError
 from reportgen.readers.delimited import read_delimited, read_top
@@ -32,7 +32,6 @@ _kept: dict[Path, tuple[Request, Table]] = {}
 
 
 def read_table(path: Path, request: Request) -> Table:
-    _check_exists(path)
     with _explained(path, request.reading):
         table = _kept_table(path, request)
         if table is None:
@@ -57,7 +56,6 @@ def _kept_table(path: Path, request: Request) -> Table | None:
 
 def column_names(path: Path, request: Request) -> list[str]:
     """As `read_table` gives them, without reading all of a format that may be large."""
-    _check_exists(path)
     with _explained(path, request.reading):
         if table_suffix(path) in WORKBOOKS + JSON:
             return _read(path, request).names
@@ -78,6 +76,10 @@ def check_bytes(name: str, size: int, most: int = MOST_BYTES) -> None:
 @contextmanager
 def _explained(path: Path, reading: Reading) -> Iterator[None]:
     try:
+        if path.is_dir():
+            raise InputError(f"{path.name} is a folder. Name one file in it.")
+        if not path.is_file():
+            raise InputError(not_found(path))
         yield
     except OSError as error:
         raise InputError(f"Cannot read {path.name}: {error.strerror or 'it is damaged'}.") from None
@@ -89,17 +91,12 @@ def _explained(path: Path, reading: Reading) -> Iterator[None]:
         ) from None
 
 
-def _check_exists(path: Path) -> None:
-    with _explained(path, Reading()):
-        if path.is_dir():
-            raise InputError(f"{path.name} is a folder. Name one file in it.")
-        if path.is_file():
-            return
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot find {path.name}: there is no folder {path.parent.name!r}.")
-        beside = sorted(file.name for file in path.parent.iterdir() if table_suffix(file) in TABLES)
-        hint = suggestion(path.name, beside) if beside else "Paths are relative to the config."
-        raise InputError(f"Cannot find {path.name}. {hint}")
+def not_found(path: Path) -> str:
+    if not path.parent.is_dir():
+        return f"Cannot find {path.name}: there is no folder {path.parent.name!r}."
+    beside = sorted(file.name for file in path.parent.glob("*") if table_suffix(file) in TABLES)
+    hint = suggestion(path.name, beside) if beside else "Paths are relative to the config."
+    return f"Cannot find {path.name}. {hint}"
 
 
 @contextmanager

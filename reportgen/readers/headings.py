@@ -2,6 +2,8 @@
 
 import re
 
+from reportgen.config.names import folded
+
 ROW_INDEX = re.compile(r"index|unnamed:?\d+|indexlevel\d+|rownames|\.\.\.1")
 """The folded names that pandas and R give to their row labels."""
 COUNTER = re.compile(
@@ -13,6 +15,8 @@ IDENTIFIER = re.compile(r"(?i:^(uu)?id$|[\s_.-]id$)|[a-z]I[dD]$")
 SETTING = re.compile(r"(?i)temp|time|year|dose|conc|press|^([abcdtxz]_?\d*|ph|age|days?|hours?)$")
 """Something that an experimenter sets."""
 QUANTITY = re.compile(rf"{SETTING.pattern}|[(\[/%°]")
+MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
+TARGET_DATES = ("target_end_date", "target_date")
 
 
 def word(pattern: str) -> re.Pattern[str]:
@@ -53,3 +57,15 @@ def is_other_measurement(name: str, target: str) -> bool:
     is_sibling = re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", target)
     is_other = are_outcomes(name, target) and not stem_of(target).search(name)
     return bool(is_sibling or is_other or _EARLIER.search(name))
+
+
+def is_origin(key: str) -> bool:
+    """Whether this column says when a forecast was made."""
+    made = r"(forecast|reference|origin|issue)(date|time|week)|^(origin|cutoff|asof)$"
+    return bool(re.search(made, folded(key)))
+
+
+def shares_truth(key: str) -> bool:
+    """Whether forecasts that differ only in this column are of the same observed value."""
+    ahead = r"horizon|ahead|^lead|^step|scenario|^round|^model|^(target|h)$"
+    return is_origin(key) or bool(re.search(ahead, folded(key)))

@@ -10,20 +10,12 @@ from reportgen.config.given import HubConfig
 from reportgen.config.names import folded
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
+from reportgen.readers import hub_files
 from reportgen.readers.assembly import Measured
 from reportgen.readers.column_models import ByLabel, model_labels
 from reportgen.readers.columns import MOST_CATEGORIES, feature, kind_of, labels
-from reportgen.readers.hub_files import (
-    ID,
-    MODEL_COLUMNS,
-    ROW,
-    TYPE,
-    VALUE,
-    forecast_rows,
-    is_origin,
-    team_files,
-    team_table,
-)
+from reportgen.readers.headings import MODEL_COLUMNS, is_origin
+from reportgen.readers.hub_files import ID, ROW, TYPE, VALUE
 from reportgen.readers.hub_truth import truth_positions, with_target_dates
 from reportgen.readers.joins import HORIZON_PREFIX, NoneLeftError, comparable
 from reportgen.readers.series import steps_ahead
@@ -39,8 +31,8 @@ def hub_models(source: Source, name: str, entry: HubConfig, log: Log) -> ByLabel
     """One for each team's folder, or for each label of `by`."""
     models: ByLabel = {}
     place = source.config_file.place("models", name, "by")
-    for team, paths in team_files(source, name, entry).items():
-        table = or_error(team_table, source, name, entry, paths, log)
+    for team, paths in hub_files.team_files(source, name, entry).items():
+        table = or_error(hub_files.team_table, source, name, entry, paths, log)
         if isinstance(table, InputError):
             models[team] = table
             continue
@@ -67,7 +59,7 @@ def _split(
 
 def _predictions(source: Source, name: str, entry: HubConfig, table: Table) -> Predictions:
     place, origin = source.config_file.place("models", name), table.origin
-    rows = forecast_rows(table, entry, source.target.name, place)
+    rows = hub_files.forecast_rows(table, entry, source.target.name, place)
     form = rows[TYPE][0]
     keys = sorted((key for key in rows.columns if key not in (TYPE, ID, VALUE, ROW)), key=folded)
     _check_one_model_and_target(rows, entry, place)

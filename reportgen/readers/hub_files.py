@@ -1,21 +1,20 @@
 """Finding each team's forecast files, and reading them into one long frame."""
 
-import re
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from reportgen.config.given import HubConfig
-from reportgen.config.loading import root_of, table_files
 from reportgen.config.names import folded
+from reportgen.config.paths import folders_between, resolved, root_of, table_files
 from reportgen.config.values import LEVEL_DECIMALS
 from reportgen.errors import InputError
 from reportgen.readers.collection import read_files
 from reportgen.readers.columns import label_text
-from reportgen.readers.headings import ROW_INDEX
-from reportgen.readers.joins import HORIZON_PREFIX as HORIZON_PREFIX
+from reportgen.readers.headings import MODEL_COLUMNS, ROW_INDEX
 from reportgen.readers.joins import NoneLeftError, key_text, rows_where
 from reportgen.readers.numbers import numbers
 from reportgen.readers.source import Log, Source
@@ -32,24 +31,29 @@ ONE_TYPE_LAYOUTS = {
 }
 """Those of scoringutils."""
 VALUE_NAMES = ("value", "predicted")
-TARGET_DATES = ("target_end_date", "target_date")
-MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
 TEAMS_FOLDERS = ("model-output", "data-processed")
 FORMS = ("quantile", "sample")
 """The output types that can be judged, the preferred one first."""
 
 
-def hub_columns(table: Table) -> list[Column] | None:
-    """The columns of output type, level or member, and value, if the table has a hub's layout."""
+class HubColumns(NamedTuple):
+    output_type: Column
+    """Without a name in a layout that has only one type."""
+    member: Column
+    """The level of a quantile, or the name of a sample."""
+    value: Column
+
+
+def hub_columns(table: Table) -> HubColumns | None:
     for layout in LAYOUTS:
-        found = [column for name in layout if (column := table.find(name))]
-        if len(found) == len(layout):
-            return found
+        output_type, member, value = map(table.find, layout)
+        if output_type and member and value:
+            return HubColumns(output_type, member, value)
     for form, names in ONE_TYPE_LAYOUTS.items():
         member, value = map(table.find, names)
         if member and value:
             types = pl.select(pl.when(label_text(member) != "NA").then(pl.lit(form)))
-            return [Column("", types.to_series(), table.origin), member, value]
+            return HubColumns(Column("", types.to_series(), table.origin), member, value)
     return None
 
 
@@ -59,24 +63,12 @@ def task_names(table: Table, target: str) -> list[str]:
     return [key for key in table.names if key not in own and not ROW_INDEX.fullmatch(folded(key))]
 
 
-def is_origin(key: str) -> bool:
-    """Whether this column says when a forecast was made."""
-    made = r"(forecast|reference|origin|issue)(date|time|week)|^(origin|cutoff|asof)$"
-    return bool(re.search(made, folded(key)))
-
-
-def shares_truth(key: str) -> bool:
-    """Whether forecasts that differ only in this column are of the same observed value."""
-    ahead = r"horizon|ahead|^lead|^step|scenario|^round|^model|^(target|h)$"
-    return is_origin(key) or bool(re.search(ahead, folded(key)))
-
-
 def team_files(source: Source, name: str, entry: HubConfig) -> dict[str | None, list[Path]]:
     """The files by team. Those of a single team, or of no known team, are under None."""
     config_file = source.config_file
     paths = table_files(config_file.folder, entry.path)
     # A whole hub has its truth and other tables beside the forecasts.
-    root = root_of(config_file.resolve(entry.path))
+    root = root_of(resolved(config_file.folder, entry.path))
     paths = [path for path in paths if path.is_relative_to(root / TEAMS_FOLDERS[0])] or paths
     if not paths:
         path = Path(entry.path)
@@ -94,7 +86,7 @@ def team_files(source: Source, name: str, entry: HubConfig) -> dict[str | None, 
 
 
 def _team(path: Path, root: Path, by_folder: bool) -> str | None:
-    for folder in (folder for folder in path.parents if root in folder.parents):
+    for folder in folders_between(root, path):
         key, is_pair, value = folder.name.partition("=")
         if is_pair and key in MODEL_COLUMNS:
             return value
@@ -107,7 +99,7 @@ def _team(path: Path, root: Path, by_folder: bool) -> str | None:
 def team_table(source: Source, name: str, entry: HubConfig, paths: list[Path], log: Log) -> Table:
     """The rows that `where` keeps."""
     place = partial(source.config_file.place, "models", name)
-    root = root_of(source.config_file.resolve(entry.path))
+    root = root_of(resolved(source.config_file.folder, entry.path))
     root = root.parent if root in paths else root
     reading = source.config.model_copy(update={"sheet": None})
     table = read_files(paths[0].parent.name, root, paths, Request(reading, VALUE_NAMES))
@@ -130,7 +122,7 @@ def forecast_rows(table: Table, entry: HubConfig, target: str, place: str) -> pl
     )
 
 
-def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
+def _long_frame(table: Table, entry: HubConfig, target: str) -> pl.DataFrame:
     found = hub_columns(table)
     if found is None:
         raise InputError(
@@ -142,14 +134,14 @@ def _long_frame(table: Table, model: HubConfig, target: str) -> pl.DataFrame:
     types = label_text(output_type).str.to_lowercase()
     # Other output types may hold text as their value.
     judged = types.is_in(FORMS).fill_null(False)
-    values = numbers(Column(value.name, value.cells.set(~judged, None), value.origin))
+    values = numbers(value.with_cells(value.cells.set(~judged, None)))
     quantiles = (types == "quantile").fill_null(False)
-    levels = numbers(Column(member.name, member.cells.set(~quantiles, None), member.origin))
+    levels = numbers(member.with_cells(member.cells.set(~quantiles, None)))
     if (outside := quantiles.to_numpy() & ~((levels >= 0) & (levels <= 1))).any():
         raise member.refusal(outside, "is not a level from 0 to 1. For 90%, write 0.9.")
     level_text = pl.Series(levels).round(LEVEL_DECIMALS).cast(pl.String)
     spelling = {key: key.lower().replace(" ", "_") for key in task_names(table, target)}
-    spelling |= {table.column(key).name: key for key in model.join}
+    spelling |= {table.column(key).name: key for key in entry.join}
     return pl.DataFrame(
         {
             **{spelt: key_text(table.column(key)) for key, spelt in spelling.items()},

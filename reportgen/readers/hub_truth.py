@@ -1,7 +1,6 @@
 """Matching each of a hub model's forecasts to its row of the truth."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,10 +8,11 @@ import polars as pl
 from reportgen.arrays import Ints, Mask
 from reportgen.config.given import HubConfig
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of, label_text, order_feature
-from reportgen.readers.hub_files import TARGET_DATES, is_origin, shares_truth
+from reportgen.readers.columns import kind_of, label_names, order_feature
+from reportgen.readers.dates import DAY, datetimes
+from reportgen.readers.headings import TARGET_DATES, is_origin, shares_truth
 from reportgen.readers.joins import HORIZON_PREFIX, holds, key_text, outcome_positions
-from reportgen.readers.series import DAY, usual_step
+from reportgen.readers.series import usual_step
 from reportgen.readers.source import Source
 from reportgen.readers.table import Column
 from reportgen.words import count, listed
@@ -23,20 +23,19 @@ _MEASURES = {"cum", "cumu", "rate", "prop", "perc", "peak", "chan", "log"}
 
 
 def with_target_dates(
-    tasks: pl.DataFrame, source: Source, model: HubConfig
+    tasks: pl.DataFrame, source: Source, entry: HubConfig
 ) -> tuple[pl.DataFrame, list[str]]:
     """If the join is on the date that a forecast was made, put the date it is for in its place."""
-    key = next(
-        (key for key, own in model.join.items() if is_origin(key) and not is_origin(own)), ""
-    )
-    truth = source.table.find(model.join[key]) if key else None
-    if truth is None or kind_of(truth) != "dates" or not set(TARGET_DATES).isdisjoint(model.join):
+    mismatched = (key for key, own in entry.join.items() if is_origin(key) and not is_origin(own))
+    key = next(mismatched, "")
+    truth = source.table.find(entry.join[key]) if key else None
+    if truth is None or kind_of(truth) != "dates" or not set(TARGET_DATES).isdisjoint(entry.join):
         return tasks, []
     if stated := next((name for name in TARGET_DATES if name in tasks and tasks[name].count()), ""):
         dated = tasks.with_columns(pl.col(stated).alias(key), pl.col(key).alias("origin"))
         return dated.drop(stated), [f"The forecasts were joined on {stated}, not on {key}."]
     steps = tasks.get_column("horizon", default=pl.Series([0])).cast(pl.Int64, strict=False)
-    if "horizon" in model.join or not steps.fill_null(0).abs().sum():
+    if "horizon" in entry.join or not steps.fill_null(0).abs().sum():
         return tasks, []
     weekly = "target" in tasks and tasks["target"].str.contains(r"(?i)\bwk\b|week").all()
     days = 7 if weekly else round((usual_step(order_feature(truth), None) or 0) / DAY)
@@ -47,27 +46,21 @@ def with_target_dates(
         )
     amount, unit = (round(days / 30.4), "mo") if days > 28 and days % 7 else (days, "d")
     made = Column(key, tasks[key], source.table.origin)
-    moments = (
-        pl.Series(order_feature(made).values * 1e3)
-        .cast(pl.Int64, strict=False)
-        .cast(pl.Datetime("ms"))
-    )
-    dates = key_text(
-        replace(made, cells=moments.dt.offset_by((steps * amount).cast(pl.String) + unit))
-    )
+    offsets = (steps * amount).cast(pl.String) + unit
+    dates = key_text(made.with_cells(datetimes(order_feature(made).values).dt.offset_by(offsets)))
     step = count(amount, "month" if unit == "mo" else "day")
     note = f"Each forecast was taken to be for {key} + horizon × {step}."
     return tasks.with_columns(dates.alias(key)), [note]
 
 
 def truth_positions(
-    source: Source, name: str, model: HubConfig, tasks: pl.DataFrame, output_type: str
+    source: Source, name: str, entry: HubConfig, tasks: pl.DataFrame, output_type: str
 ) -> tuple[Ints, list[str]]:
     """For each task, the position of its row in the truth or else -1; and notes."""
-    place, on = source.config_file.place("models", name, "join"), list(model.join)
-    keys = [source.other_than_target(named, place) for named in model.join.values()]
+    place, on = source.config_file.place("models", name, "join"), list(entry.join)
+    keys = [source.other_than_target(named, place) for named in entry.join.values()]
     _check_join_is_complete(source, tasks, on, place)
-    wanted = _wanted_rows(source, name, model, tasks, output_type)
+    wanted = _wanted_rows(source, name, entry, tasks, output_type)
     values = [source.observed]
     return outcome_positions(tasks.select(on), source.table, keys, values, place, wanted)
 
@@ -95,11 +88,11 @@ def _check_join_is_complete(source: Source, tasks: pl.DataFrame, on: list[str], 
 
 
 def _wanted_rows(
-    source: Source, name: str, model: HubConfig, tasks: pl.DataFrame, output_type: str
+    source: Source, name: str, entry: HubConfig, tasks: pl.DataFrame, output_type: str
 ) -> Mask:
     """The truth may hold several targets, places and output types too."""
-    chosen = {**model.where, "output_type": [output_type]}
-    if "target" in tasks.columns and "target" not in model.join and tasks["target"][0]:
+    chosen = {**entry.where, "output_type": [output_type]}
+    if "target" in tasks.columns and "target" not in entry.join and tasks["target"][0]:
         chosen.setdefault("target", [re.sub(HORIZON_PREFIX, "", tasks["target"][0])])
     wanted = np.ones(len(source.table), dtype=bool)
     for key, values in chosen.items():
@@ -108,7 +101,7 @@ def _wanted_rows(
             continue
         same, is_target = holds(column, values), key.lower() == "target"
         if not same.any() and (is_target or not (key == "output_type" or shares_truth(key))):
-            found = label_text(column).drop_nulls().unique().sort().to_list()
+            found = label_names(column)
             alike = [one for one in found if is_target and _same_target(values[0], one)]
             if found and len(alike) != 1:
                 raise InputError(

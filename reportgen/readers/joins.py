@@ -17,7 +17,7 @@ from reportgen.readers.columns import (
     plain_label,
     refuse_lookalikes,
 )
-from reportgen.readers.dates import seconds
+from reportgen.readers.dates import datetimes, seconds
 from reportgen.readers.table import Column, Table
 from reportgen.words import listed
 
@@ -26,7 +26,7 @@ HORIZON_PREFIX = r"^(-?\d+) (?:wk|day)s? ahead "
 VERSION = "as_of"
 """The column that dates each version of an outcome that has been revised."""
 
-_POSITION = " position"
+_POSITION, _DATE = " position", " date"
 # Every team of a hub is joined to the same columns.
 _KEY_TEXTS: WeakKeyDictionary[Column, pl.Series] = WeakKeyDictionary()
 
@@ -43,8 +43,7 @@ def _key_text(column: Column) -> pl.Series:
     compact = text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").fill_null(False)
     if not compact.all() and kind_of(column) != "dates":
         return label_text(column)
-    moments = seconds(replace(column, cells=label_text(column)) if compact.all() else column)
-    stamps = pl.Series(moments * 1e3).fill_nan(None).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    stamps = datetimes(seconds(column.with_cells(label_text(column)) if compact.all() else column))
     distinct = stamps.unique()
     text = distinct.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
     return stamps.replace_strict(distinct, text, return_dtype=pl.String)
@@ -64,11 +63,14 @@ def _unpadded(text: pl.Series) -> pl.Series:
 def _in_one_spelling(first: pl.Series, second: pl.Series) -> list[pl.Series]:
     """a1 and A1 are two keys if either table has both, and 01 and 1 if each has."""
     keys = [first, second]
-    for respell, is_safe in ((_unpadded, any), (lambda text: text.str.to_lowercase(), all)):
-        loose = list(map(respell, keys))
-        if is_safe(new.n_unique() == old.n_unique() for new, old in zip(loose, keys, strict=True)):
-            keys = loose
-    return keys
+    unpadded = [_unpadded(text) for text in keys]
+    keys = unpadded if any(map(_keeps_apart, keys, unpadded)) else keys
+    lower = [text.str.to_lowercase() for text in keys]
+    return lower if all(map(_keeps_apart, keys, lower)) else keys
+
+
+def _keeps_apart(text: pl.Series, respelt: pl.Series) -> bool:
+    return text.n_unique() == respelt.n_unique()
 
 
 def holds(column: Column, values: Sequence[str]) -> pl.Series:
@@ -134,11 +136,7 @@ def outcome_positions(
         raise InputError(f"{place}: nothing matches a row of {name} on {listed(on)}. {first}")
     known, notes = known.filter(pl.any_horizontal(pl.col(*measured).is_not_null())), []
     if (version := outcomes.find(VERSION)) and version not in keys:
-        at = known[_POSITION].to_numpy()
-        versions = replace(version, cells=version.cells.gather(at), origin=version.origin.take(at))
-        dates = pl.Series(" version", order_feature(versions).values).fill_nan(-np.inf)
-        known = known.with_columns(dates)
-        latest = known.filter(pl.col(" version") == pl.col(" version").max().over(on))
+        latest = _latest(known, on, version)
         if latest.height < known.height:
             notes.append(f"{name} has several versions. The latest by {version.name} was used.")
         known = latest
@@ -152,3 +150,11 @@ def outcome_positions(
         )
     joined = asked.join(known.select(*on, _POSITION), on=on, how="left", maintain_order="left")
     return joined[_POSITION].cast(pl.Int64).fill_null(-1).to_numpy(), notes
+
+
+def _latest(known: pl.DataFrame, on: list[str], version: Column) -> pl.DataFrame:
+    at = known[_POSITION].to_numpy()
+    versions = replace(version, cells=version.cells.gather(at), origin=version.origin.take(at))
+    dates = pl.lit(pl.Series(order_feature(versions).values).fill_nan(-np.inf))
+    dated = known.with_columns(dates.alias(_DATE))
+    return dated.filter(pl.col(_DATE) == pl.col(_DATE).max().over(on))

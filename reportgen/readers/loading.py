@@ -22,6 +22,8 @@ from reportgen.readers.training import load_training
 from reportgen.rows.dataset import Dataset, Training
 from reportgen.rows.observations import Predictions
 
+Given = dict[str, Predictions | InputError]
+
 
 def load_datasets(config_file: ConfigFile) -> list[Dataset]:
     """One for each dataset and target. One that cannot be read holds the error for its models."""
@@ -29,27 +31,25 @@ def load_datasets(config_file: ConfigFile) -> list[Dataset]:
     for name, config in config_file.config.datasets.items():
         table = or_error(_table, name, config_file)
         for target in config.targets:
-            if not (entries := _entries(name, target, config_file)):
+            if not _entries(name, target, config_file):
                 continue
-            loaded = (
-                or_error(_dataset, name, target, config_file, table)
-                if isinstance(table, Table)
-                else table
+            if isinstance(table, Table):
+                loaded = or_error(_dataset, name, target, config_file, table)
+            else:
+                loaded = table
+            datasets.append(
+                loaded
+                if isinstance(loaded, Dataset)
+                else _unread(name, target, config_file, loaded)
             )
-            if isinstance(loaded, InputError):
-                title, own = config.title(name, target), config.for_target(target)
-                loaded = Dataset(
-                    title,
-                    target,
-                    own,
-                    entries,
-                    0,
-                    loaded,
-                    dict.fromkeys(entries, loaded),
-                    entry=name,
-                )
-            datasets.append(loaded)
     return datasets
+
+
+def _unread(name: str, target: str, config_file: ConfigFile, error: InputError) -> Dataset:
+    whole, entries = config_file.config.datasets[name], _entries(name, target, config_file)
+    title, config = whole.title(name, target), whole.for_target(target)
+    given: Given = dict.fromkeys(entries, error)
+    return Dataset(title, target, config, entries, 0, error, given, entry=name)
 
 
 def _table(name: str, config_file: ConfigFile) -> Table:
@@ -60,11 +60,8 @@ def _table(name: str, config_file: ConfigFile) -> Table:
 
 
 def _entries(name: str, target: str, config_file: ConfigFile) -> dict[str, ModelConfig]:
-    return {
-        key: entry
-        for key, entry in config_file.config.models_on(name).items()
-        if entry.target in (None, target)
-    }
+    models = config_file.config.models_on(name)
+    return {key: entry for key, entry in models.items() if entry.target in (None, target)}
 
 
 def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> Dataset:
@@ -77,18 +74,13 @@ def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> D
         table = held_out
     source = Source(name, config_file, whole.for_target(target), table)
     source.check()
-    log = Log()
-    log.add(held_out)
-    log.notes += source.noise_notes()
-    columns = ColumnModels(
-        source if held_out is table else replace(source, table=held_out), of_columns
-    )
-    loaded: dict[str, ByLabel] = {}
+    log = Log(list(table.files), [*held_out.notes, *source.noise_notes()])
+    judged = source if held_out is table else replace(source, table=held_out)
+    columns = ColumnModels(judged, of_columns)
+    loaded = {key: _by_label(or_error(columns.load, key)) for key in of_columns}
     for key, entry in entries.items():
         if isinstance(entry, HubConfig):
             loaded[key] = _by_label(or_error(hub_models, source, key, entry, log))
-        elif key in columns.entries:
-            loaded[key] = _by_label(or_error(columns.load, key))
     training = or_error(_training, source, of_columns, log) if len(loaded) < len(entries) else None
     origins = _named({key: list(loaded.get(key, [None])) for key in entries})
     given = {
@@ -96,13 +88,11 @@ def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> D
         for model, (key, label) in origins.items()
         if key in loaded
     }
-    unit = source.target.unit
+    unit, baseline = source.target.unit, _baseline(source, list(origins), given)
     return Dataset(
         name=whole.title(name, target),
         target=f"{source.target.name} ({unit})" if unit else source.target.name,
-        config=source.config.model_copy(
-            update={"baseline": _baseline(source, list(origins), given)}
-        ),
+        config=source.config.model_copy(update={"baseline": baseline}),
         models={model: entries[key] for model, (key, _) in origins.items()},
         table_rows=len(table),
         training=training,
@@ -149,13 +139,13 @@ def _window_needs_order(source: Source) -> InputError:
     return InputError(f"{source.place('window')}: this counts steps of `order`. Name that column.")
 
 
-def _baseline(
-    source: Source, models: list[str], given: dict[str, Predictions | InputError]
-) -> str | None:
+def _baseline(source: Source, models: list[str], given: Given) -> str | None:
     """As the model's name is spelt. None if the baseline is a model of another target."""
     stated = source.config.baseline
-    if stated is None or (found := matches(stated, models)):
-        return stated and found[0]
+    if stated is None:
+        return None
+    if found := matches(stated, models):
+        return found[0]
     if stated == NAIVE:
         return stated
     # A model that could not be read has its own message, and may hide the baseline's label.

@@ -45,7 +45,7 @@ def _emptied(column: Column, codes: list[str]) -> Column:
         coded = cells.cast(pl.Float64).is_in([*numbers, *np.array(numbers, np.float32).tolist()])
     else:
         return column
-    return replace(column, cells=cells.set(coded.fill_null(False), None))
+    return column.with_cells(cells.set(coded.fill_null(False), None))
 
 
 def refuse_codes(
@@ -55,12 +55,8 @@ def refuse_codes(
     ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if not np.isfinite(ends).all():
         return
-    for end in set(ends) - {0, *_numbers_in(column.origin.reading.not_missing)}:
-        if (
-            end not in real
-            and (repeats_too or _looks_like_code(end))
-            and _is_code(end, values, ends)
-        ):
+    for end in set(ends) - {0, *real, *_numbers_in(column.origin.reading.not_missing)}:
+        if (repeats_too or _looks_like_code(end)) and _is_code(end, values, ends):
             raise column.refusal(
                 values == end,
                 "lies far outside the other values, like a code for a missing one. If it is one, "
@@ -92,6 +88,8 @@ def _is_code(end: float, values: Floats, ends: tuple[float, float]) -> bool:
         return False
     if end in (-1, -9) and low >= 0:
         return bool(low - end > 1 or np.any(some % 1))
+    if gap <= _REPEAT_GAP:
+        return False
     # Several horizons or models repeat every outcome, and the highest as well.
-    usual = len(rest) / pl.Series(rest).n_unique() if gap > _REPEAT_GAP else np.inf
-    return bool(times > 2 * usual or (gap > _REPEAT_GAP and end == float(f"{end:.1g}")))
+    usual = len(rest) / pl.Series(rest).n_unique()
+    return bool(times > 2 * usual or end == float(f"{end:.1g}"))

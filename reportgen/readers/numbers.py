@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -96,16 +95,18 @@ def measurements(column: Column) -> tuple[Floats, Ints | None]:
     if cells.dtype != pl.String or not cells.str.contains_any(list("<>≤≥dD")).any():
         return numbers(column), None
     if (unclear := cells.str.contains(NOT_DETECTED).fill_null(False)).any():
-        words = cells.filter(unclear).str.strip_chars().unique(maintain_order=True).to_list()
+        words = _distinct_words(cells.filter(unclear))
         raise column.refusal(
             unclear,
             "may mean not detected, or not determined. For the first, write the limit, such as "
-            f"<0.1, or else 0. For the second, {missing_hint(words)}.",
+            f"<0.1, or else 0. For the second, {_missing_hint(words)}.",
         )
     is_limit = cells.str.contains(_LIMIT + r"[-+−]?[.,]?\d").fill_null(False)
-    below = cells.str.contains("[<≤]").fill_null(False).to_numpy()
-    values = numbers(replace(column, cells=cells.str.replace(_LIMIT, "").zip_with(is_limit, cells)))
-    return values, np.where(below, -1, 1) * is_limit.to_numpy() if is_limit.any() else None
+    values = numbers(column.with_cells(cells.str.replace(_LIMIT, "").zip_with(is_limit, cells)))
+    if not is_limit.any():
+        return values, None
+    is_below = cells.str.contains("[<≤]").fill_null(False)
+    return values, np.select([is_below.to_numpy(), is_limit.to_numpy()], [-1, 1], 0)
 
 
 def rough_numbers(column: Column) -> Floats:
@@ -117,6 +118,11 @@ def rough_numbers(column: Column) -> Floats:
     values = cells.cast(pl.Float64, strict=False).to_numpy()
     too_large = (values > LARGEST) | (values < -LARGEST)
     return np.where(too_large, np.nan, values) if too_large.any() else values
+
+
+def is_whole(column: Column) -> bool:
+    """Text counts too, since a code such as 12b is no fault."""
+    return not np.any(rough_numbers(column) % 1 > 0)
 
 
 def _parsed(column: Column, remedy: str) -> pl.Series:
@@ -137,25 +143,28 @@ def _parsed(column: Column, remedy: str) -> pl.Series:
     bad = text.is_not_null() & (values.is_null() | wrong_mark)
     if bad.any():
         among = f" with the decimal mark {mark!r}" if (bad & wrong_mark).any() else ""
-        words = (
-            column.cells.filter(bad).str.strip_chars().unique(maintain_order=True).head(5).to_list()
-        )
-        advice = f"Correct it, or leave it empty.{remedy}"
-        if not any(re.search(r"\d", word) for word in words):
-            advice = f"Correct it or, if it stands for no value, {missing_hint(words)}.{remedy}"
-        if bad[0] and bad.sum() == 1 and not re.search(r"\d", words[0]):
-            advice += " If this row gives units, put them in brackets."
-        if re.match(_LIMIT + r"[^\W\d]", words[0]):
-            advice = "Write the limit as a number, such as <0.1."
-        if words[0] == UNCALCULATED:
-            advice = (
-                "These formulas have no stored result. Open the file in a spreadsheet and save it."
-            )
-        raise column.refusal(bad, f"is not a number{among}. {advice}")
+        raise column.refusal(bad, f"is not a number{among}. {_advice(column.cells, bad, remedy)}")
     return values
 
 
-def missing_hint(words: Sequence[str]) -> str:
+def _advice(cells: pl.Series, bad: pl.Series, remedy: str) -> str:
+    words = _distinct_words(cells.filter(bad))[:5]
+    if words[0] == UNCALCULATED:
+        return "These formulas have no stored result. Open the file in a spreadsheet and save it."
+    if re.match(_LIMIT + r"[^\W\d]", words[0]):
+        return "Write the limit as a number, such as <0.1."
+    if re.search(r"\d", "".join(words)):
+        return f"Correct it, or leave it empty.{remedy}"
+    if bad[0] and bad.sum() == 1:
+        remedy += " If this row gives units, put them in brackets."
+    return f"Correct it or, if it stands for no value, {_missing_hint(words)}.{remedy}"
+
+
+def _distinct_words(cells: pl.Series) -> list[str]:
+    return cells.str.strip_chars().unique(maintain_order=True).to_list()
+
+
+def _missing_hint(words: Sequence[str]) -> str:
     shown = [word if re.fullmatch(r"\w[-\w.]*", word) else repr(word[:40]) for word in words]
     options = " ".join(f"--missing {word}" for word in shown)
     return f"add `missing: [{', '.join(shown)}]` ({options} on the command line)"

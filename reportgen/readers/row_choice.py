@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.config.names import folded, matches
 from reportgen.errors import InputError
-from reportgen.readers.columns import label_text, labels
+from reportgen.readers.columns import label_names, label_text
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.table import Column, Table
@@ -54,7 +54,7 @@ def _state_columns(
             continue
         if column.has_at_most(_MOST_STATES):
             measured = column.cells.filter(~np.isnan(rough_numbers(observed)))
-            yield column, list(labels(column.with_cells(measured)).categories or ())
+            yield column, label_names(column.with_cells(measured))
 
 
 def _finished(table: Table, target: str, status: Column, states: list[str]) -> list[str]:

@@ -8,11 +8,11 @@ import polars as pl
 from reportgen.arrays import Floats
 from reportgen.readers.assembly import Measured
 from reportgen.readers.columns import kind_of, labels, order_feature
+from reportgen.readers.dates import DAY
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.table import Column, Table
 from reportgen.rows.observations import Feature
 
-DAY = 86400
 _MONTH = 365.25 / 12 * DAY
 _SLACK = 0.15
 """The share of a step by which months and changes of the clock make steps uneven."""

@@ -8,7 +8,7 @@ import polars as pl
 from reportgen.arrays import Floats, Ints
 from reportgen.config.names import folded
 from reportgen.readers.columns import kind_of, labels
-from reportgen.readers.hub_files import MODEL_COLUMNS, shares_truth
+from reportgen.readers.headings import MODEL_COLUMNS, shares_truth
 from reportgen.readers.table import Column, Table
 
 MOST_MODELS = 500
@@ -115,9 +115,9 @@ def _can_be_paired(frame: pl.DataFrame) -> bool:
 
 def _share_among(cells: pl.Series, others: pl.Series) -> float:
     some = _sample(cells)
-    return float(some.is_in(others.filter(others.is_in(some.implode())).implode()).sum()) / len(
-        some
-    )
+    # Hashing the sample is quicker than hashing all the others.
+    found = others.filter(others.is_in(some.implode()))
+    return float(some.is_in(found.implode()).sum()) / len(some)
 
 
 def _frame(models: Floats, observed: Floats, columns: Sequence[Column]) -> pl.DataFrame:
@@ -129,9 +129,10 @@ def _thinned(frame: pl.DataFrame) -> pl.DataFrame:
     """Some of a long table's rows, each with the rows of other models that may be its pairs."""
     if frame.height < _ROWS_COMPARED:
         return frame
-    is_first = frame[_MODEL] == frame[_MODEL][0]
+    if (is_first := frame[_MODEL] == frame[_MODEL][0]).all():
+        return frame
     columns = sorted(frame.drop(_MODEL, _OUTCOME), key=lambda cells: -_sample(cells).n_unique())
-    for cells in columns if not is_first.all() else ():
+    for cells in columns:
         if _share_among(cells.filter(is_first), cells.filter(~is_first)) > 0.5:
             chosen = cells.hash() % (frame.height // _ROWS_COMPARED) == 0
             return frame.filter(chosen | (cells == cells[0]))
@@ -150,10 +151,8 @@ def _agree_when_paired(frame: pl.DataFrame) -> bool:
     if not keys or not _tell_apart(frame, keys):
         return False
     pairs = _matches(frame, keys)
-    differing, by_chance = (
-        pairs - _matches(frame, [*keys, _OUTCOME]),
-        pairs * (1 - outcomes @ outcomes),
-    )
+    differing = pairs - _matches(frame, [*keys, _OUTCOME])
+    by_chance = pairs * (1 - outcomes @ outcomes)
     return bool(by_chance >= 2 * _FEWEST_SHARED and differing <= (1 - _NEARLY_ALL) * by_chance)
 
 
@@ -162,11 +161,8 @@ def _identifying(frame: pl.DataFrame, keys: list[str]) -> list[str]:
     kept = {name: _matches(frame, [*keys, name]) for name in frame.columns[1:] if name not in keys}
     matches = _matches(frame, keys)
     for name in sorted(kept, key=lambda name: -kept[name]):
-        share = _NEARLY_ALL if _tell_apart(frame, keys) else 0.5
-        if (
-            kept[name] >= share * matches
-            and (left := _matches(frame, [*keys, name])) >= share * matches
-        ):
+        needed = matches * (_NEARLY_ALL if _tell_apart(frame, keys) else 0.5)
+        if kept[name] >= needed and (left := _matches(frame, [*keys, name])) >= needed:
             keys, matches = [*keys, name], left
     return keys
 

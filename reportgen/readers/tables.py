@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from reportgen.config.datasets import DatasetConfig, Outcomes
-from reportgen.config.loading import files_in, resolved, root_of, table_files
+from reportgen.config.paths import files_in, folders_between, resolved, root_of, table_files
 from reportgen.errors import InputError
 from reportgen.readers.collection import read_files
-from reportgen.readers.files import read_table
+from reportgen.readers.files import not_found, read_table
 from reportgen.readers.frames import frame_table
 from reportgen.readers.joins import key_text, outcome_positions, rows_where
 from reportgen.readers.layouts import LAYOUTS
@@ -73,23 +73,21 @@ def open_table(
     path, paths = resolved(folder, source), table_files(folder, source)
     if paths == [path]:
         return read_table(path, request)
+    root = root_of(path)
+    if root == path and not path.is_dir():
+        raise InputError(f"{place}: {not_found(path)}")
     others = {resolved(folder, other) for other in config.sources() if other != source}
-    if paths := [one for one in paths if others.isdisjoint([one, *_below(path, one)])]:
-        root = root_of(path)
-        shown = Path(root.name, path.relative_to(root)).as_posix()
-        table = read_files(shown, root, paths, request)
-        for name in (name for name in request.wanted if name in config.targets):
-            _check_every_file_has(table.find(name))
-        if unread := sorted(file.name for file in set(files_in(path)) - {*paths, *others}):
-            table = table.noting(f"Did not read {listed(unread, 3)}.")
-        return table.noting(f"Read {count(len(table.files), 'file')} of {shown} as one table.")
-    if root_of(path) != path or path.is_dir():
+    paths = [one for one in paths if others.isdisjoint([one, *folders_between(root, one)])]
+    if not paths:
         shown = Path(*path.parts[-2:]).as_posix()
         raise InputError(f"{place}: no table matches {shown!r}. Paths are relative to the config.")
-    try:
-        return read_table(path, request)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+    shown = Path(root.name, path.relative_to(root)).as_posix()
+    table = read_files(shown, root, paths, request)
+    for target in set(request.wanted) & set(config.targets):
+        _check_every_file_has(table.find(target))
+    if unread := sorted(file.name for file in set(files_in(path)) - {*paths, *others}):
+        table = table.noting(f"Did not read {listed(unread, 3)}.")
+    return table.noting(f"Read {count(len(table.files), 'file')} of {shown} as one table.")
 
 
 def _check_every_file_has(target: Column | None) -> None:
@@ -98,11 +96,6 @@ def _check_every_file_has(target: Column | None) -> None:
             f"{listed(target.absent_from, 3)}: there is no column {target.name!r}, as in the other "
             "files. Add it, or choose a `path` that matches only tables of this dataset."
         )
-
-
-def _below(source: Path, file: Path) -> list[Path]:
-    """The folders between a source's root and one of its files."""
-    return [parent for parent in file.parents if root_of(source) in parent.parents]
 
 
 def _chosen(table: Table, where: dict[str, list[str]], place: Place) -> Table:

@@ -63,11 +63,8 @@ def _roles(source: Source) -> dict[Column | None, str]:
     for name, model in source.config_file.config.models_on(source.name).items():
         if columns := model.columns():
             named += [(one, f"predictions of {name}") for one in columns + model.label_columns()]
-    named += [
-        (name, "chooses the rows")
-        for name in config.where
-        if name not in config.categories and len(config.where[name]) == 1
-    ]
+    settled = (name for name, values in config.where.items() if len(values) == 1)
+    named += [(name, "chooses the rows") for name in settled if name not in config.categories]
     roles = {table.find(name): role for name, role in named}
     return roles | {source.noise: "the stated noise"}
 
@@ -90,10 +87,8 @@ def _check_fit_is_possible(source: Source, observations: Observations, dropped: 
 def _open(source: Source, key: str, features: Features, log: Log) -> Table:
     config, own = source.config, source.table
     names = [feature.name for feature in features]
-    as_text = [
-        *(one.name for one in features if one.categories),
-        *config.labelling_columns().values(),
-    ]
+    as_text = [one.name for one in features if one.categories]
+    as_text += config.labelling_columns().values()
     reading = config.model_copy(update={"sheet": getattr(config, f"{key}_sheet")})
     table = open_table(
         getattr(config, key),
@@ -104,10 +99,9 @@ def _open(source: Source, key: str, features: Features, log: Log) -> Table:
         source.config_file.folder,
     )
     # A table's name has its sheet only if the workbook has several.
-    is_own_sheet = (
-        own.files and table.files == own.files[:1] and own.files[0].name != own.origin.name
-    )
-    if is_own_sheet and table.origin.name == own.origin.name and not table.origin.reading.sheet:
+    has_sheets = own.files and own.files[0].name != own.origin.name
+    is_same = table.files == own.files[:1] and table.origin.name == own.origin.name
+    if has_sheets and is_same and not reading.sheet:
         raise InputError(
             f"{source.place(key)}: this would read {own.origin.name}, which holds the training "
             f"rows. Name the sheet with `{key}_sheet`."
@@ -148,11 +142,8 @@ def _with_categories_of(table: Table, features: Features, log: Log) -> Features:
 
 def _test_rows(test: Source, features: Features) -> Measured:
     """A test table need not have the training table's group and order."""
-    absent = {
-        key: None
-        for key, name in test.config.labelling_columns().items()
-        if not test.table.find(name)
-    }
+    named = test.config.labelling_columns()
+    absent = {key: None for key, name in named.items() if not test.table.find(name)}
     test = replace(test, config=test.config.model_copy(update=absent))
     return test.measured(tuple(_like(feature, test.table) for feature in features))
 

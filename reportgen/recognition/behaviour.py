@@ -1,7 +1,7 @@
 """What the values of columns show: whether they behave like predictions or error bars."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Self
 
@@ -33,9 +33,7 @@ class Values:
             # Beside a code such as -999, any column would seem close to the other values.
             low, high = np.quantile(observed[rows], [0.25, 0.75])
             rows = rows[np.abs(observed[rows] - low) <= (20 * (high - low) or np.inf)]
-        sample = (
-            replace(one, cells=one.cells[rows]) for one in table.columns if one.name in wanted
-        )
+        sample = (one.with_cells(one.cells[rows]) for one in table.columns if one.name in wanted)
         columns = {column.name: rough_numbers(column) for column in sample}
         return cls(observed[rows], {n: v for n, v in columns.items() if not np.isnan(v).all()})
 
@@ -58,9 +56,8 @@ class Values:
         return bool(abs(standing - 0.5) < 0.15 and excess <= 1e-9 * self.observed.std())
 
     def is_of_logarithm(self, name: str) -> bool:
-        return self._error(np.exp(self.columns[name].clip(max=200))) < self._error(
-            self.columns[name]
-        )
+        values = self.columns[name]
+        return self._error(np.exp(values.clip(max=200))) < self._error(values)
 
     def is_varied(self, name: str) -> bool:
         """Settings and ratings repeat their values. What a model computes seldom does."""

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reportgen.config.loading import table_files
 from reportgen.config.names import matches
+from reportgen.config.paths import table_files
 from reportgen.errors import InputError
 from reportgen.readers import hub_files
 from reportgen.readers.columns import kind_of, label_text
 from reportgen.readers.files import column_names, read_table
-from reportgen.readers.hub_files import TARGET_DATES, hub_columns, shares_truth, task_names
+from reportgen.readers.headings import MODEL_COLUMNS, TARGET_DATES, shares_truth
+from reportgen.readers.hub_files import hub_columns, task_names
+from reportgen.readers.joins import HORIZON_PREFIX, VERSION
 from reportgen.readers.numbers import NO_NUMBER, rough_numbers
 from reportgen.readers.table import Request, Table
 from reportgen.recognition.options import FORECAST_OPTIONS, Keys, Options, name_of
@@ -22,7 +24,7 @@ from reportgen.words import listed
 def hub_config(options: Options) -> Keys | None:
     """For forecasts whose truth is in another file: one file, a team's folder, or a whole hub."""
     forecasts, truth_file = options.file.absolute(), options.get("truth")
-    if (forecasts / "model-output").is_dir():
+    if is_whole_hub := (forecasts / "model-output").is_dir():
         forecasts, truth_file = forecasts / "model-output", truth_file or _truth_in(options)
     if truth_file is None:
         return None
@@ -39,38 +41,45 @@ def hub_config(options: Options) -> Keys | None:
     where = _with_target(table, options.get("where", {}), truth, target)
     settled = {"target", *(key for key, value in where.items() if isinstance(value, str))}
     keys = [key for key in task_names(table, target) if key not in settled]
-    join = {key: same.name for key in keys if (same := truth.find(key))}
-    dates = [one.name for one in truth.columns if kind_of(one) == "dates" and one.name != "as_of"]
-    if not set(dates) & set(join.values()):
-        made = [key for key in keys if shares_truth(key) and kind_of(table.column(key)) == "dates"]
-        day = next(filter(None, map(table.find, [*TARGET_DATES, *made])), None)
-        date = truth.find("date") or (truth.column(dates[0]) if len(dates) == 1 else None)
-        if day is None or date is None:
-            raise InputError(
-                f"Cannot tell which date columns match {file.name} to {truth.origin.name}. Write "
-                "a config with `kind: hub`, and name them under `join`."
-            )
-        join = {day.name: date.name, **join}
+    join = _join(table, truth, keys)
     # A team's files are named after its folder. With several teams, each gets its own name.
     teams = {one.parent.name for one in files if name_of(one).endswith(f"-{one.parent.name}")}
     name = teams.pop() if len(teams) == 1 else name_of(forecasts)
     models = _model(name, forecasts, where, join, options)
-    return {"datasets": {name_of(of_truth.file): of_truth.dataset()}, "models": models}
+    dataset = name_of(options.file if is_whole_hub else of_truth.file)
+    return {"datasets": {dataset: of_truth.dataset()}, "models": models}
+
+
+def _join(table: Table, truth: Table, keys: list[str]) -> dict[str, str]:
+    """The keys that both tables have, and their dates under whatever names."""
+    join = {key: same.name for key in keys if (same := truth.find(key))}
+    dates = [one.name for one in truth.columns if kind_of(one) == "dates" and one.name != VERSION]
+    if set(dates) & set(join.values()):
+        return join
+    made = [key for key in keys if shares_truth(key) and kind_of(table.column(key)) == "dates"]
+    day = next(filter(None, map(table.find, [*TARGET_DATES, *made])), None)
+    date = truth.find("date") or (truth.column(dates[0]) if len(dates) == 1 else None)
+    if day is None or date is None:
+        raise InputError(
+            f"Cannot tell which date columns match {table.origin.name} to {truth.origin.name}. "
+            "Write a config with `kind: hub`, and name them under `join`."
+        )
+    return {day.name: date.name, **join}
 
 
 def holds_its_truth(table: Table, target: str) -> bool:
     """Whether this is a row for each quantile or sample, beside the observed value."""
     layout, observed = hub_columns(table), table.find(target)
-    if layout is None or observed is None or observed is layout[-1]:
+    if layout is None or observed is None or observed is layout.value:
         return False
     # A sample_id may just name the specimen of each point prediction.
-    members = layout[1].cells.drop_nulls().n_unique()
+    members = layout.member.cells.drop_nulls().n_unique()
     repeated = members > 1 and members * observed.cells.drop_nulls().n_unique() <= 1.5 * len(table)
-    return repeated or bool((layout[0].cells == "quantile").any())
+    return repeated or bool((layout.output_type.cells == "quantile").any())
 
 
 def own_truth_model(table: Table, target: str, options: Options) -> Keys:
-    others = ("target", *hub_files.MODEL_COLUMNS, options.get("by"))
+    others = ("target", *MODEL_COLUMNS, options.get("by"))
     keys = [key for key in task_names(table, target) if key not in others]
     if any(map(table.find, TARGET_DATES)):
         keys = [key for key in keys if not shares_truth(key)]
@@ -81,7 +90,7 @@ def own_truth_model(table: Table, target: str, options: Options) -> Keys:
         )
     where = _with_target(table, options.get("where", {}), table, target)
     join = dict(zip(keys, keys, strict=True))
-    for column in filter(None, map(table.find, hub_files.MODEL_COLUMNS)):
+    for column in filter(None, map(table.find, MODEL_COLUMNS)):
         if column.cells.n_unique() > 1:
             options = replace(options, given={"by": column.name} | options.given)
     return _model(name_of(options.file), options.file.absolute(), where, join, options)
@@ -119,11 +128,11 @@ def _with_target(table: Table, where: Keys, truth: Table, observed: str) -> Keys
     column, layout = table.find("target"), hub_columns(table)
     if column is None or layout is None or matches("target", where):
         return where
-    judged = label_text(layout[0]).is_in(hub_files.FORMS).fill_null(False)
+    judged = label_text(layout.output_type).is_in(hub_files.FORMS).fill_null(False)
     for date in filter(None, map(table.find, (*TARGET_DATES, "horizon"))):
         judged &= ~label_text(date).fill_null("").str.contains(NO_NUMBER)
-    targets = label_text(column).str.replace(hub_files.HORIZON_PREFIX, "")
-    rows = pl.DataFrame({"kind": targets, "value": rough_numbers(layout[-1])}).filter(judged)
+    targets = label_text(column).str.replace(HORIZON_PREFIX, "")
+    rows = pl.DataFrame({"kind": targets, "value": rough_numbers(layout.value)}).filter(judged)
     sizes = dict(rows.drop_nulls().group_by("kind").agg(pl.col("value").abs().mean()).rows())
     size = np.nanmean(np.abs(rough_numbers(truth.column(observed))))
     kinds = sorted(sizes, key=lambda kind: (abs(np.log1p(sizes[kind]) - np.log1p(size)), kind))

@@ -3,23 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
 from reportgen.config.datasets import DatasetConfig, Reading
-from reportgen.config.loading import table_files
+from reportgen.config.explain import first_fault
 from reportgen.config.names import folded, matches
+from reportgen.config.paths import table_files
 from reportgen.config.values import checked_level
 from reportgen.errors import InputError
 from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.files import column_names
 from reportgen.readers.table import Request, Table
 from reportgen.readers.tables import dataset_table
-from reportgen.recognition.conventions import Entry
+from reportgen.recognition.conventions import Entry, columns_of
 from reportgen.words import listed
 
 Keys = dict[str, Any]
+Section = TypeVar("Section", bound=Reading)
 
 _WHOLE_FORECASTS = ("quantiles", "samples", "distribution")
 FORECAST_OPTIONS = ("mean", "std", "variance", "lower", "upper", "half_width", *_WHOLE_FORECASTS)
@@ -41,11 +43,8 @@ class Options:
 
     @classmethod
     def of(cls, file: Path, targets: list[str], given: Keys) -> Self:
-        if unknown := set(given) - {
-            *FORECAST_OPTIONS,
-            *_OTHER_OPTIONS,
-            *DatasetConfig.model_fields,
-        }:
+        known = {*FORECAST_OPTIONS, *_OTHER_OPTIONS, *DatasetConfig.model_fields}
+        if unknown := set(given) - known:
             raise TypeError(f"unknown options: {listed(sorted(unknown))}")
         return cls(file, targets, {k: v for k, v in given.items() if v not in (None, [], {}, ())})
 
@@ -73,11 +72,10 @@ class Options:
         return keys
 
     def table(self) -> Table:
-        return dataset_table(self._checked(DatasetConfig, self.dataset()), will_reread=True)
+        return dataset_table(_checked(DatasetConfig, self.dataset()), will_reread=True)
 
     def reading(self) -> Reading:
-        reading: Reading = self._checked(Reading, self.only(*Reading.model_fields))
-        return reading
+        return _checked(Reading, self.only(*Reading.model_fields))
 
     def forecast(self) -> Entry | None:
         """The forecast's columns, if the options name all of them."""
@@ -96,14 +94,14 @@ class Options:
         """Give --level to each interval, and refuse it where it would change nothing."""
         intervals = [entry["interval"] for entry in entries.values() if "interval" in entry]
         if "level" not in self.given:
-            for interval in intervals:
-                raise InputError(
-                    f"A file cannot tell the level of the interval in "
-                    f"{listed(list(filter(None, interval.values())))}. Give it with --level, such "
-                    "as --level 0.9. Prophet's default is 0.8; that of statsmodels and tidymodels "
-                    "is 0.95."
-                )
-            return
+            if not intervals:
+                return
+            ends = listed(columns_of(intervals[0]))
+            raise InputError(
+                f"A file cannot tell the level of the interval in {ends}. Give it with --level, "
+                "such as --level 0.9. Prophet's default is 0.8; that of statsmodels and tidymodels "
+                "is 0.95."
+            )
         level = checked_level(self.given["level"])
         for interval in intervals:
             interval["level"] = level
@@ -116,18 +114,8 @@ class Options:
 
     def with_whole_names(self, names: Sequence[str]) -> Self:
         """Put back together the names, such as 2,6-lutidine, that were split at their commas."""
-        known = {folded(name): name for name in names}
-        longest = 1 + max((name.count(",") for name in names), default=0)
-        whole: Keys = {}
-        for key, pieces in self.only("features", "categories", "samples").items():
-            whole[key], at = [], 0
-            while at < len(pieces):
-                joined = (pieces[at : at + size] for size in range(longest, 1, -1))
-                parts = next(
-                    (one for one in joined if folded(",".join(one)) in known), [pieces[at]]
-                )
-                whole[key].append(known[folded(",".join(parts))] if parts[1:] else parts[0])
-                at += len(parts)
+        lists = self.only("features", "categories", "samples")
+        whole = {key: _rejoined(pieces, names) for key, pieces in lists.items()}
         return replace(self, given=self.given | whole)
 
     def _shared(self, outcomes: Path) -> dict[str, str]:
@@ -136,17 +124,27 @@ class Options:
             column_names(table_files(Path(), str(path))[0], Request(self.reading(), self.targets))
             for path in (self.file, outcomes)
         )
-        shared = [
-            name for name in ours if matches(name, theirs) and not matches(name, self.targets)
-        ]
+        shared = {
+            one: one for one in ours if matches(one, theirs) and not matches(one, self.targets)
+        }
         if not shared:
             raise InputError("Say which columns match the two tables, as in --join sample=Sample.")
-        return dict(zip(shared, shared, strict=True))
+        return shared
 
-    def _checked(self, section: type[Reading], keys: Keys) -> Any:
-        try:
-            return section(**keys)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            option = str(fault["loc"][0]).replace("_", "-")
-            raise InputError(f"--{option}: {fault['msg'].removeprefix('Value error, ')}") from None
+
+def _rejoined(pieces: Sequence[str], names: Sequence[str]) -> list[str]:
+    whole = list(pieces)
+    for name in sorted((name for name in names if "," in name), key=len, reverse=True):
+        size = name.count(",") + 1
+        for at in range(len(whole)):
+            if folded(",".join(whole[at : at + size])) == folded(name):
+                whole[at : at + size] = [name]
+    return whole
+
+
+def _checked(section: type[Section], keys: Keys) -> Section:
+    try:
+        return section(**keys)
+    except ValidationError as error:
+        key, text = first_fault(error)
+        raise InputError(f"--{key.replace('_', '-')}: {text}") from None

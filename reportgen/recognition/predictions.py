@@ -16,7 +16,8 @@ from reportgen.recognition.conventions import Entry, Heading, Proposal, columns_
 
 MODEL_NAME = "predictions"
 
-_WIDTHS = ("std", "variance", "scale", "width")
+_NORMAL_WIDTHS = ("std", "variance")
+_WIDTHS = (*_NORMAL_WIDTHS, "scale", "width")
 _ENDS = ("end", "lower", "upper", "quantile")
 _FEWEST_SAMPLES = 8
 """Sample 1 to Sample 3 are more likely to be replicates than draws."""
@@ -41,14 +42,10 @@ class Recogniser:
         readings = [(one, self._reading(one, proposals)) for one in proposals]
         models = {one.name or MODEL_NAME: one.entry for one, how in readings if how == "judge"}
         doubtful = [self._likeliest(one.entry) for one, how in readings if how == "ask"]
-        unread = [
-            h for h in self._unread(models) if not (models and h.role) and h.name not in models
-        ]
+        unread = [h for h in self._unread(models) if not (models and h.role)]
         if self.is_backtest:
-            near = [
-                h.name for h in unread if self.values.distance(h.name) < 2 * NEAR and not h.role
-            ]
-            models |= {name: point(name) for name in near}
+            bare = (heading.name for heading in unread if not heading.role)
+            models |= {name: point(name) for name in bare if self.values.distance(name) < 2 * NEAR}
         elif not (doubtful or may_fit):
             doubtful = self._unnamed(unread)
         if all(map(is_point, models.values())) and not may_fit:
@@ -67,9 +64,10 @@ class Recogniser:
         own = [one for one in with_bars if mean in columns_of(one.entry) or one.label == label]
         # A plain y_std belongs to the plain y_pred, if there is one.
         plain = {h.role: h.name for h in self.headings if not h.label}
-        spreads = [] if "mean" in plain else [role for role in _WIDTHS[:2] if role in plain]
+        spreads = [] if "mean" in plain else [role for role in _NORMAL_WIDTHS if role in plain]
         entries = [one.entry for one in own] + [{"mean": mean, r: plain[r]} for r in spreads]
-        models = {mean if own and own[0].label == mean else MODEL_NAME: [*entries, point(mean)][0]}
+        name = mean if own and own[0].label == mean else MODEL_NAME
+        models = {name: entries[0] if entries else point(mean)}
         self._ask_about_error_bars(models)
         return models
 
@@ -89,7 +87,8 @@ class Recogniser:
         used = set(columns_of(list(models.values())))
         labels = {h.label for h in self.headings if h.name in used and h.role}
         spare = {h.name for h in self.headings if h.label in labels and h.role == "mean"}
-        return [heading for heading in self.headings if heading.name not in used | spare]
+        read = {*models, *used, *spare}
+        return [heading for heading in self.headings if heading.name not in read]
 
     def _reading(self, one: Proposal, every: list[Proposal]) -> Literal["judge", "ask", "input"]:
         values, entry, names = self.values, one.entry, columns_of(one.entry)
@@ -98,10 +97,8 @@ class Recogniser:
         distance, correlation = values.distance(*centre), values.correlation(*centre)
         is_alone = not one.label and set(values.columns) <= set(names)
         if one.says_predicted and (one.is_of_target or (self.is_backtest and not is_point(entry))):
-            is_plausible = (
-                distance < NEAR or is_alone or (correlation > 0.5 and not is_point(entry))
-            )
-            return "judge" if is_plausible else "ask"
+            rises_with_bars = correlation > 0.5 and not is_point(entry)
+            return "judge" if distance < NEAR or is_alone or rises_with_bars else "ask"
         # Beside a column called purity, purity_pred is of that column.
         others = (name.removesuffix(unit_of(name)) for name in self.order if name != mean)
         if mean and matches(one.label, others):
@@ -175,25 +172,30 @@ class Recogniser:
         for heading in headings:
             name = heading.name
             # log_var may be negative.
-            is_signed = np.any(values.columns[name] < 0) and heading.role not in _WIDTHS[:2]
+            is_signed = np.any(values.columns[name] < 0) and heading.role not in _NORMAL_WIDTHS
             if name == mean or is_signed or values.is_the_error(name, mean):
                 continue
-            is_tied = self.order[name] > self.order.get(mean, -1) or values.grows_with_errors(
-                name, mean
-            )
+            is_after = self.order[name] > self.order.get(mean, -1)
+            is_tied = is_after or values.grows_with_errors(name, mean)
             if heading.role in _WIDTHS:
                 # Temp_sd is about Temp, and Sepal.Width about a sepal.
                 owner = conventions.mean_beside(heading, self.headings)
                 is_free = owner is None and (is_tied or heading.says_predicted)
-                named += [heading] if is_free or owner == mean or not heading.label else []
-            elif is_tied and self._could_be_computed(heading) and not values.is_code(name):
-                fits = values.is_sized_like_errors(name, mean) and values.distance(name) > FOLLOWS
-                unnamed += [heading] if fits else []
+                if is_free or owner == mean or not heading.label:
+                    named.append(heading)
+            elif is_tied and self._could_be_width(heading, mean):
+                unnamed.append(heading)
         return named + unnamed
+
+    def _could_be_width(self, heading: Heading, mean: str) -> bool:
+        values, name = self.values, heading.name
+        if not self._could_be_computed(heading) or values.is_code(name):
+            return False
+        return values.is_sized_like_errors(name, mean) and values.distance(name) > FOLLOWS
 
     def _ask_about_error_bars(self, models: dict[str, Entry]) -> None:
         """Refuse to make intervals of our own, or to guess a family, beside the user's."""
-        unread = [heading for heading in self._unread(models) if heading.name not in models]
+        unread = self._unread(models)
         points = [entry["mean"] for entry in models.values() if is_point(entry)]
         skew = next((h.name for h in unread if h.role == "skew" and not h.label), None)
         for entry in models.values():
@@ -211,5 +213,5 @@ class Recogniser:
         doubts += [{"mean": m, "std": h.name} for m in points for h in self._widths(unread, m)[:1]]
         lone = [h.name for h in unread if h.role in _ENDS and self.values.correlation(h.name) > 0.5]
         doubts += [{"quantiles": {0.9: n}} for n in lone if self.values.distance(n) < NEAR]
-        for doubt in filter(None, doubts):
+        if doubt := next(filter(None, doubts), None):
             raise questions.about_error_bars(doubt, self.target)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,9 +9,9 @@ import polars as pl
 from reportgen.config.names import folded
 from reportgen.readers.columns import kind_of, label_text
 from reportgen.readers.dates import seconds
-from reportgen.readers.hub_files import shares_truth
-from reportgen.readers.layouts import layout_of
-from reportgen.readers.numbers import rough_numbers
+from reportgen.readers.headings import shares_truth
+from reportgen.readers.layouts import ALCHEMIST, layout_of
+from reportgen.readers.numbers import is_whole
 from reportgen.readers.series import time_columns
 from reportgen.readers.table import Column, Table
 from reportgen.recognition.options import Keys
@@ -23,15 +22,12 @@ _HORIZON = re.compile(r"(forecast)?horizon|h|lead(time|days)?|(steps?|days|weeks
 def campaign_keys(table: Table, target: str) -> Keys:
     """What a table of experiments implies. ALchemist's Noise needs no key."""
     keys: Keys = {}
-    spreads = (
-        table.find(f"{stem} {sd}") for stem in (target, "y") for sd in ("std", "sd", "stdev")
-    )
-    if noise := next(filter(None, spreads), None):
+    spreads = [f"{stem} {sd}" for stem in (target, "y") for sd in ("std", "sd", "stdev")]
+    if noise := next(filter(None, map(table.find, spreads)), None):
         keys["noise"] = {"std": noise.name}
-    layout = layout_of(table)
-    named = {"order": layout and layout.order, "group": layout and layout.group}
-    for key, usual in (("order", "Iteration"), ("group", "WholePlot")):
-        column = table.find(named[key] or usual)
+    layout = layout_of(table) or ALCHEMIST
+    for key, name in (("order", layout.order or ALCHEMIST.order), ("group", ALCHEMIST.group)):
+        column = table.find(name or "")
         if column and column.name != target and kind_of(column) == "numbers" and _varies(column):
             keys[key] = column.name
     return keys
@@ -45,9 +41,7 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
     dates = [column for column in free if kind_of(column) == "dates" and _varies(column)]
     # The day on which a forecast was made is not the day that it is for.
     times = [column for column in dates if not shares_truth(column.name)] or dates
-    if "order" in given or len(times) != 1:
-        return {}
-    if np.isnan(seconds(times[0])).any():
+    if "order" in given or len(times) != 1 or np.isnan(seconds(times[0])).any():
         return {}
     keys = {"order": times[0].name}
     leads = (one for one in free if _HORIZON.fullmatch(folded(one.name)))
@@ -58,7 +52,7 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
     known = [*dates, *(table.column(keys[key]) for key in ("horizon", "by") if key in keys)]
     if not keys.keys() & {"group", "series"} and not _tell_rows_apart(known):
         for column in filter(_is_code, free):
-            is_panel = column.cells.n_unique() * times[0].cells.n_unique() <= 2 * len(table)
+            is_panel = len(column.distinct) * len(times[0].distinct) <= 2 * len(table)
             if is_panel and _tell_rows_apart([*known, column]):
                 return keys | {"series": column.name}
     return keys
@@ -71,8 +65,7 @@ def _varies(column: Column) -> bool:
 
 
 def _is_code(column: Column) -> bool:
-    some = replace(column, cells=column.cells.head(1000))
-    return not np.any(rough_numbers(some) % 1 > 0) and _varies(column)
+    return is_whole(column.with_cells(column.cells.head(1000))) and _varies(column)
 
 
 def _tell_rows_apart(columns: list[Column]) -> bool:

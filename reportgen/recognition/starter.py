@@ -66,7 +66,7 @@ def starter_text(
         *_section(name, keys, _DATASET_IDEAS, config_folder),
         *(f"    # {_printable(comment)}" for comment in comments),
         "",
-        *(f"# {_printable(config[key])}" for key in config.keys() & {"notes"}),
+        *([f"# {_printable(config['notes'])}"] if "notes" in config else []),
         "models:",
     ]
     for model, keys in config["models"].items():

@@ -61,12 +61,12 @@ def suggest_config(file: Path, target: str | Sequence[str], **given: Any) -> Key
     if all((one.keys, one.models) == (first.keys, first.models) for one in found.values()):
         config = {"datasets": {name: stated | first.keys}, "models": first.models}
     else:
-        config = _dataset_for_each(name, stated, found)
+        config = _keys_by_target(name, stated, found)
     notes = " ".join(dict.fromkeys(note for one in found.values() for note in one.notes))
     return {"notes": notes, **config} if notes else config
 
 
-def _dataset_for_each(name: str, stated: Keys, found: dict[str, Suggestion]) -> Keys:
+def _keys_by_target(name: str, stated: Keys, found: dict[str, Suggestion]) -> Keys:
     """One dataset if only its targets' noise or predictions differ, so that all share a report."""
     dataset, models = dict(stated), Keys()
     for target, one in found.items():
@@ -74,17 +74,17 @@ def _dataset_for_each(name: str, stated: Keys, found: dict[str, Suggestion]) -> 
         if "noise" in one.keys:
             dataset.setdefault("per_target", {})[target] = {"noise": one.keys["noise"]}
         for model, keys in one.models.items():
-            is_given = keys["kind"] in ("predictions", "hub")
-            models |= (
-                {f"{model} of {target}": keys | {"target": target}} if is_given else {model: keys}
-            )
+            if keys["kind"] in ("predictions", "hub"):
+                models[f"{model} of {target}"] = keys | {"target": target}
+            else:
+                models[model] = keys
     return {"datasets": {name: dataset}, "models": models}
 
 
 def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     if holds_its_truth(table, target):
         return Suggestion({}, own_truth_model(table, target, options), [])
-    if (layout := hub_columns(table)) and (layout[0].name or not table.find(target)):
+    if (layout := hub_columns(table)) and (layout.output_type.name or not table.find(target)):
         raise InputError(
             f"{table.origin.name} holds hub forecasts, whose observed values are in another file. "
             "Name that file with --truth, and its column of values with --target."
@@ -105,20 +105,24 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     table = held_out_rows(table, target, chosen_by)
     taken = [*columns_of(list(entries.values())), *options.targets, target]
     roles = options.only("order", "horizon", "series", "group", "by")
-    if "by" not in roles:
-        ignore = [*taken, *options.only("order", "horizon", "series").values()]
-        by = stacked_by(table, rough_numbers(table.column(target)), ignore)
-        if by and matches(by.name, [roles.get("group", "")]):
-            raise InputError(
-                f"The same outcomes recur for each {by.name}, so these are several models and no "
-                f"groups of rows. Give --by {by.name} in place of --group."
-            )
-        roles |= {"by": by.name} if by else {}
+    if "by" not in roles and (by := _model_column(table, target, taken, options)):
+        roles["by"] = by
     by_key = {"by": roles["by"]} if "by" in roles else {}
     taken += options.get("categories", [])
     keys = {k: v for k, v in row_keys.time_keys(table, taken, roles).items() if k != "by"}
     models = {name: {"kind": "predictions", **entry, **by_key} for name, entry in entries.items()}
     return Suggestion(keys, models, notes)
+
+
+def _model_column(table: Table, target: str, taken: list[str], options: Options) -> str | None:
+    ignore = [*taken, *options.only("order", "horizon", "series").values()]
+    by = stacked_by(table, rough_numbers(table.column(target)), ignore)
+    if by and matches(by.name, [options.get("group", "")]):
+        raise InputError(
+            f"The same outcomes recur for each {by.name}, so these are several models and no "
+            f"groups of rows. Give --by {by.name} in place of --group."
+        )
+    return by.name if by else None
 
 
 def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, Entry], list[str]]:
@@ -152,9 +156,8 @@ def _recognised(table: Table, target: str, options: Options) -> tuple[dict[str, 
         entries, doubtful = recogniser.models("features" in options.given or bool(table.variables))
     notes = [f"{listed(doubtful)} may be predictions, and were not judged."] if doubtful else []
     if all(map(is_point, entries.values())):
-        _refuse_bars_as_text(
-            table, [n for n in names if entries or parsed(n, target).says_predicted]
-        )
+        suspects = [name for name in names if entries or parsed(name, target).says_predicted]
+        _refuse_bars_as_text(table, suspects)
     if bare := [entry["mean"] for entry in entries.values() if is_point(entry)]:
         notes.append(
             f"No error bars were given for {listed(bare)}, so reportgen made intervals. To judge "

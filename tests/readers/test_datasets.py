@@ -160,3 +160,9 @@ def test_a_fault_in_the_candidates_is_blamed_on_them(load, write):
     for row, words in (("dmf,1", "'DMF' and 'dmf'"), ("DMF,1 uM", "is in uM")):
         with pytest.raises(InputError, match=rf"^next\.csv.*{words}"):
             load(table, candidates=write(f"c,x\n{row}\n", "next.csv"), goal="maximize")
+
+
+def test_a_named_pandas_index_is_read_as_columns(load):
+    frame = pd.DataFrame({"unique_id": ["a", "b"] * 10, "ds": range(20), "y": Y, "m": X, "s": 1})
+    rows = load(frame.set_index(["unique_id", "ds"]), NORMAL).given["m"].observations
+    assert (rows.series.categories, rows.order.values.tolist()) == (("a", "b"), list(range(20)))

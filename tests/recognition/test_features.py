@@ -122,3 +122,9 @@ def test_a_ratio_of_the_target_is_asked_about_even_when_noise_is_slight(load):
 
 def test_a_grade_of_the_target_is_left_out(load):
     assert names(load({**SETTINGS, "y": Y, "Güte": np.where(Y > 30, "A", "B")})) == [*SETTINGS]
+
+
+def test_a_name_with_commas_is_one_feature(suggest):
+    columns = {"2,6-lutidine": range(9), "6": range(9), "y": range(9)}
+    config = suggest(columns, features=["2", "6-Lutidine", "6"])
+    assert config["datasets"]["lab"]["features"] == ["2,6-lutidine", "6"]
