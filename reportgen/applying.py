@@ -19,12 +19,12 @@ from reportgen.config.values import constant
 from reportgen.corrections import Correction, calibrated_columns
 from reportgen.corrections.effects import Effect, Inputs
 from reportgen.errors import InputError
+from reportgen.readers.cells.columns import feature, horizon_feature, labels, number_feature
+from reportgen.readers.cells.missing import without_missing
+from reportgen.readers.cells.numbers import non_negative
 from reportgen.readers.column_models import forecast_in
-from reportgen.readers.columns import feature, horizon_feature, labels, number_feature
-from reportgen.readers.files import read_table
+from reportgen.readers.formats.files import read_table
 from reportgen.readers.joins import holds
-from reportgen.readers.missing import without_missing
-from reportgen.readers.numbers import non_negative
 from reportgen.readers.series import horizon_of
 from reportgen.readers.table import Request, Table
 from reportgen.report.tables import as_text

@@ -15,7 +15,8 @@ from reportgen.config.values import checked_level, is_frame
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast
 from reportgen.readers.assembly import Measured
-from reportgen.readers.columns import feature, horizon_feature, labels
+from reportgen.readers.cells.columns import feature, horizon_feature, labels
+from reportgen.readers.cells.numbers import numbers
 from reportgen.readers.frames import as_array, cells_of, column_of, named_columns
 from reportgen.readers.given import (
     GivenForecast,
@@ -26,7 +27,6 @@ from reportgen.readers.given import (
     given_samples,
     predictions,
 )
-from reportgen.readers.numbers import numbers
 from reportgen.readers.table import Column, Origin, row_numbers
 from reportgen.rows.observations import Feature, Features, Predictions
 

@@ -10,14 +10,14 @@ import numpy as np
 from reportgen.arrays import Ints, Selection
 from reportgen.config.datasets import TargetKeys
 from reportgen.errors import InputError
-from reportgen.readers.columns import (
+from reportgen.readers.cells.columns import (
     MOST_CATEGORIES,
     horizon_feature,
     id_feature,
     labels,
     order_feature,
 )
-from reportgen.readers.numbers import measurements
+from reportgen.readers.cells.numbers import measurements
 from reportgen.readers.table import Column, Origin
 from reportgen.results.inputs import DroppedRows
 from reportgen.rows.observations import Feature, Observations

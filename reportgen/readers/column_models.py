@@ -12,14 +12,14 @@ from reportgen.config.given import PredictionsConfig
 from reportgen.errors import InputError
 from reportgen.readers import given
 from reportgen.readers.assembly import Measured
-from reportgen.readers.columns import labels, refuse_lookalikes
+from reportgen.readers.cells.columns import labels, refuse_lookalikes
+from reportgen.readers.cells.missing import refuse_codes
+from reportgen.readers.cells.units import check_same_unit
 from reportgen.readers.given import GivenForecast
-from reportgen.readers.missing import refuse_codes
 from reportgen.readers.series import time_columns, with_layout
 from reportgen.readers.source import Source, refuse_target
 from reportgen.readers.stacking import MOST_MODELS, first_rows_alike, stacked_by
 from reportgen.readers.table import Column, Table, or_error
-from reportgen.readers.units import check_same_unit
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import listed
 

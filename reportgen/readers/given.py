@@ -13,8 +13,8 @@ from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast, QuantileForecast, SampleForecast
 from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.assembly import Measured
-from reportgen.readers.columns import number_feature
-from reportgen.readers.numbers import non_negative, number_rows, numbers
+from reportgen.readers.cells.columns import number_feature
+from reportgen.readers.cells.numbers import non_negative, number_rows, numbers
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import listed, number

@@ -10,14 +10,14 @@ import polars as pl
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.config.names import suggestion
 from reportgen.errors import InputError
-from reportgen.readers.columns import (
+from reportgen.readers.cells.columns import (
     kind_of,
     label_text,
     order_feature,
     plain_label,
     refuse_lookalikes,
 )
-from reportgen.readers.dates import datetimes, seconds
+from reportgen.readers.cells.dates import datetimes, seconds
 from reportgen.readers.table import Column, Table
 from reportgen.words import listed
 

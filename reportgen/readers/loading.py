@@ -13,11 +13,11 @@ from reportgen.config.rules import NAIVE
 from reportgen.config.schema import ModelConfig
 from reportgen.errors import InputError
 from reportgen.readers.column_models import ByLabel, ColumnModels
-from reportgen.readers.hub import hub_models
+from reportgen.readers.gathering import dataset_table
+from reportgen.readers.hubs.forecasts import hub_models
 from reportgen.readers.row_choice import finished_trials, held_out_rows
 from reportgen.readers.source import Log, Source
 from reportgen.readers.table import Table, or_error
-from reportgen.readers.tables import dataset_table
 from reportgen.readers.training import load_training
 from reportgen.rows.dataset import Dataset, Training
 from reportgen.rows.observations import Predictions

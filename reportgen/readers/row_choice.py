@@ -11,9 +11,9 @@ import numpy as np
 
 from reportgen.config.names import folded, matches
 from reportgen.errors import InputError
-from reportgen.readers.columns import label_names, label_text
+from reportgen.readers.cells.columns import label_names, label_text
+from reportgen.readers.cells.numbers import rough_numbers
 from reportgen.readers.layouts import layout_of
-from reportgen.readers.numbers import rough_numbers
 from reportgen.readers.table import Column, Table
 from reportgen.words import count
 

@@ -13,12 +13,12 @@ from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches
 from reportgen.errors import InputError
 from reportgen.readers.assembly import Measured
-from reportgen.readers.columns import feature, labels, refuse_lookalikes
+from reportgen.readers.cells.columns import feature, labels, refuse_lookalikes
+from reportgen.readers.cells.missing import refuse_codes
+from reportgen.readers.cells.numbers import non_negative
+from reportgen.readers.cells.units import check_same_unit
 from reportgen.readers.layouts import ALCHEMIST, ALCHEMIST_NOISE
-from reportgen.readers.missing import refuse_codes
-from reportgen.readers.numbers import non_negative
 from reportgen.readers.table import Column, Table
-from reportgen.readers.units import check_same_unit
 from reportgen.results.inputs import SourceFile
 from reportgen.rows.observations import Feature, Features
 from reportgen.words import count

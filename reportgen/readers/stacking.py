@@ -7,7 +7,7 @@ import polars as pl
 
 from reportgen.arrays import Floats, Ints
 from reportgen.config.names import folded
-from reportgen.readers.columns import kind_of, labels
+from reportgen.readers.cells.columns import kind_of, labels
 from reportgen.readers.headings import MODEL_COLUMNS, shares_truth
 from reportgen.readers.table import Column, Table
 

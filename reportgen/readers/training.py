@@ -7,16 +7,16 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.readers.assembly import Dropped, Measured, complete_rows, dropped_rows, reasons
-from reportgen.readers.columns import as_written, labels, number_feature
-from reportgen.readers.dates import seconds
-from reportgen.readers.feature_choice import choose_features
+from reportgen.readers.cells.columns import as_written, labels, number_feature
+from reportgen.readers.cells.dates import seconds
+from reportgen.readers.cells.units import check_same_unit
+from reportgen.readers.features.choice import choose_features
+from reportgen.readers.gathering import open_table
 from reportgen.readers.joins import rows_where
 from reportgen.readers.leaked_rows import copied_rows
 from reportgen.readers.row_choice import finished_trials
 from reportgen.readers.source import Log, Source
 from reportgen.readers.table import Column, Request, Table
-from reportgen.readers.tables import open_table
-from reportgen.readers.units import check_same_unit
 from reportgen.rows.dataset import Candidates, Training
 from reportgen.rows.observations import Feature, Features, Observations
 from reportgen.words import count, listed, number

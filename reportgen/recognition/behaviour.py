@@ -9,8 +9,8 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config.values import constant
-from reportgen.readers.feature_values import rank_correlation, some_rows
-from reportgen.readers.numbers import rough_numbers
+from reportgen.readers.cells.numbers import rough_numbers
+from reportgen.readers.features.measures import rank_correlation, some_rows
 from reportgen.readers.table import Table
 
 # Limits on `distance`. The target's own mean is at 1, and its shuffled values at about 1.4.

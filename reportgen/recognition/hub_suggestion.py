@@ -9,13 +9,13 @@ import polars as pl
 from reportgen.config.names import matches
 from reportgen.config.paths import table_files
 from reportgen.errors import InputError
-from reportgen.readers import hub_files
-from reportgen.readers.columns import kind_of, label_text
-from reportgen.readers.files import column_names, read_table
+from reportgen.readers.cells.columns import kind_of, label_text
+from reportgen.readers.cells.numbers import NO_NUMBER, rough_numbers
+from reportgen.readers.formats.files import column_names, read_table
 from reportgen.readers.headings import MODEL_COLUMNS, TARGET_DATES, shares_truth
-from reportgen.readers.hub_files import hub_columns, task_names
+from reportgen.readers.hubs import hub_files
+from reportgen.readers.hubs.hub_files import hub_columns, task_names
 from reportgen.readers.joins import HORIZON_PREFIX, VERSION
-from reportgen.readers.numbers import NO_NUMBER, rough_numbers
 from reportgen.readers.table import Request, Table
 from reportgen.recognition.options import FORECAST_OPTIONS, Keys, Options, name_of
 from reportgen.words import listed

@@ -14,9 +14,9 @@ from reportgen.config.paths import table_files
 from reportgen.config.values import checked_level
 from reportgen.errors import InputError
 from reportgen.forecasts.levels import LevelPair
-from reportgen.readers.files import column_names
+from reportgen.readers.formats.files import column_names
+from reportgen.readers.gathering import dataset_table
 from reportgen.readers.table import Request, Table
-from reportgen.readers.tables import dataset_table
 from reportgen.recognition.conventions import Entry, columns_of
 from reportgen.words import listed
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from reportgen.errors import InputError
-from reportgen.readers.feature_choice import features_option
+from reportgen.readers.features.choice import features_option
 from reportgen.recognition.conventions import Entry, columns_of
 from reportgen.words import listed
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from reportgen.config.names import folded
-from reportgen.readers.columns import kind_of, label_text
-from reportgen.readers.dates import seconds
+from reportgen.readers.cells.columns import kind_of, label_text
+from reportgen.readers.cells.dates import seconds
+from reportgen.readers.cells.numbers import is_whole
 from reportgen.readers.headings import shares_truth
 from reportgen.readers.layouts import ALCHEMIST, layout_of
-from reportgen.readers.numbers import is_whole
 from reportgen.readers.series import time_columns
 from reportgen.readers.table import Column, Table
 from reportgen.recognition.options import Keys

@@ -13,10 +13,10 @@ from reportgen.config.fitted import GaussianProcessConfig
 from reportgen.config.names import matches
 from reportgen.config.values import constant
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of
-from reportgen.readers.feature_choice import is_identifier
-from reportgen.readers.hub_files import hub_columns
-from reportgen.readers.numbers import rough_numbers
+from reportgen.readers.cells.columns import kind_of
+from reportgen.readers.cells.numbers import rough_numbers
+from reportgen.readers.features.choice import is_identifier
+from reportgen.readers.hubs.hub_files import hub_columns
 from reportgen.readers.row_choice import finished_trials, held_out_rows
 from reportgen.readers.series import time_columns
 from reportgen.readers.stacking import stacked_by

@@ -10,7 +10,7 @@ import pytest
 
 from reportgen import InputError
 from reportgen.config.loading import input_files, load_config
-from reportgen.readers import files
+from reportgen.readers.formats import files
 from reportgen.readers.loading import load_datasets
 from reportgen.recognition.suggestion import suggest_config
 

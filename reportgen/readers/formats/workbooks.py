@@ -11,12 +11,12 @@ import polars as pl
 
 from reportgen.config.names import matches, suggestion
 from reportgen.errors import InputError
-from reportgen.readers.body import table_below
-from reportgen.readers.header import TOP_ROWS, Head, read_head
-from reportgen.readers.numbers import groups_with_points
+from reportgen.readers.cells.numbers import groups_with_points
+from reportgen.readers.formats.body import table_below
+from reportgen.readers.formats.header import TOP_ROWS, Head, read_head
+from reportgen.readers.formats.text import decoded
+from reportgen.readers.formats.xlsx import safe_to_read
 from reportgen.readers.table import Mark, NoRowsError, Origin, Request, Table, row_numbers
-from reportgen.readers.text import decoded
-from reportgen.readers.xlsx import safe_to_read
 from reportgen.words import listed
 
 _DURATION = r"^(1899|1900|1904)-\d\d-\d\d \d\d:"

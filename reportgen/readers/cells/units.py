@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from reportgen.errors import InputError
-from reportgen.readers.numbers import filled, shared_unit
+from reportgen.readers.cells.numbers import filled, shared_unit
 from reportgen.readers.table import Column
 
 _METRIC = re.compile(r"[pnumck]?(?P<base>mol|M|g|L|m|s|Pa|bar|V|A|W|J|Hz)(/\w+)?")

@@ -10,13 +10,13 @@ from reportgen.config.given import HubConfig
 from reportgen.config.names import folded
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, QuantileForecast, SampleForecast
-from reportgen.readers import hub_files
 from reportgen.readers.assembly import Measured
+from reportgen.readers.cells.columns import MOST_CATEGORIES, feature, kind_of, labels
 from reportgen.readers.column_models import ByLabel, model_labels
-from reportgen.readers.columns import MOST_CATEGORIES, feature, kind_of, labels
 from reportgen.readers.headings import MODEL_COLUMNS, is_origin
-from reportgen.readers.hub_files import ID, ROW, TYPE, VALUE
-from reportgen.readers.hub_truth import truth_positions, with_target_dates
+from reportgen.readers.hubs import hub_files
+from reportgen.readers.hubs.hub_files import ID, ROW, TYPE, VALUE
+from reportgen.readers.hubs.truth import truth_positions, with_target_dates
 from reportgen.readers.joins import HORIZON_PREFIX, NoneLeftError, comparable
 from reportgen.readers.series import steps_ahead
 from reportgen.readers.source import Log, Source

@@ -11,8 +11,15 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.readers.dates import DATE_LIKE, DAY, dotted_months, seconds
-from reportgen.readers.numbers import NO_NUMBER, NO_VALUE, UNCALCULATED, UNIT, is_number, numbers
+from reportgen.readers.cells.dates import DATE_LIKE, DAY, dotted_months, seconds
+from reportgen.readers.cells.numbers import (
+    NO_NUMBER,
+    NO_VALUE,
+    UNCALCULATED,
+    UNIT,
+    is_number,
+    numbers,
+)
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from reportgen.config.datasets import Reading
 from reportgen.errors import InputError
+from reportgen.readers.formats.text import decoded
 from reportgen.readers.frames import frame_table, text_cells
 from reportgen.readers.table import Table, check_size
-from reportgen.readers.text import decoded
 
 
 def read_json(path: Path, reading: Reading) -> Table:

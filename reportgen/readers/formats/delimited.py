@@ -13,11 +13,12 @@ import polars as pl
 
 from reportgen.config.names import folded
 from reportgen.errors import InputError
-from reportgen.readers.body import table_below
-from reportgen.readers.dates import DOTTED_MONTH
-from reportgen.readers.header import TOP_ROWS, Grid, Head, header_row, read_head
+from reportgen.readers.cells.dates import DOTTED_MONTH
+from reportgen.readers.cells.numbers import decimal_mark, groups_with_points
+from reportgen.readers.formats.body import table_below
+from reportgen.readers.formats.header import TOP_ROWS, Grid, Head, header_row, read_head
+from reportgen.readers.formats.text import decoded
 from reportgen.readers.headings import COUNTER, IDENTIFIER
-from reportgen.readers.numbers import decimal_mark, groups_with_points
 from reportgen.readers.table import (
     Mark,
     NoRowsError,
@@ -27,7 +28,6 @@ from reportgen.readers.table import (
     check_size,
     row_numbers,
 )
-from reportgen.readers.text import decoded
 from reportgen.words import count
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.readers.feature_values import rank_correlation, ranks, unexplained
+from reportgen.readers.features.measures import rank_correlation, ranks, unexplained
 from reportgen.rows.observations import Feature
 
 _MOST_FEATURES = 60

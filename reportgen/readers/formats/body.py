@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Mask
-from reportgen.readers.header import Head
-from reportgen.readers.numbers import NO_VALUE
+from reportgen.readers.cells.numbers import NO_VALUE
+from reportgen.readers.formats.header import Head
+from reportgen.readers.formats.totals import summary_rows
 from reportgen.readers.table import Column, NoRowsError, Origin, Table
-from reportgen.readers.totals import summary_rows
 from reportgen.words import count, rows_named
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats, Mask
-from reportgen.readers.columns import kind_of
-from reportgen.readers.numbers import is_number, rough_numbers
+from reportgen.readers.cells.columns import kind_of
+from reportgen.readers.cells.numbers import is_number, rough_numbers
 from reportgen.readers.table import Column, Table
 
 _LABEL = re.compile(

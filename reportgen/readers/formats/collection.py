@@ -11,10 +11,10 @@ import polars as pl
 
 from reportgen.config.names import matches
 from reportgen.errors import InputError
-from reportgen.readers.columns import kind_of
-from reportgen.readers.files import check_bytes, read_table
+from reportgen.readers.cells.columns import kind_of
+from reportgen.readers.cells.units import check_same_unit
+from reportgen.readers.formats.files import check_bytes, read_table
 from reportgen.readers.table import Column, NoRowsError, Origin, Request, Table, check_size
-from reportgen.readers.units import check_same_unit
 from reportgen.words import listed
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"

@@ -14,11 +14,11 @@ from reportgen.config.names import folded
 from reportgen.config.section import repeated
 from reportgen.errors import InputError
 from reportgen.readers import headings
-from reportgen.readers.columns import MOST_CATEGORIES, kind_of, labels
-from reportgen.readers.feature_leaks import Sample
-from reportgen.readers.feature_values import some_rows
+from reportgen.readers.cells.columns import MOST_CATEGORIES, kind_of, labels
+from reportgen.readers.cells.numbers import is_whole
+from reportgen.readers.features.leaks import Sample
+from reportgen.readers.features.measures import some_rows
 from reportgen.readers.layouts import ALCHEMIST, layout_of
-from reportgen.readers.numbers import is_whole
 from reportgen.readers.source import Source
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Features

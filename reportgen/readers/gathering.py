@@ -10,13 +10,13 @@ import polars as pl
 from reportgen.config.datasets import DatasetConfig, Outcomes
 from reportgen.config.paths import files_in, folders_between, resolved, root_of, table_files
 from reportgen.errors import InputError
-from reportgen.readers.collection import read_files
-from reportgen.readers.files import not_found, read_table
+from reportgen.readers.cells.missing import without_missing
+from reportgen.readers.cells.numbers import measurements
+from reportgen.readers.formats.collection import read_files
+from reportgen.readers.formats.files import not_found, read_table
 from reportgen.readers.frames import frame_table
 from reportgen.readers.joins import key_text, outcome_positions, rows_where
 from reportgen.readers.layouts import LAYOUTS
-from reportgen.readers.missing import without_missing
-from reportgen.readers.numbers import measurements
 from reportgen.readers.table import Column, Request, Table
 from reportgen.words import count, listed
 

@@ -12,11 +12,11 @@ from reportgen.config.names import folded
 from reportgen.config.paths import folders_between, resolved, root_of, table_files
 from reportgen.config.values import LEVEL_DECIMALS
 from reportgen.errors import InputError
-from reportgen.readers.collection import read_files
-from reportgen.readers.columns import label_text
+from reportgen.readers.cells.columns import label_text
+from reportgen.readers.cells.numbers import numbers
+from reportgen.readers.formats.collection import read_files
 from reportgen.readers.headings import MODEL_COLUMNS, ROW_INDEX
 from reportgen.readers.joins import NoneLeftError, key_text, rows_where
-from reportgen.readers.numbers import numbers
 from reportgen.readers.source import Log, Source
 from reportgen.readers.table import Column, Request, Table
 from reportgen.words import listed

@@ -13,13 +13,13 @@ from reportgen.config.names import suggestion
 from reportgen.config.paths import JSON, PARQUET, TABLES, WORKBOOKS, table_suffix
 from reportgen.digests import read_with_sha256, sha256_of
 from reportgen.errors import InputError
-from reportgen.readers.delimited import read_delimited, read_top
+from reportgen.readers.cells.missing import without_missing
+from reportgen.readers.formats.delimited import read_delimited, read_top
+from reportgen.readers.formats.json_tables import read_json
+from reportgen.readers.formats.packed import refuse_unread_format, unpacked
+from reportgen.readers.formats.workbooks import read_workbook
 from reportgen.readers.frames import frame_table
-from reportgen.readers.json_tables import read_json
-from reportgen.readers.missing import without_missing
-from reportgen.readers.packed import refuse_unread_format, unpacked
 from reportgen.readers.table import NoRowsError, Request, Table, check_size
-from reportgen.readers.workbooks import read_workbook
 from reportgen.results.inputs import SourceFile
 
 MOST_BYTES = 4000 * 10**6

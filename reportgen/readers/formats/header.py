@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.config.names import folded, matches
-from reportgen.readers.numbers import NO_NUMBER, is_number
+from reportgen.readers.cells.numbers import NO_NUMBER, is_number
 
 TOP_ROWS = 300
 """The header is looked for in this many rows."""

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.readers.numbers import UNCALCULATED
+from reportgen.readers.cells.numbers import UNCALCULATED
 
 MOST_SHEET_CELLS = 50_000_000
 MOST_UNPACKED_BYTES = 2 * 10**9

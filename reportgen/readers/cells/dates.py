@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats
-from reportgen.readers.numbers import filled
+from reportgen.readers.cells.numbers import filled
 from reportgen.readers.table import Column
 
 DAY = 86400

@@ -1,0 +1,1 @@
+"""The features of a fitted model whose config names none."""

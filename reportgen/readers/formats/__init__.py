@@ -1,0 +1,1 @@
+"""Files in, tables of cells out."""
