@@ -48,21 +48,25 @@ def run_with(
     command: str,
 ) -> Report:
     theme, record = Theme.of(config_file), make_record(config_file, command)
-    files, destination = input_files(config_file), None
+    destination = None
     if out is not None:
         folder = OutputFolder(Path(out))
         folder.check()
-        inputs = fingerprint(config_file, [*files, *theme.files()], formats)
+        inputs = fingerprint(config_file, [*input_files(config_file), *theme.files()], formats)
         if if_changed and (stored := folder.is_current(inputs)):
             return _unchanged(stored, folder)
         destination = folder, inputs, formats
 
-    fits = any(model.is_fitted for model in config_file.config.models.values())
-    start_helpers(workers, files, formats if destination else set(), fits)
+    start_helpers_for(workers, config_file, formats if destination else set())
     # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
     from reportgen.pipeline import make_report
 
     return make_report(config_file, theme, record, workers, destination)
+
+
+def start_helpers_for(workers: Workers, config_file: ConfigFile, formats: set[str]) -> None:
+    fits = any(model.is_fitted for model in config_file.config.models.values())
+    start_helpers(workers, input_files(config_file), formats, fits)
 
 
 def assess(

@@ -1,6 +1,7 @@
 """The array types that the code passes around, and ways to get through very long ones."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ Bounds: TypeAlias = tuple[float, float]
 
 UNBOUNDED: Bounds = (-np.inf, np.inf)
 # Arithmetic on this many rows stays in the processor's cache, and is several times faster.
-BLOCK_ROWS = 32_768
+BLOCK_ROWS = 65_536
 
 
 def generator(seed: int = 0) -> np.random.Generator:
@@ -24,9 +25,14 @@ def generator(seed: int = 0) -> np.random.Generator:
 
 def random_rows(rows: int, most: int) -> Ints | slice:
     """All rows, or of a large table a random sample that is the same each time."""
-    if rows <= most:
-        return slice(None)
-    return np.sort(generator().choice(rows, most, replace=False, shuffle=False))
+    return slice(None) if rows <= most else _sample(rows, most)
+
+
+@lru_cache(maxsize=4)
+def _sample(rows: int, count: int) -> Ints:
+    sample = np.sort(generator().choice(rows, count, replace=False, shuffle=False))
+    sample.flags.writeable = False
+    return sample
 
 
 def blocks(rows: int) -> Iterator[slice]:
@@ -47,4 +53,18 @@ def by_blocks(formula: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> N
 def mean_of(formula: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> float:
     """The mean of such a formula, without holding it for all rows at once."""
     rows = len(columns[0])
-    return float(sum(formula(*(c[block] for c in columns)).sum() for block in blocks(rows)) / rows)
+    return sum(total(formula(*(c[block] for c in columns))) for block in blocks(rows)) / rows
+
+
+def total(values: Floats | Mask) -> float:
+    """Counting is many times as fast as adding up truth values."""
+    return float(np.count_nonzero(values) if values.dtype == bool else values.sum())
+
+
+def variance(values: Floats | Mask, ddof: int = 0) -> float:
+    """As `values.var`, without its two arrays of the same length."""
+    mean = total(values) / len(values)
+    if values.dtype == bool:
+        return float(mean * (1 - mean) * len(values) / np.float64(len(values) - ddof))
+    parts = (values[block] - mean for block in blocks(len(values)))
+    return float(sum(part @ part for part in parts) / np.float64(len(values) - ddof))

@@ -82,10 +82,13 @@ def commands(
 @_command(output_options)
 def run(config: Config, **options: Any) -> None:
     """Judge the models of a config and write the report."""
+    from reportgen.api import start_helpers_for
     from reportgen.config.loading import load_config
 
     config_file = load_config(config)
     with Workers(options["jobs"], options["cluster"]) as workers:
+        if not options["if_changed"]:  # Before the thread that shows progress, so they can fork.
+            start_helpers_for(workers, config_file, _formats(options))
         _report(workers, config_file, config_file.name, ["run", config.name], options)
 
 

@@ -1,11 +1,15 @@
 """The two places that tasks can be sent to: helper processes, and a Dask cluster."""
 
 import gc
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
@@ -23,13 +27,40 @@ def usable_cores() -> int:
     return cpu_count()
 
 
-def helper_processes(count: int, modules: Sequence[str]) -> Any:
-    """An executor whose processes start by importing `modules`, and end with this one."""
-    from joblib.externals.loky import ProcessPoolExecutor
+@contextmanager
+def helper_processes(
+    count: int, modules: Sequence[str], are_busy: Callable[[], bool]
+) -> Iterator[Executor]:
+    """They start by importing `modules`. At the end, idle ones may tidy up, but those that are
+    still starting or working are not waited for."""
+    start: Any = {"initializer": _start_helper, "initargs": (os.getpid(), modules)}
+    if _can_fork():
+        others = set(multiprocessing.active_children())
+        forks = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), **start)
+        forks.submit(int)  # All are forked at the first task, so that must come before any thread.
+        helpers = set(multiprocessing.active_children()) - others
+        try:
+            yield forks
+        finally:
+            for helper in helpers if are_busy() else ():
+                helper.kill()
+            forks.shutdown()
+        return
+    # Unlike the standard library's fresh processes, these do not run the caller's script again.
+    from joblib.externals import loky
 
-    return ProcessPoolExecutor(
-        count, initializer=_start_helper, initargs=(os.getpid(), modules), env=ONE_THREAD
-    )
+    # loky may take a large library for a leak. It restarts the helper, losing no task.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    fresh = loky.ProcessPoolExecutor(count, env=ONE_THREAD, **start)
+    try:
+        yield fresh
+    finally:
+        fresh.shutdown(kill_workers=are_busy())
+
+
+def _can_fork() -> bool:
+    """A fork need not import again what this process has. It is safe on Linux, with one thread."""
+    return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1  # noqa: PTH208
 
 
 def _start_helper(parent: int, modules: Sequence[str]) -> None:

@@ -45,7 +45,7 @@ def make_report(
     with one_thread():
         datasets = load_datasets(config_file)
         cases = [case for data in datasets for case in cases_of(data, config.validation, workers)]
-        models = judge(cases, config.thresholds, _threads_for(cases, workers))
+        models = _judge_on(workers.cores, cases, config.thresholds)
         judged = [
             describe_dataset(data, [m for m in models if m.evaluation.dataset == data.name])
             for data in datasets
@@ -63,14 +63,13 @@ def make_report(
     return renderer.report(results, earlier, folder.path, files, run.set_aside)
 
 
-def judge(cases: list[Case], thresholds: Thresholds, threads: int = 1) -> list[JudgedModel]:
+def judge(cases: list[Case], thresholds: Thresholds) -> list[JudgedModel]:
     """All models take each step in turn, so that the workers always have fits to do."""
-    through = partial(each, threads=threads)
-    predicted = through(collect, through(queue_fits, cases))
-    diagnoses = through(partial(_evaluate, thresholds=thresholds), predicted)
-    advice = through(advise, predicted, diagnoses, through(queue_trials, predicted, diagnoses))
-    experiments = through(choose_experiments, predicted, advice)
-    described = through(describe_model, predicted, diagnoses, advice, experiments)
+    predicted = each(collect, each(queue_fits, cases))
+    diagnoses = each(partial(_evaluate, thresholds=thresholds), predicted)
+    advice = each(advise, predicted, diagnoses, each(queue_trials, predicted, diagnoses))
+    experiments = each(choose_experiments, predicted, advice)
+    described = each(describe_model, predicted, diagnoses, advice, experiments)
     return [
         describe_failure(case, model) if isinstance(model, Exception) else model
         for case, model in zip(cases, described, strict=True)
@@ -81,30 +80,27 @@ def _evaluate(model: Predicted, thresholds: Thresholds) -> Diagnosis:
     return evaluate(model.predictions, thresholds, model.case.dataset.config.window, model.forward)
 
 
-def each(step: Callable[..., T], *inputs: Sequence[Any], threads: int = 1) -> list[T | Exception]:
+def each(step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
     """Take every model through a step. One that fails keeps its error, and spares the others."""
 
     def attempt(*arguments: Any) -> T | Exception:
+        earlier_error = next((a for a in arguments if isinstance(a, Exception)), None)
         try:
-            return next((a for a in arguments if isinstance(a, Exception)), None) or step(
-                *arguments
-            )
+            return earlier_error or step(*arguments)
         except Exception as error:
             return error
 
-    if threads == 1:
-        return list(map(attempt, *inputs))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(attempt, *inputs))
+    return list(map(attempt, *inputs))
 
 
-def _threads_for(cases: list[Case], workers: Workers) -> int:
+def _judge_on(cores: int, cases: list[Case], thresholds: Thresholds) -> list[JudgedModel]:
     """Given predictions on many rows are judged side by side. Fits have the helpers instead."""
     is_large = max(case.dataset.table_rows for case in cases) >= ROWS_FOR_THREADS
-    if not is_large or any(case.fitting for case in cases) or workers.cores == 1:
-        return 1
+    if not is_large or any(case.fitting for case in cases) or min(cores, len(cases)) == 1:
+        return judge(cases, thresholds)
     # With one to spare, no core waits for the last of an odd number.
-    return min(len(cases), workers.cores + 1)
+    with ThreadPoolExecutor(cores + 1) as threads:
+        return list(threads.map(lambda case: judge([case], thresholds)[0], cases))
 
 
 def _results(config_file: ConfigFile, datasets: list[JudgedDataset], record: Record) -> Results:

@@ -29,6 +29,8 @@ def tune_process() -> None:
     """For a process that belongs to reportgen alone."""
     # Set before numpy loads, this spares it threads that would only spin.
     os.environ.update(ONE_THREAD)
+    # polars' allocator then gives back the memory of a table that has been read, for numpy to use.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     # Imports and page layout make millions of objects, which the default would keep rescanning.
     gc.set_threshold(600_000, 20, 20)
     atexit.register(gc.freeze)  # And it would scan them once more on the way out.

@@ -3,7 +3,6 @@
 import pickle
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
@@ -113,13 +112,13 @@ class Workers:
         elif modules and (helpers := self.cores - 1):
             self._preloaded = [*modules, *later]
             self._late_imports = [partial(executors.import_all, later)] * helpers if later else []
-            executor = executors.helper_processes(helpers, modules)
-            # Idle helpers may tidy up. Those still starting or working are not waited for.
-            self._ending.callback(lambda: executor.shutdown(kill_workers=self._couriers_away > 0))
             self._ending.enter_context(one_thread())
-            # loky may take a large library for a leak. It restarts the helper, losing no task.
-            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-            self._ending.enter_context(self._served_by(executor, helpers))
+            processes = executors.helper_processes(
+                helpers, modules, lambda: self._couriers_away > 0
+            )
+            self._ending.enter_context(
+                self._served_by(self._ending.enter_context(processes), helpers)
+            )
 
     @contextmanager
     def _served_by(self, executor: Executor, cores: int) -> Iterator[None]:

@@ -3,9 +3,9 @@ from graphlib import TopologicalSorter
 
 from tests.support import ROOT
 
-LAYERS = """version errors words arrays caching digests process_settings results executors workers
-formats config forecasts rows readers recognition corrections models analysis advice store
-report applying pipeline inspection api terminal command_options cli"""
+LAYERS = """version errors words arrays caching digests documented process_settings results
+executors workers formats config forecasts rows readers recognition corrections models analysis
+advice store report applying pipeline inspection api terminal command_options cli"""
 ORDER = LAYERS.split()
 
 

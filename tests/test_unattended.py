@@ -219,11 +219,11 @@ def test_a_stored_format_1_folder_opens_whole_and_grows(tmp_path):
     assert (stored.path / "results.json").read_bytes() == original
 
 
-def test_tables_that_are_stored_early_are_published_like_the_rest(tmp_path, monkeypatch):
+def test_tables_that_are_written_in_parts_are_published_like_the_rest(tmp_path, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
     config = write_project(tmp_path, forecasts())
     reportgen.run(config, tmp_path / "usual", ["json"], jobs=1)
-    monkeypatch.setattr("reportgen.store.publication.LARGE_BYTES", 0)
+    monkeypatch.setattr("reportgen.report.tables.ROWS_AT_A_TIME", 7)
     reportgen.run(config, tmp_path / "early", ["json"], jobs=1)
     assert read_manifest(OutputFolder(tmp_path / "early").latest().path) == read_manifest(
         OutputFolder(tmp_path / "usual").latest().path

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.advice.choosing import choose
 from reportgen.advice.trials import Trial, Trials
 from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Mask
 from reportgen.caching import cached_property
 from reportgen.config.datasets import Reading
 from reportgen.config.given import PredictionsConfig
@@ -63,7 +63,7 @@ class Advice:
         new = self.correction.correct(part.forecast, *Inputs.of(part.observations))
         columns = self._columns(new, new, is_normal)
         _, here, there = np.intersect1d(part.keys, held_out.keys, True, return_indices=True)
-        early = np.flatnonzero(np.isin(part.keys, self._only_taught))
+        early = np.flatnonzero(self._only_taught[rows])
         for at, known in (
             (here, held_out.forecast.take(there)),
             (early, part.forecast.take(early)),
@@ -84,9 +84,10 @@ class Advice:
         return columns
 
     @cached_property
-    def _only_taught(self) -> Ints:
+    def _only_taught(self) -> Mask:
         assert self.saved is not None
-        return np.setdiff1d(self.saved.before.keys, self.saved.held_out.keys)
+        keys = np.setdiff1d(self.saved.before.keys, self.saved.held_out.keys, assume_unique=True)
+        return np.isin(self.judged.keys, keys)
 
 
 def queue_trials(predicted: Predicted, diagnosis: Diagnosis) -> Trials:

@@ -8,10 +8,10 @@ from scipy.special import ndtri
 
 from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.dependence import outcomes_of, step_codes
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, by_blocks
 from reportgen.forecasts import NormalForecast, QuantileForecast, scores, within
 from reportgen.forecasts.levels import inner
-from reportgen.rows.observations import Feature, Observations, once_per_table
+from reportgen.rows.observations import Feature, Observations, Predictions, once_per_table
 from reportgen.rows.splits import count_units, k_fold
 
 FEWEST_ROWS = 8
@@ -28,6 +28,12 @@ class Baseline(NamedTuple):
     kind: Literal["featureless", "naive"]
     losses: Floats
     """Each row's WIS. NaN where a naive forecast has too little past."""
+
+
+@once_per_table
+def losses_of(predictions: Predictions, levels: Sequence[float]) -> Floats:
+    """Each row's WIS, for the model itself."""
+    return scores.wis(predictions.observations.observed, predictions.forecast, levels)
 
 
 def baseline_of(
@@ -103,24 +109,26 @@ def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats 
         return None
     if (outcomes := outcomes_of(observations)) is None:
         return None
-    times, values, cell = step_codes(order)[0], outcomes.values, outcomes.of_row
+    times, values = step_codes(order)[0], outcomes.values
     starts = Clusters(outcomes.series).starts
     age = np.arange(len(values)) - np.repeat(starts, np.diff(starts, append=len(values)))
-    ahead = _steps_ahead(horizon, order, times)
-    known = age[cell] - ahead >= FEWEST_CHANGES
-    if horizon:
-        # Where the table skips times, it lacks the value that the forecaster knew.
-        at = _in_usual_steps(times, order.is_date)[outcomes.steps]
-        known &= at[cell] - at.take(cell - ahead, mode="clip") <= ahead * (1 + NEARLY_WHOLE)
-    if np.count_nonzero(known) < max(FEWEST_ROWS, LEAST_SHARE * len(observed)):
-        return None
+    mean_squares = _mean_square_changes(values, starts, age)
+    clock = _in_usual_steps(times, order.is_date)
 
-    origin = (cell - ahead)[known]
-    variance = _mean_square_changes(values, starts, age)[origin] * ahead[known]
-    forecast = within(NormalForecast(values[origin], np.sqrt(variance)), observations.bounds)
-    losses = np.full(len(observed), np.nan)
-    losses[known] = scores.wis(observed[known], forecast, levels)
-    return losses
+    def wis(observed: Floats, cell: Ints, ahead: Ints) -> Floats:
+        origin, known = np.maximum(cell - ahead, 0), age[cell] - ahead >= FEWEST_CHANGES
+        if horizon:
+            # Where the table skips times, it lacks the value that the forecaster knew.
+            elapsed = clock[outcomes.steps[cell]] - clock[outcomes.steps[origin]]
+            known &= elapsed <= ahead * (1 + NEARLY_WHOLE)
+        walk = NormalForecast(values[origin], np.sqrt(mean_squares[origin] * ahead))
+        return np.where(
+            known, scores.wis(observed, within(walk, observations.bounds), levels), np.nan
+        )
+
+    losses = by_blocks(wis, observed, outcomes.of_row, _steps_ahead(horizon, order, times))
+    known_rows = len(losses) - np.count_nonzero(np.isnan(losses))
+    return losses if known_rows >= max(FEWEST_ROWS, LEAST_SHARE * len(losses)) else None
 
 
 def _in_usual_steps(times: Floats, are_dates: bool) -> Floats:
@@ -134,24 +142,27 @@ def _in_usual_steps(times: Floats, are_dates: bool) -> Floats:
 
 def _mean_square_changes(values: Floats, starts: Ints, age: Ints) -> Floats:
     """For each cell, over its own series up to and including that cell."""
-    squares = np.diff(values, prepend=0) ** 2
+    squares, lengths = np.diff(values, prepend=0) ** 2, np.diff(starts, append=len(values))
     squares[starts] = 0
     # As shares of each series' total, so that a huge series cannot round a tiny one away.
-    totals = np.repeat(np.add.reduceat(squares, starts), np.diff(starts, append=len(values)))
-    running = np.cumsum(squares / np.where(totals > 0, totals, 1))
-    return (running - running[np.arange(len(age)) - age]) * totals / np.maximum(age, 1)
+    totals = np.add.reduceat(squares, starts)
+    totals = np.repeat(np.where(totals > 0, totals, 1), lengths)
+    running = np.cumsum(np.divide(squares, totals, out=squares), out=squares)
+    running -= np.repeat(running[starts], lengths)
+    running *= totals
+    return np.divide(running, age, out=running, where=age > 0)
 
 
 def _steps_ahead(horizon: Feature | None, order: Feature, times: Floats) -> Ints:
     """The horizon in steps of the order, from 1. It may have been a duration, or begun at 0."""
     if horizon is None:
         return np.ones(len(order.values), np.int64)
-    stated = step_codes(horizon)[0]
+    stated, codes = step_codes(horizon)
     step = np.median(np.diff(times)) / (DAY if order.is_date else 1)
     whole = np.round(stated / step)
     in_whole_steps = (
         whole[-1] > whole[0] >= 1 and np.abs(stated / step - whole).max() < NEARLY_WHOLE
     )
     is_duration = (stated % 1).any() or (step > 1 and in_whole_steps)
-    ahead = np.ceil(horizon.values / step - NEARLY_WHOLE) if is_duration else horizon.values
-    return np.asarray(ahead + max(0, 1 - ahead.min()), np.int64)
+    ahead = np.ceil(stated / step - NEARLY_WHOLE) if is_duration else stated
+    return np.asarray(ahead + max(0, 1 - ahead.min()), np.int64)[codes]

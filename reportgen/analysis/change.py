@@ -12,7 +12,7 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.clusters import Clusters, Inflation
 from reportgen.analysis.stats.dependence import autocorrelations
 from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
 
@@ -141,7 +141,7 @@ class _History:
 
     @cached_property
     def _variance(self) -> float:
-        return max(float(self._errors.offsets.values.var()), 1e-12)
+        return max(variance(self._errors.offsets.values), 1e-12)
 
     def _scores(self, first: int, last: int, dispersion: float = 1) -> tuple[Floats, Floats]:
         """For each cut, of a change in offset and of one in size, as if rows were independent."""
@@ -173,7 +173,7 @@ class _History:
     @cached_property
     def _row_dispersion(self) -> float:
         squares = self._errors.squares.values
-        return max(float(squares.var() / max(squares.mean(), 1e-12) ** 2 / 2), 0.1)
+        return max(float(variance(squares) / max(squares.mean(), 1e-12) ** 2 / 2), 0.1)
 
     def _inflations(self, edges: list[int]) -> tuple[Inflation, Inflation]:
         """Of offsets and of squares, once each stretch has its own mean and size."""

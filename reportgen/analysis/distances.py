@@ -27,7 +27,8 @@ class Sides(NamedTuple):
         pair = forecast.main_interval
         if pair is None or not pair.lower < 0.5 < pair.upper:
             return None
-        return cls(pair, *map(forecast.quantile, (pair.lower, 0.5, pair.upper)), forecast.scale)
+        lower, median, upper = map(forecast.quantile, (pair.lower, 0.5, pair.upper))
+        return cls(pair, lower, median, upper, forecast.scale)
 
     def plain_z(self, observed: Floats) -> Floats:
         """Each error in the sigmas of its own side. NaN for a row without any width."""

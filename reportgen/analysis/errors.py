@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, mean_size, share_below
-from reportgen.arrays import Floats, Ints, by_blocks
+from reportgen.arrays import Floats, Ints, by_blocks, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement, compact, tally
 
@@ -76,7 +76,7 @@ class Errors:
     @cached_property
     def std(self) -> float:
         if self.is_exact:
-            return float(self.z.std(ddof=1)) if len(self) > 1 else 0.0
+            return variance(self.z, ddof=1) ** 0.5 if len(self) > 1 else 0.0
         return self.likelihood.fit[1]
 
     @cached_property
@@ -154,10 +154,6 @@ class Errors:
         if self.is_exact:
             return Scores(np.abs(self.offsets.values))
         return self._scores(mean_size, self._in_and_out, LARGEST_SCORE)
-
-    @property
-    def size_scores(self) -> Floats:
-        return self.sizes.values
 
     def ties_explain(self, aspect: Literal["offset", "size"]) -> bool:
         """Whether some way of breaking ties with quantiles would make that just as stated."""

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from reportgen.analysis.baselines import losses_of
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
@@ -219,10 +220,10 @@ class Evidence:
         tolerated = 2 * ndtr(ndtri((1 + coverage.level) / 2) / self.thresholds.narrow_warn) - 1
         return coverage.held < tolerated and coverage.interval[1] < coverage.level
 
-    @cached_property
+    @property
     def losses(self) -> Floats:
         """Each row's WIS."""
-        return scores.wis(self.observed, self.forecast, scores.levels_of(self.forecast))
+        return losses_of(self.predictions, scores.levels_of(self.forecast))
 
     @cached_property
     def skill(self) -> Skill | None:

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from reportgen.analysis.errors import Errors, Scores
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score
 from reportgen.analysis.stats.panel import Lags, Panel
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, variance
 from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds
 from reportgen.results.base import Verdict
@@ -94,8 +94,8 @@ class SeriesTests:
         rows, others, offsets = self._rows, self._others, self.errors.offsets
         inside, outside = self._means(offsets)
         own = self.panel.clusters.sums(offsets.values**2) / rows
-        variance = np.maximum(offsets.values.var(), own - inside**2) * (1 / rows + 1 / others)
-        offset = (inside - outside) / np.sqrt(np.maximum(variance * self._memories[0], 1e-300))
+        of_gap = np.maximum(variance(offsets.values), own - inside**2) * (1 / rows + 1 / others)
+        offset = (inside - outside) / np.sqrt(np.maximum(of_gap * self._memories[0], 1e-300))
         inside, outside = self._mean_squares
         return offset, ratio_score(inside, rows, outside, others, self._size_inflation)
 
@@ -117,7 +117,7 @@ class SeriesTests:
         rows, squares, (inside, outside) = self._rows, self.errors.squares, self._mean_squares
         steadied = (rows * inside + STEADYING_ROWS * outside) / (rows + STEADYING_ROWS)
         relative = squares.values / np.maximum(steadied, 1e-12)[self.codes]
-        dispersion = relative.var() / 2 * (1 + 3 / (np.median(rows) + STEADYING_ROWS))
+        dispersion = variance(relative) / 2 * (1 + 3 / (np.median(rows) + STEADYING_ROWS))
         return max(dispersion, 0.1 if self.errors.is_in_slots else 1.0) * self._memories[1]
 
     @cached_property

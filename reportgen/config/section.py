@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
+
+from reportgen.documented import Documented
 
 Faults = Iterator[tuple[str, str]]
 """A key of one section, and what is wrong with it."""
 
 
-class Section(BaseModel):
+class Section(Documented):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
-        use_attribute_docstrings=True,
-        defer_build=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
     )

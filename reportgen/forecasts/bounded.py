@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.arrays import UNBOUNDED, Bounds, Floats, Mask
 from reportgen.forecasts.base import Forecast
 from reportgen.forecasts.distribution import Distribution
+from reportgen.forecasts.normal import NormalForecast
 from reportgen.forecasts.placement import Placement
 from reportgen.results.base import Form
 
@@ -65,6 +66,11 @@ class BoundedForecast(Distribution):
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> "BoundedForecast":
         return BoundedForecast(self.base.adjusted(shift, factor), self.bounds)
+
+    def crps(self, observed: Floats) -> Floats:
+        if isinstance(self.base, NormalForecast):
+            return self.base.crps_within(observed, self.bounds)
+        return super().crps(observed)
 
     def columns(self) -> dict[str, Floats]:
         return self.base.columns() | super().columns()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Bounds, Floats, Mask
 from reportgen.forecasts.distribution import Distribution
 from reportgen.forecasts.placement import Placement
 from reportgen.forecasts.scores import normal_density
@@ -60,10 +60,25 @@ class NormalForecast(Distribution):
 
     def crps(self, observed: Floats) -> Floats:
         """The closed form of Gneiting et al. (2005). For a sigma of 0 it is the absolute error."""
-        error, std = observed - self.mean, self.std
-        z = np.divide(error, std, out=np.copysign(40.0, error), where=std > 0)
+        error = observed - self.mean
+        z = self._in_sigmas(error)
         error *= 2 * ndtr(z) - 1
-        return error + std * (2 * normal_density(z) - 1 / np.sqrt(np.pi))
+        return error + self.std * (2 * normal_density(z) - 1 / np.sqrt(np.pi))
+
+    def crps_within(self, observed: Floats, bounds: Bounds) -> Floats:
+        """The CRPS once the chance beyond each bound lies on it (Jordan, Krüger and Lerch 2019).
+
+        That takes away the integral of F² below the floor, and of (1 - F)² above the ceiling.
+        """
+        inside = observed.clip(*bounds)
+        score = self.crps(inside) + np.abs(observed - inside)
+        for bound, side in zip(bounds, (1, -1), strict=True):
+            if np.isfinite(bound):
+                gap = side * (bound - self.mean)
+                beyond = ndtr(z := self._in_sigmas(gap))
+                curve = 2 * normal_density(z) * beyond - ndtr(np.sqrt(2) * z) / np.sqrt(np.pi)
+                score -= gap * beyond**2 + self.std * curve
+        return np.maximum(score, 0)
 
     def log_score(self, observed: Floats) -> Floats | None:
         if not self.std.all():
@@ -73,6 +88,9 @@ class NormalForecast(Distribution):
 
     def columns(self) -> dict[str, Floats]:
         return {"mean": self.mean, "std": self.std}
+
+    def _in_sigmas(self, gaps: Floats) -> Floats:
+        return np.divide(gaps, self.std, out=np.copysign(40.0, gaps), where=self.std > 0)
 
     def _arrays(self) -> tuple[Floats, ...]:
         return self.mean, self.std

@@ -1,6 +1,8 @@
 """HTML to PDF/A-3b, with results.json embedded."""
 
 import logging
+import re
+from base64 import b64decode
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +19,8 @@ A PDF needs the Pango library, which could not be loaded. Install it, or leave p
   Fedora:         sudo dnf install pango
   macOS:          brew install pango
   Windows:        install MSYS2, then in its shell: pacman -S mingw-w64-ucrt-x86_64-pango"""
+
+PICTURE = re.compile(r'<img src="data:image/png;base64,([A-Za-z0-9+/=]+)"')
 
 
 class PdfError(RuntimeError):
@@ -50,7 +54,7 @@ def load_renderer() -> ModuleType:
 
 def render_pdf(html: str, results_json: bytes, created: datetime) -> Pdf:
     weasyprint = load_renderer()
-    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    html, fetcher = _with_short_addresses(html, weasyprint)
     results = weasyprint.Attachment(
         string=results_json,
         url_fetcher=fetcher,
@@ -78,6 +82,23 @@ def render_pdf(html: str, results_json: bytes, created: datetime) -> Pdf:
         ) from error
     missing = {chr(code) for font in document.fonts.values() for code in font.missing}
     return Pdf(content, sorted(missing))
+
+
+def _with_short_addresses(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
+    """Parsing pictures as HTML and then as addresses would take an eighth of the time."""
+    pictures: dict[str, bytes] = {}
+
+    def set_aside(found: re.Match[str]) -> str:
+        pictures[address := f"picture:{len(pictures)}"] = b64decode(found[1])
+        return f'<img src="{address}"'
+
+    class Fetcher(weasyprint.URLFetcher):  # type: ignore[misc, name-defined]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url in pictures:
+                return weasyprint.urls.URLFetcherResponse(url, pictures[url])
+            return super().fetch(url, headers)
+
+    return PICTURE.sub(set_aside, html), Fetcher(allowed_protocols={"data"}, fail_on_errors=True)
 
 
 def _drop_attachments(document: Any) -> None:

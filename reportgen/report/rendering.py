@@ -40,7 +40,7 @@ class Renderer:
 
         names = FileNames.of(results.evaluations)
         page = self._page(results, earlier, workers, names)
-        return RunWriter(run.path, page, names, self.config_file, run.store_early).write(formats)
+        return RunWriter(run, page, names, self.config_file).write(formats)
 
     def index(self, runs: list[StoredRun]) -> str:
         entries = [_index_entry(run) for run in reversed(runs)]

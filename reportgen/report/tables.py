@@ -1,8 +1,8 @@
 """CSV files: predictions, ranked candidates, and the whole of any table that the report cuts."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.dependence import step_codes
 from reportgen.analysis.suspects import look_again_table
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
@@ -24,7 +24,7 @@ FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 NUMBER = r"(?i)^\s*[-+]?([\d.,]*(e[-+]?\d+)?%?|inf)\s*$"
 
 # Bounds the memory that the quantiles of a large table take.
-ROWS_AT_A_TIME = 250_000
+ROWS_AT_A_TIME = 100_000
 # Writing digits is most of the time that a large run takes, so its forecasts get about seven.
 MOST_ROWS_IN_FULL = 200_000
 # As a share of the error bar.
@@ -58,16 +58,16 @@ def tables_of(model: JudgedModel) -> dict[str, Table]:
     return tables
 
 
-def write_csv(path: Path, table: Table) -> None:
+def csv_parts(table: Table) -> Iterator[bytes]:
     made = table()
-    with path.open("wb") as file:
-        for number, part in enumerate([made] if isinstance(made, pl.DataFrame) else made):
+    for number, part in enumerate([made] if isinstance(made, pl.DataFrame) else made):
+        if number == 0:
             names = pl.select(as_text(pl.lit(pl.Series(part.columns)))).to_series()
-            cells = part.select(
-                (as_text(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(name)
-                for at, (name, kind) in enumerate(zip(names, part.dtypes, strict=True))
-            )
-            cells.write_csv(file, include_header=number == 0)
+            part = part.rename(dict(zip(part.columns, names, strict=True)))
+        if pl.String in part.dtypes:
+            part = part.with_columns(as_text(pl.col(pl.String)).name.keep())
+        part.write_csv(text := io.BytesIO(), include_header=number == 0)
+        yield text.getvalue()
 
 
 def as_text(cells: pl.Expr) -> pl.Expr:
@@ -114,13 +114,19 @@ def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterat
         for name, values in advice.columns(slice(done, done := done + chosen.sum())).items():
             columns[name] = np.full(len(chosen), np.nan)
             columns[name][chosen] = values
-        numbers = pl.DataFrame(columns | {"z": z[rows]}, nan_to_null=True)
-        if len(measured) > MOST_ROWS_IN_FULL and _fits_single_precision(forecast):
-            numbers = numbers.cast(pl.Float32)
-        part = measured[rows].hstack(numbers)
+        is_single = len(measured) > MOST_ROWS_IN_FULL and _fits_single_precision(forecast)
+        kind = np.float32 if is_single else np.float64
+        part = measured[rows].hstack(
+            [_numbers(name, values, kind) for name, values in (columns | {"z": z[rows]}).items()]
+        )
         yield part.hstack(
             [c[rows].alias(f"{n} (input)" if n in part.columns else n) for n, c in labels.items()]
         )
+
+
+def _numbers(name: str, values: Floats, kind: type) -> pl.Series:
+    with np.errstate(over="ignore"):
+        return pl.Series(name, values.astype(kind), nan_to_null=bool(np.isnan(values).any()))
 
 
 def _fits_single_precision(forecast: Forecast) -> bool:

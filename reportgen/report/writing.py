@@ -1,7 +1,7 @@
 """Writes a run's files. A format that fails is reported, and the others are still written."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -14,9 +14,10 @@ from reportgen.report.eln import write_eln
 from reportgen.report.file_names import FileNames
 from reportgen.report.page import Page
 from reportgen.report.pdf import PdfError, load_renderer, render_pdf
-from reportgen.report.tables import tables_of, write_csv
+from reportgen.report.tables import csv_parts, tables_of
 from reportgen.results.run import Results
 from reportgen.store.files import files_in
+from reportgen.store.folder import NewRun
 from reportgen.store.stored import INDEX, RESULTS
 
 HTML, PDF = "report.html", "report.pdf"
@@ -24,13 +25,15 @@ HTML, PDF = "report.html", "report.pdf"
 
 @dataclass(frozen=True)
 class RunWriter:
-    folder: Path
+    run: NewRun
     page: Page
     names: FileNames
     config_file: ConfigFile
-    store: Callable[[str], None]
-    """Is told of each table once it is whole."""
     failures: list[str] = field(default_factory=list)
+
+    @property
+    def folder(self) -> Path:
+        return self.run.path
 
     def write(self, formats: Collection[str]) -> Results:
         """Returns the results, with any format that failed among their problems."""
@@ -69,17 +72,11 @@ class RunWriter:
         return path
 
     def _model_files(self) -> None:
-        with ThreadPoolExecutor(1) as background:
-            list(background.map(self.store, self._tables()))
-
-    def _tables(self) -> Iterator[str]:
-        """Writes each model's correction and tables, and names each table when it is done."""
         for model in (model for dataset in self.page.datasets for model in dataset.models):
             if model.advice:
                 model.advice.correction.save(self._place(self.names.correction(model.evaluation)))
-            for kind, parts in tables_of(model).items():
-                write_csv(self._place(name := self.names.table(model.evaluation, kind)), parts)
-                yield name
+            for kind, table in tables_of(model).items():
+                self.run.write(self.names.table(model.evaluation, kind), csv_parts(table))
 
     def _figures(self) -> None:
         self.page.gallery.export(self.folder / "figures", self.page.charts_by_stem(self.names))

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
+
+from reportgen.documented import Documented
 
 Status = Literal["pass", "inconclusive", "warn", "fail", "error"]
 
@@ -32,10 +34,8 @@ def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=severity)
 
 
-class Result(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
-    )
+class Result(Documented):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Part(Result):

@@ -14,7 +14,7 @@ from reportgen.results.inputs import DroppedRows
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Rows = TypeVar("Rows", bound="Observations | Feature")
+Rows = TypeVar("Rows", bound="Observations | Feature | Predictions")
 
 
 @dataclass(frozen=True)

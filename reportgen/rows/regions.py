@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen import words
-from reportgen.arrays import Floats, Ints, generator
+from reportgen.arrays import Floats, Ints, Mask, generator
 from reportgen.caching import cached_property
 from reportgen.rows.observations import Feature
 
@@ -61,10 +61,10 @@ class Regions:
         """Rows inside and outside each region, as divisors: never 0."""
         return np.maximum(self.sizes, 1), np.maximum(self.sizes.sum() - self.sizes, 1)
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: Floats | Mask) -> Floats:
         return np.asarray(np.bincount(self.codes, values, minlength=len(self)), float)
 
-    def means(self, values: Floats) -> Floats:
+    def means(self, values: Floats | Mask) -> Floats:
         return self.sums(values) / self.sides[0]
 
     def label(self, first: int, last: int) -> str:

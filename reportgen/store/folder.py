@@ -1,7 +1,7 @@
 """The output folder: every run under runs/, and a copy of the latest at the top."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -45,8 +45,8 @@ class NewRun:
     """An empty folder for the run's files, which must include results.json."""
     history: list[StoredRun]
     """The runs before this one, oldest first."""
-    store_early: Callable[[str], None]
-    """Takes the name of a finished file, so that a large one is not all left to the end."""
+    write: Callable[[str, Iterable[bytes]], None]
+    """The quick way for a large file into that folder: takes its name and its parts."""
     set_aside: list[str] = field(default_factory=list)
     """Once the run is published: the new names of edited files that it would have replaced."""
     problems: list[str] = field(default_factory=list)
@@ -110,7 +110,7 @@ class OutputFolder:
             history = self.history()
             retried = [old for old in history[-1:] if _is_of(old, fingerprint) and not old.is_whole]
             earlier = history[:-1] if retried else history
-            run = NewRun(publication.name, publication.staging, earlier, publication.stage_early)
+            run = NewRun(publication.name, publication.staging, earlier, publication.write)
             try:
                 run.path.mkdir(parents=True)
                 yield run

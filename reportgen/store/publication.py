@@ -8,15 +8,14 @@ files leave before the new ones come, so that those of two runs never stand side
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from reportgen.digests import LARGE_BYTES
-from reportgen.store.files import Stamp, files_in, sync
+from reportgen.store.files import Stamp, files_in, sync, write_twice
 from reportgen.store.stored import INDEX, MANIFEST, RESULTS, RUNS, Manifest, is_untouched
 
 BOOKKEEPING = ".reportgen"
@@ -67,10 +66,9 @@ class Publication:
     def committed(self) -> bool:
         return self._stored.exists() and self._plan.exists()
 
-    def stage_early(self, name: str) -> None:
-        if (self.staging / name).stat().st_size > LARGE_BYTES:
-            self._staged[name] = self._stage(name)
-            sync([self.staging / name, self._copies / name])
+    def write(self, name: str, parts: Iterable[bytes]) -> None:
+        places = (_with_parent(folder / name) for folder in (self.staging, self._copies))
+        self._staged[name] = write_twice(parts, *places)
 
     def prepare(
         self, fingerprint: str, index: str, old: dict[str, Stamp], expired: list[str]

@@ -40,8 +40,16 @@ def test_series_measure_the_overlap_of_their_forecasts():
     assert panel.overlap_inflation(z) == pytest.approx(np.sqrt([1, 2, 3]).sum() ** 2 / 3, rel=0.06)
 
 
-@pytest.mark.parametrize("codes", [np.repeat([3, 0, 3, 1], 50), np.arange(200) % 4])
-def test_sums_by_cluster_are_the_same_for_rows_in_runs(codes):
-    values = np.random.default_rng(0).normal(size=200)
+@pytest.mark.parametrize(
+    "codes",
+    [
+        np.repeat([3, 0, 3, 1], 50),
+        np.arange(200) % 4,
+        np.tile([1, 1, 0, 4], 10_000),
+        np.r_[np.tile([1, 1, 0, 4], 10_000), [1, 1, 4, 0]],
+    ],
+)
+def test_sums_by_cluster_are_the_same_for_runs_and_repeats_of_codes(codes):
+    values = np.random.default_rng(0).normal(size=len(codes))
     expected = [values[codes == code].sum() for code in range(6)]
     assert Clusters(codes, 6).sums(values) == pytest.approx(expected)

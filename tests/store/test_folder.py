@@ -230,3 +230,11 @@ def test_the_folder_does_not_depend_on_where_it_is(tmp_path):
 def test_no_numerical_library_is_imported():
     code = "import sys, reportgen.store.folder; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_file_that_is_written_in_parts_is_whole_in_both_places(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "LARGE_BYTES", 10)
+    parts, places = [bytes([at]) * 5000 for at in range(9)], (tmp_path / "a", tmp_path / "b")
+    stamp = files.write_twice(iter(parts), *places)
+    assert [place.read_bytes() for place in places] == [b"".join(parts)] * 2
+    assert [files.Stamp.of(place) for place in places] == [stamp] * 2

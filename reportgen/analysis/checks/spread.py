@@ -14,6 +14,7 @@ from reportgen.analysis.checks.result import (
 )
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.estimates import Estimate, VariancePart, anytime_rate, std_bounds
+from reportgen.arrays import variance
 from reportgen.results.base import Interval
 
 # A pass rules out a Std(z) beyond these.
@@ -76,7 +77,7 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
                 (-1, 1), errors.narrowest_and_widest, widening, strict=True
             )
         )
-        if (seen := errors.z.var(ddof=1)) > 0:
+        if (seen := variance(errors.z, ddof=1)) > 0:
             # Ranges also hide how slow the errors are, so an alarm allows for it twice over.
             high *= max(allowed / seen, 1) ** (0.5 if rate >= RULING_OUT_RATE else 1)
     if rate < RULING_OUT_RATE and errors.ties_explain("size"):

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.baselines import baseline_of
 from reportgen.analysis.comparison.pairs import log_ratio
-from reportgen.analysis.comparison.scores import Match, Scored, Tournament
+from reportgen.analysis.comparison.scores import ALL, Match, Scored, Tournament
 from reportgen.analysis.stats.estimates import Estimate
 from reportgen.caching import cached_property
 from reportgen.forecasts import scores
@@ -98,7 +98,8 @@ class Field:
         )
 
     def _standing(self, name: str) -> Standing:
-        scored, rows = self.scored[name], self.tournament.contested[name]
+        scored, contested = self.scored[name], self.tournament.contested[name]
+        rows = ALL if contested.all() else contested
         predictions, fix = self.entrants[name].predictions, self.entrants[name].fix
         behind = float(np.expm1(self.log_scores[name] - self.log_scores[self.leader]))
         interval = excess = coverage = width = None
@@ -109,12 +110,12 @@ class Field:
         if pair := main_pair(self.levels):
             forecast, observed = predictions.forecast, predictions.observations.observed
             widths = forecast.quantile(pair.upper) - forecast.quantile(pair.lower)
-            coverage = scored.by_row(scores.covered(observed, forecast, pair)).mean(where=rows)
-            width = scored.by_row(widths).mean(where=rows)
+            coverage = scored.by_row(scores.covered(observed, forecast, pair))[rows].mean()
+            width = scored.by_row(widths)[rows].mean()
         return Standing(
             model=name,
-            rows=np.count_nonzero(rows),
-            wis=scored.losses.mean(where=rows),
+            rows=np.count_nonzero(contested),
+            wis=scored.losses[rows].mean(),
             behind=behind,
             behind_interval=interval,
             behind_after_fix=(1 + behind) * (1 - fix.gain) - 1 if fix else None,

@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
+from reportgen.analysis.baselines import losses_of
 from reportgen.analysis.comparison.pairs import PairedLosses
 from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.panel import series_of
 from reportgen.arrays import Floats, Ints, Mask, Selection
 from reportgen.caching import cached_property
-from reportgen.forecasts import scores
 from reportgen.rows.observations import Observations, Predictions
 
 FEWEST_ROWS = 3
@@ -33,7 +33,7 @@ class Scored:
     @classmethod
     def of(cls, predictions: Predictions, levels: list[float]) -> "Scored":
         observations, keys = predictions.observations, predictions.keys
-        losses = scores.wis(observations.observed, predictions.forecast, levels)
+        losses = losses_of(predictions, levels)
         if predictions.repeats == 1 and (keys[1:] > keys[:-1]).all():
             return cls(observations, keys, losses)
         # A row's first repeat has the key that the other models give it.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask, Selection
+from reportgen.arrays import BLOCK_ROWS, Floats, Ints, Mask, Selection
 from reportgen.caching import cached_property
 
-# Adding up a run of rows is several times as fast as counting each into its bin.
+# Adding up runs or repeats of codes is several times as fast as counting each row into its bin.
 SHORTEST_RUNS = 6
 
 
@@ -44,6 +44,8 @@ class Clusters:
         codes = self.codes
         if self._has_long_runs:
             codes, values = codes[self.starts], np.add.reduceat(values, self.starts, dtype=float)
+        elif self._period:
+            codes, values = codes[: self._period], values.reshape(-1, self._period).sum(0, float)
         return np.asarray(np.bincount(codes, values, self.count), float)
 
     def means(self, values: Floats | Mask) -> Floats:
@@ -74,4 +76,15 @@ class Clusters:
     @cached_property
     def _has_long_runs(self) -> bool:
         runs = 1 + np.count_nonzero(self.codes[1:] != self.codes[:-1])
-        return runs * SHORTEST_RUNS <= len(self.codes)
+        return bool(runs * SHORTEST_RUNS <= len(self.codes))
+
+    @cached_property
+    def _period(self) -> int | None:
+        """After how many rows the codes repeat, as the dates of one series after another do."""
+        codes = self.codes
+        if len(codes) <= BLOCK_ROWS:
+            return None
+        is_first = codes[:BLOCK_ROWS] == codes[0]
+        period = 1 + int(np.argmax(is_first[1:] & ~is_first[:-1]))  # Where that code comes back.
+        repeats = len(codes) % period == 0 and np.array_equal(codes[period:], codes[:-period])
+        return period if repeats else None

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen import arrays
 from reportgen.analysis.stats.clusters import Clusters, Inflation
 from reportgen.analysis.stats.estimates import VariancePart
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
 from reportgen.rows.observations import Feature, Observations, once_per_table
@@ -110,17 +111,19 @@ class Dependence:
         """`detrended` stands in along the order, so that a tested drift cannot hide itself."""
         if self.is_independent:
             return Inflation()
-        centred = values - values.mean()
-        total = float(centred @ centred)
-        by_order = (
-            self._along_order(centred) if detrended is None else self._along_order(detrended, 2)
-        )
+        mean, total = arrays.total(values) / len(values), variance(values) * len(values)
+        if detrended is None:
+            by_order = self._along_order(values, mean, total)
+        else:
+            by_order = self._along_order(detrended, 0, float(detrended @ detrended), fitted=2)
         if (clusters := self.groups or self.short_series) is None:
             return by_order._replace(factor=min(by_order.factor, self.rows))
-        by_cluster = clusters.inflation(clusters.sums(centred), total)
+        by_cluster = clusters.inflation(clusters.sums(values) - mean * clusters.sizes, total)
         # Rows that share both a cluster and a step would otherwise count twice.
         cells = self._cells
-        shared = cells.inflation(cells.sums(centred), total).factor if cells else 1.0
+        shared = (
+            cells.inflation(cells.sums(values) - mean * cells.sizes, total).factor if cells else 1.0
+        )
         factors = by_cluster.factor, by_order.factor
         factor = max(sum(factors) - shared, *factors)
         return Inflation(min(factor, self.rows), min(by_cluster.dof, by_order.dof))
@@ -128,7 +131,9 @@ class Dependence:
     def mean_error(self, values: Floats) -> tuple[float, float]:
         """The standard error of the mean, and its degrees of freedom."""
         factor, dof = self.inflation(values)
-        return float(np.sqrt(values.var(ddof=1) * factor / self.rows)), min(dof, self.rows - 1)
+        return float(np.sqrt(variance(values, ddof=1) * factor / self.rows)), min(
+            dof, self.rows - 1
+        )
 
     def variance_parts(self, errors: Floats, expected: float = 1.0) -> list[VariancePart]:
         """The variance of the errors between steps, between groups, and last within them.
@@ -137,7 +142,7 @@ class Dependence:
         `expected` is the variance of a right forecast's errors.
         """
         rest, parts, used = errors - errors.mean(), [], 1.0
-        variance = float(rest @ rest) / self.rows
+        overall = float(rest @ rest) / self.rows
         for clusters in filter(None, (self.steps, self.groups)):
             if used >= self.rows:
                 break
@@ -146,9 +151,9 @@ class Dependence:
             equal = self.rows / (1 + clusters.companions)
             spent = slowness = 1.0
             if clusters is self.steps:
-                within = clusters.inflation(sums, variance * self.rows)
+                within = clusters.inflation(sums, overall * self.rows)
                 spent = min(self._memory(sums, within), max(count / 2, 1))
-                slowness = self._carried(_slowness(sums, variance / expected, self.overlap), within)
+                slowness = self._carried(_slowness(sums, overall / expected, self.overlap), within)
             between = float(sums**2 @ (1 / clusters.sizes)) / self.rows
             # All that a lone cluster shows of its shock is the mean.
             unbiased = between * count / (count - spent) if count > 1 else errors.mean() ** 2
@@ -165,7 +170,9 @@ class Dependence:
     def independent_rows(self, errors: Floats) -> int:
         """The groups, or fewer if errors are clearly correlated along the order."""
         rows = len(self.groups.sizes) if self.groups else self.rows
-        factor = self._along_order(errors - errors.mean()).factor
+        factor = self._along_order(
+            errors, float(errors.mean()), variance(errors) * len(errors)
+        ).factor
         return max(1, min(rows, round(self.rows / factor))) if factor > NOTABLE_FACTOR else rows
 
     @cached_property
@@ -175,11 +182,14 @@ class Dependence:
         both = clusters.codes.astype(np.int64) * len(self.steps.sizes) + self.steps.codes
         return Clusters(compact(both)[1])
 
-    def _along_order(self, centred: Floats, fitted: int = 1) -> Inflation:
+    def _along_order(
+        self, values: Floats | Mask, mean: float, total: float, fitted: int = 1
+    ) -> Inflation:
+        """`total` is the sum of squares about `mean`."""
         if self.steps is None:
             return Inflation()
-        sums = self.steps.sums(centred)
-        within = self.steps.inflation(sums, float(centred @ centred))
+        sums = self.steps.sums(values) - mean * self.steps.sizes
+        within = self.steps.inflation(sums, total)
         memory = self._memory(sums, within, fitted)
         dof = min(within.dof, len(sums) - 1) / (2 * memory - 1)
         dof = min(dof, len(sums) / (self.overlap + 1))

@@ -73,12 +73,14 @@ class Lags:
     """How some values follow each other from step to step within each series."""
 
     def __init__(self, values: Floats | Mask, panel: Panel) -> None:
-        centred, self._panel = values - values.mean(), panel
-        self._sums: Floats | None = None
+        centred, self._panel = values - (mean := values.mean()), panel
+        self._cells: tuple[Floats | Mask, float] | None = None
+        """Each cell's value, and what centres it. A centred copy would take memory for good."""
         if (cells := panel.cells) is None or not (total := centred @ centred):
             self._within = panel.dependence.inflation(values).factor
             return
-        self._sums = sums = cells.of_row.sums(centred) if cells.of_row else centred
+        sums = cells.of_row.sums(centred) if cells.of_row else centred
+        self._cells = (sums, 0.0) if cells.of_row else (values, float(mean))
         products = sums * sums
         self._totals = [cells.series.sizes, cells.series.sums(sums), cells.series.sums(products)]
         self._within = max(1.0, float(products.sum() / total)) if cells.of_row else 1.0
@@ -91,7 +93,7 @@ class Lags:
 
         The `unseen` latest steps are left out, so that a break there cannot pass for memory.
         """
-        if self._sums is None:
+        if self._cells is None:
             return np.full(len(self._panel.clusters.sizes), self._within)
         steps, total, squares, lagged = np.subtract(self._totals, self._latest_totals(unseen))
         steps = np.maximum(steps, 1)
@@ -105,12 +107,12 @@ class Lags:
 
     def _latest_totals(self, count: int) -> list[Floats] | float:
         cells, steps = self._panel.cells, self._panel.dependence.steps
-        if not (count and cells and steps and self._sums is not None):
+        if not (count and cells and steps and self._cells):
             return 0.0
-        late = np.flatnonzero(cells.steps >= len(steps.sizes) - count)
-        series, sums = cells.series.take(late), self._sums[late]
+        late, (values, mean) = np.flatnonzero(cells.steps >= len(steps.sizes) - count), self._cells
+        series, sums = cells.series.take(late), values[late] - mean
         follows = (late > 0) & (cells.series.codes[late - 1] == series.codes)
-        terms = sums, sums * sums, sums * self._sums[late - 1] * follows
+        terms = sums, sums * sums, sums * (values[late - 1] - mean) * follows
         return [series.sizes, *map(series.sums, terms)]
 
 

@@ -49,7 +49,7 @@ class Banded(NamedTuple):
 
 
 def qq_of_rows(view: View) -> Chart:
-    count, ranks = len(view.rows), bands.plotted_ranks(len(view.rows))
+    count, ranks = view.count, bands.plotted_ranks(view.count)
     rows = view.rows[np.argsort(view.z[view.rows])[ranks - 1]]
     x, z = ndtri((ranks - 0.375) / (count + 0.25)), view.z[rows]
     independent = view.rows_for_share_below(ranks / (count + 1))
@@ -72,7 +72,7 @@ def qq_of_rows(view: View) -> Chart:
 def qq_of_levels(view: View) -> Chart:
     """Each level is a z. A perfect model has the share of rows below it at the same z."""
     levels, points = _shares_below(view)
-    least = min(0.5 / len(view.rows), levels[0] / 2, (1 - levels[-1]) / 2)
+    least = min(0.5 / view.count, levels[0] / 2, (1 - levels[-1]) / 2)
     x, low, high = (ndtri(np.clip(shares, least, 1 - least)) for shares in points)
     z, gaps = ndtri(levels), np.full(len(levels), np.nan)
     layers = [

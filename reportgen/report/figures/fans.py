@@ -58,7 +58,7 @@ def fan(view: View) -> Chart | None:
             f" The forecasts follow {along.name}, the most influential feature, with the others "
             "held at typical values, so the points scatter more widely."
         )
-    elif curves is not fitted_curves(view) and len(x) != len(view.rows):
+    elif curves is not fitted_curves(view) and len(x) != view.count:
         caption += " The forecasts are averaged over neighbouring rows."
     axis, target = axis_along(along, view.model.target), Axis(view.model.target)
     return Chart("Prediction bands", caption + view.sample_in_words, axis, [Panel(target, layers)])

@@ -122,7 +122,7 @@ def _telling_interval(view: View, rows: Mask | None) -> LevelPair:
     main, levels = evidence.forecast.main_interval, evidence.errors.levels
     if main is None:
         return LevelPair(levels[0], levels[0])
-    count = len(view.rows) * (1 if rows is None else rows.mean())
+    count = view.count * (1 if rows is None else rows.mean())
 
     def departure(pair: LevelPair) -> float:
         gaps = _split(evidence, pair, rows) - _promised(pair)

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.stats.estimates import share_estimate
-from reportgen.arrays import Floats, Ints, Mask, generator
+from reportgen.arrays import Floats, Ints, Mask, generator, total
 from reportgen.report.figures.chart import (
     GREY,
     LIGHT_GREY,
@@ -124,10 +124,10 @@ def coverage_along(name: str, view: View) -> Chart | None:
             parts.append(place.rows)
     marked = np.isin(np.arange(len(parts)), named)
 
-    inside = evidence.held.astype(float)
+    inside = evidence.held
     factor = evidence.dependence.inflation(inside - regions.means(inside)[regions.codes]).factor
-    rows = np.array([part.sum() for part in parts]) / max(factor, evidence.predictions.repeats)
-    shares = zip((inside[part].mean() for part in parts), rows, strict=True)
+    sizes, hits = np.array([(total(part), total(inside & part)) for part in parts]).T
+    shares = zip(hits / sizes, sizes / max(factor, evidence.predictions.repeats), strict=True)
     held, low, high = np.array([share_estimate(share, n, 0.05) for share, n in shares]).T
     axis = Axis(f"Held by the {level} interval", "percent", includes=(pair.coverage,))
     panels = [Panel(axis, estimates(view, held, low, high, marked), pair.coverage)]

@@ -116,8 +116,10 @@ def _is_flat(view: View, feature: Feature) -> bool:
 
 def _most_uneven(view: View, left_out: set[str]) -> list[str]:
     """The user's own feature along which the size of the errors changes most clearly, if any."""
+    if not (inputs := [f for f in view.evidence.observations.features if f.name not in left_out]):
+        return []
     rows = slice(None, None, len(view.evidence.observed) // ROWS_TO_CHOOSE_FROM + 1)
-    sizes = view.evidence.errors.size_scores[rows]
+    sizes = view.evidence.errors.sizes.values[rows]
 
     def clearness(feature: Feature) -> float:
         """The F statistic of an analysis of variance, up to a common factor."""
@@ -125,5 +127,4 @@ def _most_uneven(view: View, left_out: set[str]) -> list[str]:
         between = regions.sizes @ (regions.means(sizes) - sizes.mean()) ** 2
         return float(between / max(np.count_nonzero(regions.sizes) - 1, 1))
 
-    inputs = [f for f in view.evidence.observations.features if f.name not in left_out]
-    return [max(inputs, key=clearness).name] if inputs else []
+    return [max(inputs, key=clearness).name]

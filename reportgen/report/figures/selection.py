@@ -138,8 +138,8 @@ def _calibrated(view: View, name: str, features: dict[str, str]) -> Chart | None
     if make is None or (chart := make(after)) is None:
         return None
     rows = "Each row is"
-    if len(after.rows) < len(view.rows):
-        rows = f"Each of {len(after.rows):,} rows is"
+    if after.count < view.count:
+        rows = f"Each of {after.count:,} rows is"
     return replace(
         chart,
         name=name + CALIBRATED,

@@ -65,6 +65,10 @@ class View:
     def colour(self) -> str:
         return GREEN if self.raw else BLUE
 
+    @property
+    def count(self) -> int:
+        return self.evidence.rows if self.evidence.predictions.repeats == 1 else len(self.rows)
+
     @cached_property
     def rows(self) -> Ints:
         """Each row once. Of repeated folds, the one that gave it its middle error."""
@@ -79,13 +83,15 @@ class View:
     def sample(self) -> Ints:
         """The rows that a scatter plot shows."""
         columns = self.evidence.errors.z, self.evidence.observed
+        if self.evidence.predictions.repeats == 1:
+            return thinned(MOST_POINTS, *columns)
         return self.rows[thinned(MOST_POINTS, *(column[self.rows] for column in columns))]
 
     @property
     def sample_in_words(self) -> str:
-        if len(self.sample) == len(self.rows):
+        if len(self.sample) == self.count:
             return ""
-        return f" {len(self.sample):,} of {len(self.rows):,} rows are shown, with the extremes."
+        return f" {len(self.sample):,} of {self.count:,} rows are shown, with the extremes."
 
     def rows_for_share_below(self, levels: Floats) -> int:
         """The independent rows in which the share below these levels would vary as much."""
@@ -130,8 +136,12 @@ class View:
         return Axis(Z_LABEL, includes=[-2, 2, *(shared if is_alike else ())], within=within)
 
     def tips(self, rows: Ints) -> dict[int, str]:
-        evidence = self.evidence
-        return tips(evidence.observations, evidence.forecast.centre, rows, abs(self.z[rows]))
+        evidence, errors = self.evidence, self.evidence.errors
+        centre = evidence.forecast.centre
+        # Rows in one slot between quantiles share a z, and the furthest of them are the oddest.
+        distances = abs(evidence.observed[rows] - centre[rows])
+        oddness = np.lexsort((distances, abs(errors.z[rows]))).argsort().astype(float)
+        return tips(evidence.observations, centre, rows, oddness)
 
     def _independent(self, values: Floats, share: float) -> int:
         """From the rows as configured, so that a wider range cannot flatter a correction."""
@@ -140,7 +150,7 @@ class View:
         below = min(values < cut, values <= cut, key=lambda side: abs(side.mean() - share))
         factor, rows = (
             self.as_configured.evidence.dependence.inflation(below).factor,
-            len(self.rows),
+            self.count,
         )
         return int(np.clip(round(len(self.evidence.observed) / factor), min(3, rows), rows))
 
