@@ -50,12 +50,6 @@ def by_blocks(formula: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> N
     return values
 
 
-def mean_of(formula: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> float:
-    """The mean of such a formula, without holding it for all rows at once."""
-    rows = len(columns[0])
-    return sum(total(formula(*(c[block] for c in columns))) for block in blocks(rows)) / rows
-
-
 def total(values: Floats | Mask) -> float:
     """Counting is many times as fast as adding up truth values."""
     return float(np.count_nonzero(values) if values.dtype == bool else values.sum())

@@ -18,8 +18,8 @@ from reportgen.analysis.stats.estimates import VariancePart, share_estimate
 from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
 from reportgen.analysis.stats.panel import Panel
-from reportgen.arrays import Floats, Mask, mean_of, random_rows
-from reportgen.caching import cached_property
+from reportgen.arrays import Floats, Mask, random_rows
+from reportgen.caching import cached_property, once
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import Forecast, scores
@@ -207,9 +207,11 @@ class Evidence:
         return self.inside(self.forecast.main_interval)
 
     def coverage(self, pair: LevelPair) -> Coverage:
-        if pair not in self._coverage:
-            self._coverage[pair] = self._measure_coverage(pair)
-        return self._coverage[pair]
+        return once(self._measured, pair, partial(self._measure_coverage, pair))
+
+    def balance(self, level: float) -> scores.Balance:
+        measure = partial(scores.Balance.of, self.observed, self.forecast, level)
+        return once(self._measured, level, measure)
 
     @property
     def holds_too_little(self) -> bool:
@@ -235,7 +237,7 @@ class Evidence:
         return bool(np.mean((self.observed - self.forecast.centre) ** 2) < self.observed.var() / 2)
 
     @cached_property
-    def _coverage(self) -> dict[LevelPair, Coverage]:
+    def _measured(self) -> dict[LevelPair | float, Coverage | scores.Balance]:
         return {}
 
     def inside(self, pair: LevelPair) -> Mask:
@@ -250,13 +252,15 @@ class Evidence:
         rows = 0 if held in (0, 1) else len(inside) / factor
         rows = max(min(rows, self.rows), self.independent_rows)
         lower, upper = (self.forecast.quantile(level) for level in pair)
-        score = partial(scores.interval_score, pair=pair)
+        width = float(upper.mean() - lower.mean())
         return Coverage(
             level=pair.coverage,
             held=held,
             interval=share_estimate(held, rows, 0.05, dof).interval,
-            mean_width=float(upper.mean() - lower.mean()),
-            interval_score=mean_of(score, self.observed, lower, upper),
+            mean_width=width,
+            interval_score=scores.interval_score(
+                width, self.balance(pair.lower), self.balance(pair.upper), pair
+            ),
         )
 
     @cached_property

@@ -1,12 +1,10 @@
 """The numbers that describe a forecast. One that does not apply is left out."""
 
-from functools import partial
-
 import numpy as np
 
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.skill import Skill
-from reportgen.arrays import Floats, mean_of
+from reportgen.arrays import Floats
 from reportgen.forecasts import Forecast, scores
 from reportgen.results.checks import Coverage, LevelScore
 
@@ -18,20 +16,14 @@ def coverage_key(coverage: float) -> str:
 
 
 def score_levels(evidence: Evidence) -> list[LevelScore]:
-    observed, forecast = evidence.observed, evidence.forecast
-    slack = forecast.rounding
-    results = []
-    for level in scores.levels_of(forecast):
-        quantile = forecast.quantile(level)
-        results.append(
-            LevelScore(
-                level=level,
-                below=mean_of(lambda y, q: y < q - slack, observed, quantile),
-                at_or_below=mean_of(lambda y, q: y <= q + slack, observed, quantile),
-                pinball=mean_of(partial(scores.pinball, level=level), observed, quantile),
-            )
-        )
-    return results
+    return [
+        LevelScore(level=level, below=b.below, at_or_below=b.at_or_below, pinball=b.pinball(level))
+        for level, b in _balances(evidence).items()
+    ]
+
+
+def _balances(evidence: Evidence) -> dict[float, scores.Balance]:
+    return {level: evidence.balance(level) for level in scores.levels_of(evidence.forecast)}
 
 
 def accuracy(observed: Floats, forecast: Forecast) -> dict[str, float]:
@@ -66,7 +58,7 @@ def measure(evidence: Evidence, coverage: list[Coverage]) -> dict[str, float]:
     metrics = calibration(evidence) | accuracy(observed, forecast) | _whole_scores(evidence)
     metrics |= _miscalibration(evidence) | _sorting(evidence)
     wis = evidence.losses.mean()
-    over, under = scores.wis_parts(observed, forecast, scores.levels_of(forecast))
+    over, under = scores.wis_parts(_balances(evidence))
     metrics |= {"wis": wis, "wis_width": wis - over - under, "wis_over": over, "wis_under": under}
     metrics |= {coverage_key(interval.level): interval.held for interval in coverage}
     if pair := forecast.main_interval:

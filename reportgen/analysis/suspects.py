@@ -16,6 +16,7 @@ from reportgen.analysis.replicates import (
     disagreeing,
     first_alike,
 )
+from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.estimates import critical_t
 from reportgen.arrays import Floats, Ints, random_rows
 from reportgen.forecasts import Forecast
@@ -48,12 +49,15 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
         return Suspects([], [], 0, 0)
     z, tail_dof = _distances(predictions.forecast, predictions.observations)
     observations, forecast = predictions.observations, predictions.forecast
-    columns = [z, forecast.centre, forecast.scale, *map(forecast.quantile, INTERVAL)]
+    repeats = None
     if predictions.repeats > 1:
         _, first, codes = np.unique(observations.rows, return_index=True, return_inverse=True)
-        columns = [np.bincount(codes, column) / np.bincount(codes) for column in columns]
-        observations = observations.take(first)
-    z, centre, sigma, lower, upper = columns
+        observations, repeats = observations.take(first), Clusters(codes)
+
+    def by_row(column: Floats) -> Floats:
+        return repeats.means(column) if repeats else column
+
+    z, centre, sigma = map(by_row, (z, forecast.centre, forecast.scale))
     observed, rows, ids = observations.observed, observations.rows, observations.ids
 
     some = z[random_rows(len(z), ROWS_FOR_A_MEDIAN)]
@@ -63,6 +67,7 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
     far = np.flatnonzero(np.abs(z) > critical_t(tail_dof, RATE_IF_RIGHT / len(z)))
     least_departure = scatter.size * critical_t(scatter.dof, RATE_IF_MISSCALED / len(z))
     missed = far[np.abs(z[far] - middle) > least_departure]
+    ends = [by_row(forecast.quantile(level)) for level in INTERVAL if len(missed)]
     misses = [
         Miss(
             row=rows[at],
@@ -70,7 +75,7 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
             place=_place(observations, at),
             measured=observed[at],
             expected=centre[at],
-            interval=(lower[at], upper[at]),
+            interval=(ends[0][at], ends[1][at]),
             z=z[at] if abs(z[at]) < FARTHEST / predictions.repeats else None,
         )
         for at in missed[np.argsort(-np.abs(z[missed]), kind="stable")][:MOST_LISTED]

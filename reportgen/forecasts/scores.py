@@ -1,10 +1,11 @@
-"""Scoring rules. Each gives one loss for each row, in the target's units unless it says not."""
+"""Scoring rules. Losses are in the target's units unless they say not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Floats, Mask, blocks, by_blocks, mean_of
+from reportgen.arrays import Floats, Mask, blocks, by_blocks
 from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.base import Forecast
 from reportgen.forecasts.levels import LevelPair, inner
@@ -39,28 +40,47 @@ def wis(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> Floats
     return total
 
 
-def wis_parts(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> tuple[float, float]:
+class Balance(NamedTuple):
+    """How measurements lie about one quantile. All mean scores at its level follow from this."""
+
+    below: float
+    at_or_below: float
+    """Shares of the rows."""
+    over: float
+    """The mean of max(q - y, 0): how far the quantile over-predicts."""
+    under: float
+    """The mean of max(y - q, 0)."""
+
+    @classmethod
+    def of(cls, observed: Floats, forecast: Forecast, level: float) -> "Balance":
+        quantile, slack, sums = forecast.quantile(level), forecast.rounding, np.zeros(4)
+        for block in blocks(len(observed)):
+            errors = observed[block] - quantile[block]
+            counts = np.count_nonzero(errors < -slack), np.count_nonzero(errors <= slack)
+            sums += *counts, -errors.clip(max=0).sum(), errors.clip(min=0).sum()
+        return cls(*(sums / len(observed)).tolist())
+
+    def pinball(self, level: float) -> float:
+        return level * self.under + (1 - level) * self.over
+
+
+def wis_parts(balances: Mapping[float, Balance]) -> tuple[float, float]:
     """Mean WIS due to over-prediction, and to under-prediction. The rest is due to width.
 
     Over-prediction is how far measurements lie under the lower quantiles, and under-prediction
     how far they lie over the upper ones. The median counts half to each.
     """
     over = under = 0.0
-    for level in levels:
-        quantile, weight = forecast.quantile(level), 0.5 if level == 0.5 else 1.0
-        over += weight * mean_of(_excess, quantile, observed) if level <= 0.5 else 0.0
-        under += weight * mean_of(_excess, observed, quantile) if level >= 0.5 else 0.0
-    return 2 * over / len(levels), 2 * under / len(levels)
+    for level, balance in balances.items():
+        weight = 0.5 if level == 0.5 else 1.0
+        over += weight * balance.over if level <= 0.5 else 0.0
+        under += weight * balance.under if level >= 0.5 else 0.0
+    return 2 * over / len(balances), 2 * under / len(balances)
 
 
-def _excess(values: Floats, limits: Floats) -> Floats:
-    return np.maximum(values - limits, 0)
-
-
-def interval_score(observed: Floats, lower: Floats, upper: Floats, pair: LevelPair) -> Floats:
+def interval_score(width: float, lower: Balance, upper: Balance, pair: LevelPair) -> float:
     """Width, plus each miss divided by the chance stated for it (Gneiting and Raftery 2007)."""
-    below, above = _excess(lower, observed), _excess(observed, upper)
-    return upper - lower + below / pair.lower + above / (1 - pair.upper)
+    return width + lower.over / pair.lower + upper.under / (1 - pair.upper)
 
 
 def covered(observed: Floats, forecast: Forecast, pair: LevelPair) -> Mask:

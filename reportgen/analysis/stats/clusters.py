@@ -45,7 +45,8 @@ class Clusters:
         if self._has_long_runs:
             codes, values = codes[self.starts], np.add.reduceat(values, self.starts, dtype=float)
         elif self._period:
-            codes, values = codes[: self._period], values.reshape(-1, self._period).sum(0, float)
+            repeats = values.reshape(-1, self._period)
+            codes, values = codes[: self._period], np.ones(len(repeats)) @ repeats
         return np.asarray(np.bincount(codes, values, self.count), float)
 
     def means(self, values: Floats | Mask) -> Floats:

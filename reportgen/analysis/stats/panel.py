@@ -1,6 +1,6 @@
 """Rows laid out by series and step, and how long each series remembers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.caching import cached_property
+from reportgen.caching import cached_property, once
 from reportgen.forecasts.placement import compact
 from reportgen.rows.observations import Feature, Observations, once_per_table
 
@@ -26,6 +26,7 @@ class Cells(NamedTuple):
 class Panel:
     series: Feature
     dependence: Dependence
+    _latest: dict[int, tuple[Ints, Clusters, Mask]] = field(default_factory=dict)
 
     @staticmethod
     @once_per_table
@@ -52,6 +53,17 @@ class Panel:
         distinct, of_row = compact(series.codes * count + steps.codes)
         owners, step = np.divmod(distinct, count)
         return Cells(Clusters(of_row), Clusters(owners, series.count), step)
+
+    def latest_cells(self, count: int) -> tuple[Ints, Clusters, Mask]:
+        """Those of this many last steps, their series, and whether each has one before it."""
+
+        def find() -> tuple[Ints, Clusters, Mask]:
+            assert self.cells and self.dependence.steps
+            late = np.flatnonzero(self.cells.steps >= len(self.dependence.steps.sizes) - count)
+            series = self.cells.series.take(late)
+            return late, series, (late > 0) & (self.cells.series.codes[late - 1] == series.codes)
+
+        return once(self._latest, count, find)
 
     def overlap_inflation(self, values: Floats) -> float:
         """Of the mean, from the steps over which forecasts overlap (Hansen and Hodrick 1980).
@@ -106,12 +118,10 @@ class Lags:
         return self._within * np.minimum((1 + correlation) / (1 - correlation), steps + unseen)
 
     def _latest_totals(self, count: int) -> list[Floats] | float:
-        cells, steps = self._panel.cells, self._panel.dependence.steps
-        if not (count and cells and steps and self._cells):
+        if not (count and self._cells):
             return 0.0
-        late, (values, mean) = np.flatnonzero(cells.steps >= len(steps.sizes) - count), self._cells
-        series, sums = cells.series.take(late), values[late] - mean
-        follows = (late > 0) & (cells.series.codes[late - 1] == series.codes)
+        (late, series, follows), (values, mean) = self._panel.latest_cells(count), self._cells
+        sums = values[late] - mean
         terms = sums, sums * sums, sums * (values[late - 1] - mean) * follows
         return [series.sizes, *map(series.sums, terms)]
 
