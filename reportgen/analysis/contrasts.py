@@ -1,7 +1,7 @@
 """Tests of whether errors differ from place to place, in their offset or in their size.
 
-Each test gets a share of the check's false-alarm budget (a weighted Bonferroni rule), so no
-random numbers are drawn and the order of the rows does not matter.
+Each test gets a fixed share of the check's false-alarm budget, so no random numbers are drawn and
+the order of the rows does not matter.
 """
 
 from collections.abc import Iterator
@@ -12,22 +12,13 @@ import numpy as np
 from scipy.special import fdtrc, log_ndtr, ndtri
 
 from reportgen.analysis.errors import Scores
-from reportgen.analysis.evidence import WIDTH, Evidence
+from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION, Axis, Scan
+from reportgen.analysis.scan_budget import Aspect, ScanBudget
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score, unskewed
 from reportgen.arrays import Floats, Mask
 from reportgen.caching import cached_property
-from reportgen.config.model_base import BY_PREDICTION
 
-Aspect = Literal["offset", "size"]
-
-# Shares of the budget. The first goes to the commonest fault of each aspect: an offset in the
-# highest or lowest predictions, which an optimiser picks, and a sigma that runs against the error.
-FOR_THE_COMMONEST, FOR_PAIRS = 0.55, 0.12
-# Of a feature's share, for a steady trend along it, or for many categories that differ a little.
-FOR_THE_WHOLE = 0.5
-END_OF_PREDICTIONS = (0.07, 0.22)
-FEWEST_CATEGORIES = 4
 # Effects are first estimated roughly, and this share of the tolerance is enough to look closer.
 NEARLY = 0.7
 # Sizes are not normal, which gives their analysis of variance a longer tail than F has.
@@ -117,20 +108,7 @@ class Contrasts:
 
     def _places(self) -> Iterator[Contrast]:
         scan, scores, axes = self.scan, np.abs(self._scores * self._usable), len(self.scan.axes)
-        (owners, starts, _), windows = scan.windows, len(scan.at_an_end)
-        usable = self._usable[:windows]
-        # A range from one end and the range that completes it are one test, as are two categories.
-        is_twin = scan.at_an_end & (starts > 0) & self._has_two_sides[owners]
-        tests = np.maximum(np.bincount(owners, usable & ~is_twin, axes), 1)
-        shares = np.full(len(scores), FOR_PAIRS / 2 / max(self._usable[windows:].sum(), 1))
-        shares[:windows] = (self._axis_share * (1 - FOR_THE_WHOLE * self._has_whole) / tests)[
-            owners
-        ]
-        if self.aspect == "offset" and self._commonest is not None:
-            size = scan.sizes[:windows] / len(self._steady.values)
-            ends = usable & scan.at_an_end & (owners == self._commonest)
-            ends &= (END_OF_PREDICTIONS[0] < size) & (size < END_OF_PREDICTIONS[1])
-            shares[:windows] += ends * FOR_THE_COMMONEST / max(ends.sum(), 1)
+        shares = self._budget.of_places(self._usable)
         order = np.lexsort((log_ndtr(-scores) - np.log(shares), ~self._is_large))
         order = order[self._usable[order]]
         best = np.unique(np.minimum(scan.families[order], axes), return_index=True)[1]
@@ -151,10 +129,8 @@ class Contrasts:
         weight = summed(ranks**2, np.ones(len(centred)))
         scores = self._sum_scores(totals, doubts, weight, summed(ranks**2, centred**2))
         for at, axis in enumerate(scan.axes):
-            if axis.is_ordered and self._has_whole[at] and at in self._usable_families:
-                runs_against = self.aspect == "size" and at == self._commonest and totals[at] < 0
-                extra = 2 * FOR_THE_COMMONEST * runs_against  # Twice, since one side is tested.
-                yield Contrast("trend", scores[at], self._axis_share * FOR_THE_WHOLE + extra, at)
+            if axis.is_ordered and self._budget.has_whole[at] and at in self._usable_families:
+                yield Contrast("trend", scores[at], self._budget.of_trend(at, totals[at] < 0), at)
 
     def _corners(self) -> Iterator[Contrast]:
         sides, (centred, doubt) = self.scan.sides, self._steady
@@ -172,12 +148,12 @@ class Contrasts:
         )[first, second]
         at = int(scores.argmax())
         if (family := int(self.scan.pair_family(first, second)[at])) in self._usable_families:
-            yield Contrast("corners", scores[at], FOR_PAIRS / 2 / len(scores), family)
+            yield Contrast("corners", scores[at], self._budget.of_pair_test(len(scores)), family)
 
     def _categories(self) -> Iterator[Contrast]:
         for at, axis in enumerate(self.scan.axes):
-            if not axis.is_ordered and self._has_whole[at]:
-                share = self._axis_share * (FOR_THE_WHOLE if at in self._usable_families else 1)
+            if not axis.is_ordered and self._budget.has_whole[at]:
+                share = self._budget.of_categories(at in self._usable_families)
                 yield Contrast("categories", self._between_categories(axis), share, at)
 
     def _sum_scores(
@@ -204,6 +180,10 @@ class Contrasts:
         scatter = max(within / (len(centred) - count), 1e-12) * factor
         chance = fdtrc(count - 1, left, sums**2 @ (1 / sizes) / (count - 1) / scatter)
         return float(-ndtri(max(chance, 1e-300) / 2))
+
+    @cached_property
+    def _budget(self) -> ScanBudget:
+        return ScanBudget(self.evidence, self.aspect)
 
     @cached_property
     def _scores(self) -> Floats:
@@ -262,40 +242,6 @@ class Contrasts:
     @cached_property
     def _large_families(self) -> set[int]:
         return set(self.scan.families[self._is_large].tolist())
-
-    @cached_property
-    def _has_two_sides(self) -> Mask:
-        return np.array([axis.is_ordered or len(axis.sizes) == 2 for axis in self.scan.axes])
-
-    @cached_property
-    def _has_whole(self) -> Mask:
-        return np.array(
-            [
-                len(axis.sizes) >= 3
-                if axis.is_ordered
-                else (axis.sizes > 1).sum() >= FEWEST_CATEGORIES
-                for axis in self.scan.axes
-            ]
-        )
-
-    @cached_property
-    def _commonest(self) -> int | None:
-        names = [axis.feature.name for axis in self.scan.axes]
-        name = BY_PREDICTION if self.aspect == "offset" else WIDTH
-        if name not in names:
-            return None
-        if name == WIDTH:  # One that hardly varies cannot run against the error by much.
-            low, high = np.quantile(self.scan.axes[names.index(name)].feature.values, [0.1, 0.9])
-            if high < self.evidence.thresholds.local_spread * low:
-                return None
-        return names.index(name)
-
-    @cached_property
-    def _axis_share(self) -> float:
-        taken = FOR_THE_COMMONEST * (self._commonest is not None) + FOR_PAIRS * (
-            len(self.scan.paired) > 1
-        )
-        return (1 - taken) / len(self.scan.axes)
 
     @cached_property
     def _neighbour_factor(self) -> float:

@@ -7,9 +7,10 @@ import numpy as np
 
 from reportgen.analysis import costs
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
-from reportgen.analysis.contrasts import Aspect, Contrast, Contrasts
+from reportgen.analysis.contrasts import Contrast, Contrasts
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION
+from reportgen.analysis.scan_budget import Aspect
 from reportgen.analysis.stats.estimates import Estimate, critical_t
 from reportgen.results.base import Verdict
 
