@@ -31,13 +31,7 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
         [_action(trial, predicted, diagnosis, advice) for trial in trials]
         for trials in (advice.helped, advice.rejected)
     )
-    named = correction.columns.model if model.columns() and not model.recalibrate else {}
-    sigma_key = next((key for key in ("std", "variance") if key in named), None)
-    is_explained = any(
-        best.remedy.id in NOISE_REMEDIES or (best.remedy.refit and best.gain.share > LARGE_GAIN)
-        for best in advice.helped[:1]
-    )
-    slips = causes.suspected_slips(diagnosis, sigma_key, is_explained)
+    slips = _slips(predicted, diagnosis, advice)
     likely = causes.causes(diagnosis, is_given=predicted.fitting is None)
     if slips:  # Further faults most likely follow from it.
         likely = likely[:1]
@@ -66,6 +60,17 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
 def is_worth_leading(action: Action) -> bool:
     """An optional change with a slight promise is left to the model's own section."""
     return not action.optional or (action.gain or 0) >= CLEAR_GAIN
+
+
+def _slips(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -> list[str]:
+    model = predicted.case.config
+    named = advice.correction.columns.model if model.columns() and not model.recalibrate else {}
+    sigma_key = next((key for key in ("std", "variance") if key in named), None)
+    is_explained = any(
+        best.remedy.id in NOISE_REMEDIES or (best.remedy.refit and best.gain.share > LARGE_GAIN)
+        for best in advice.helped[:1]
+    )
+    return causes.suspected_slips(diagnosis, sigma_key, is_explained)
 
 
 def _step_without_fix(trials: list[Trial], actions: list[Action], cause: str) -> str:

@@ -96,10 +96,11 @@ def _rescaling_effects(rescaling: Rescaling) -> list[str]:
 def _rescaling_step(correction: Correction, raw: Predictions, found: Found) -> str:
     rescaling: Rescaling = correction.parameters
     if rescaling.effects:
-        changes = Adjustment.of(correction, raw, found.target, only_named=True).in_words(
-            found.is_biased
-        )
-        return words.sentence(changes or f"have the {correction_in_words(correction)}")
+        adjustment = Adjustment.of(correction, raw, found.target, only_named=True)
+        moving = "move the predictions and " if rescaling.shift else ""
+        along = subject_in_words(rescaling.effects[0].name)
+        in_general = f"{moving}resize the error bars by amounts that vary with {along}"
+        return words.sentence(adjustment.in_words(found.is_biased) or in_general)
     parts, log_factor = [], rescaling.log_factor.overall
     if rescaling.shift:
         verb = "raise" if rescaling.shift.overall > 0 else "lower"
