@@ -10,6 +10,7 @@ from reportgen.config.section import Faults
 
 KernelName = Literal["matern12", "matern32", "matern52", "rbf", "rational_quadratic"]
 TransformName = Literal["log", "root", "arcsine"]
+MOST_PROCESS_ROWS = 5000
 NOT_A_MODEL = (
     "this takes a Python object with `fit` and `predict`, or a function of X, y and X_new. "
     "A YAML config runs no code, and names a `class` instead."
@@ -47,7 +48,7 @@ class GaussianProcessConfig(FittedBase):
     noise_scale: float = Field(default=1, ge=0)
     """A factor on the standard deviation that the dataset's `noise` column states."""
     backend: Literal["reportgen", "botorch"] = "reportgen"
-    max_rows: int = Field(default=5000, ge=1)
+    max_rows: int = Field(default=MOST_PROCESS_ROWS, ge=1)
     """Larger tables are refused: time grows with the cube of the rows."""
 
 

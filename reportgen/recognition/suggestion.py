@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reportgen.config.fitted import GaussianProcessConfig
+from reportgen.config.fitted import MOST_PROCESS_ROWS
 from reportgen.config.names import matches
 from reportgen.config.values import constant
 from reportgen.errors import InputError
@@ -31,6 +31,8 @@ from reportgen.words import listed
 
 _MOST_UNPENALISED = 150
 """With more columns, linear quantiles are slow and overfit."""
+_MOST_WIDE_PROCESS_ROWS = 1000
+"""On more rows of such a table, a Gaussian process takes minutes."""
 _ERRORS = re.compile(r"(?i)err|resid")
 _BARS_AS_TEXT = r"\d\s*(±|\+/-)\s*\d|^\w{0,2}[(\[][-\d.e+]+,\s*[-\d.e+]+[)\]]\d*$"
 
@@ -180,12 +182,13 @@ def _refuse_bars_as_text(table: Table, names: list[str]) -> None:
 
 def _stand_in(table: Table, target: str, features: list[str] | None) -> tuple[Keys, str]:
     measured = np.count_nonzero(~np.isnan(rough_numbers(table.column(target))))
-    name, keys, fitted = "gp", {"kind": "gp"}, "a Gaussian process"
-    if measured > GaussianProcessConfig.model_fields["max_rows"].default:
+    if len(features or table.names) > _MOST_UNPENALISED and measured > _MOST_WIDE_PROCESS_ROWS:
+        name, fitted = "ridge", "a Bayesian ridge regression"
+        keys = {"kind": "estimator", "class": "sklearn.linear_model.BayesianRidge"}
+    elif measured > MOST_PROCESS_ROWS:
         name, keys, fitted = "linear", {"kind": "quantile"}, "linear quantiles"
-        if len(features or table.names) > _MOST_UNPENALISED:
-            name, fitted = "ridge", "a Bayesian ridge regression"
-            keys = {"kind": "estimator", "class": "sklearn.linear_model.BayesianRidge"}
+    else:
+        name, keys, fitted = "gp", {"kind": "gp"}, "a Gaussian process"
     return {name: keys}, (
         f"No predictions were found in {table.origin.name}, so reportgen fitted {fitted}. To judge "
         "your own, name their columns, as with --mean and --std."

@@ -227,7 +227,7 @@ def test_a_file_without_predictions_gets_a_model(suggest, rows, kind):
 
 
 def test_a_long_and_wide_file_gets_a_penalised_model(suggest):
-    values = np.random.default_rng(0).integers(9, size=(160, 5001))
+    values = np.random.default_rng(0).integers(9, size=(160, 1001))
     config = suggest({f"bit{at}": one for at, one in enumerate(values)}, "bit0")
     assert config["models"]["ridge"]["class"].endswith("BayesianRidge")
     load_config(config)

@@ -1,6 +1,7 @@
 """The search for a Gaussian process's most probable hyperparameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ SHORT_LENGTH, LONG_LENGTH = 0.25, 10.0
 # Log likelihood per row: of a standardised target taken as pure noise, and a small gain on that.
 WHITE_NOISE = -(1 + np.log(2 * np.pi)) / 2
 LITTLE_EXPLAINED = 0.25
+SHORTLIST, SHORTLISTING_ROWS = 10, 300
 
 LONGEST_STEP = 2.0
 MOST_STEPS = 200
@@ -92,7 +94,8 @@ class Search:
         found = self._climb(self._start(np.outer(STARTING_LENGTHS, np.full(inputs, inputs**0.5))))
         per_row = found.log_likelihood / self.data.counts.sum()
         if inputs > 1 and per_row < WHITE_NOISE + LITTLE_EXPLAINED:
-            alone = self._start(np.where(np.eye(inputs), SHORT_LENGTH, LONG_LENGTH * inputs**0.5))
+            each = np.where(np.eye(inputs), SHORT_LENGTH, LONG_LENGTH * inputs**0.5)
+            alone = self._start(self._shortlist(each))
             if alone.log_likelihood > found.log_likelihood:
                 found = max(found, self._climb(alone), key=score)
         random = np.random.default_rng(seed)
@@ -103,9 +106,20 @@ class Search:
 
     def _start(self, length_scales: Floats) -> Posterior:
         """The best of these rows of length scales."""
+        return max(filter(None, map(self._with_lengths, length_scales)), key=self.prior.score)
+
+    def _shortlist(self, length_scales: Floats) -> Floats:
+        """Those rows that do best on a sample, since each would cost a factoring of all rows."""
+        step = ceil(len(self.data.points) / SHORTLISTING_ROWS)
+        if step == 1 or len(length_scales) <= SHORTLIST:
+            return length_scales
+        sampled = replace(self, data=self.data[::step])
+        scores = [self.prior.score(sampled._with_lengths(row)) for row in length_scales]
+        return length_scales[np.argsort(scores)[-SHORTLIST:]]
+
+    def _with_lengths(self, length_scales: Floats) -> Posterior | None:
         shapes = [SHAPE_PRIOR.median] * self.kernel.shape_parameters
-        starts = (np.log([*STARTING_VARIANCES, *row, *shapes]) for row in length_scales)
-        return max(filter(None, map(self._at, starts)), key=self.prior.score)
+        return self._at(np.log([*STARTING_VARIANCES, *length_scales, *shapes]))
 
     def _at(self, parameters: Floats) -> Posterior | None:
         try:

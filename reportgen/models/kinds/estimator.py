@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reportgen.config.fitted import EstimatorConfig, GaussianProcessConfig
+from reportgen.config.fitted import MOST_PROCESS_ROWS, EstimatorConfig
 from reportgen.models.external.frames import FrameLayout
 from reportgen.models.external.learners import FunctionLearner, ObjectLearner
 from reportgen.models.external.losses import level_key, levels_with_own, needs_own_zero
@@ -25,8 +25,7 @@ class EstimatorKind(Kind[EstimatorConfig]):
 
         estimator = self._named()
         if self._is_process:
-            limit = GaussianProcessConfig.model_fields["max_rows"].default
-            limit_rows(len(rows), limit, "use `kind: gp` and raise its `max_rows`")
+            limit_rows(len(rows), MOST_PROCESS_ROWS, "use `kind: gp` and raise its `max_rows`")
         return NamedLearner(estimator, self._levels(estimator))
 
     def description(self) -> str:
