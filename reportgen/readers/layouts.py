@@ -32,7 +32,7 @@ LAYOUTS = {
     "AutoGluon": Layout(("item_id", "timestamp"), "item_id", time="timestamp", cutoff="cutoff"),
     "Prophet": Layout(("ds",), time="ds", cutoff="cutoff"),
     "Ax": Layout(
-        ("trial_index", "arm_name"),
+        ("trial_index",),
         order="trial_index",
         record_keeping=(
             *("trial_index", "arm_name", "trial_status", "status_reason", "fail_reason"),

@@ -18,7 +18,7 @@ from reportgen.readers.table import Column, Table
 from reportgen.words import count
 
 _FINISHED = "completed?|finished|done|ok|success(ful)?|succeeded"
-_UNFINISHED = "abandoned|aborted|cancell?ed|pruned|running|pending|planned"
+_UNFINISHED = "abandoned|aborted|cancell?ed|pruned|(early)?stopped|running|pending|planned"
 _FAILED = "fail(ed|ure)?|crashed|error|timeout"
 _SURELY_TRAINING = "train(set|data)?|training(set|data)|insample"
 _TRAINING = f"{_SURELY_TRAINING}|train(ing|ed)|fit(ted|ting)?|history|calib(ration)?"
@@ -101,7 +101,9 @@ def _held_out(column: Column, states: list[str]) -> list[str]:
 
 
 def _matching(pattern: str, states: list[str]) -> list[str]:
-    return [state for state in states if re.fullmatch(pattern, folded(state).replace(".", ""))]
+    """Python writes the member of an enum after its class: TrialStatus.COMPLETED."""
+    spelt = re.compile(rf"(\w*(status|state))?(?:{pattern})")
+    return [state for state in states if spelt.fullmatch(folded(state).replace(".", ""))]
 
 
 def _keeping(table: Table, name: str, states: list[str], verb: str) -> Table:

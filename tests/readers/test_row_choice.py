@@ -52,3 +52,20 @@ def test_a_flag_that_may_mean_something_else_is_asked_about(load):
     with pytest.raises(InputError, match=r"--where training=0\. .* --where training=0,training=1"):
         load(table, GIVEN)
     assert len(load(table, GIVEN, where={"training": [0, 1]}).given["m"].observations) == 40
+
+
+@pytest.mark.parametrize(
+    "states", [("TrialStatus.COMPLETED", "TrialStatus.FAILED"), ("COMPLETED", "EARLY_STOPPED")]
+)
+def test_unfinished_trials_are_known_however_they_were_exported(load, states):
+    table = TRIALS | {"trial_status": np.where(DONE, *states)}
+    del table["arm_name"]
+    assert load(table).training.observations.observed == pytest.approx(Y[DONE])
+
+
+def test_several_metrics_in_one_column_are_not_fitted_as_one(load):
+    table = {"metric_name": ["cost", "yield"] * 20, "x": X, "y": Y * np.tile([900, 1], 20)}
+    with pytest.raises(InputError, match="--where metric_name=cost"):
+        load(table)
+    rows = load(table, where={"metric_name": "yield"}).training.observations
+    assert rows.observed == pytest.approx(Y[1::2])

@@ -33,6 +33,7 @@ _DERIVED = re.compile(
     r"|log|log10|ln|sqrt|norm|normali[sz]ed|scaled|rank|pct|percent|true|\W)+"
 )
 _RESULT = headings.word("status|state|result|outcome|success|passed|failed")
+_NAMES_QUANTITY = re.compile("(metric|outcome|objective)name|metric")
 _ESTIMATE = re.compile(
     r"noise|uncertainty|std|sd|stdd?ev|stderr|sem|y?(pred|predicted|predictions?)|yhat|residuals?"
 )
@@ -65,6 +66,7 @@ def choose_features(
     if len(chosen) > 1 and not source.table.variables:
         left_out |= _reasons_from_target(chosen, source)
     chosen = [feature for feature in chosen if feature.name not in left_out]
+    _refuse_mixed_quantities(chosen, source)
     if not chosen:
         why = listed([f"{name} ({reason})" for name, reason in left_out.items()])
         raise InputError(
@@ -89,6 +91,19 @@ def is_identifier(column: Column) -> bool:
     distinct = column.without_repeats()
     fewest = rows / 4 if is_counter else min(rows / 3, 2 * rows**0.5)
     return len(distinct.cells) > fewest and is_whole(distinct)
+
+
+def _refuse_mixed_quantities(features: list[Feature], source: Source) -> None:
+    """Ax's long tables have each metric's values in one column."""
+    for one in features:
+        if one.categories and _NAMES_QUANTITY.fullmatch(folded(one.name)):
+            raise InputError(
+                f"{source.table.origin.name}, column {one.name!r}: {source.target.name} seems to "
+                f"hold several quantities ({listed(one.categories, 4)}). Choose one, as with "
+                f"--where {shlex.quote(f'{one.name}={one.categories[0]}')} (`where` in a config). "
+                f"If {one.name} is a setting, add "
+                f"{features_option([feature.name for feature in features])}."
+            )
 
 
 def _reason_from_name(column: Column, source: Source) -> str | None:
