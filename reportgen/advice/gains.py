@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats
 from reportgen.forecasts import scores
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Observations, Predictions
 
 # Set so that promises match what fresh rows gave, in simulation and on laboratory tables.

@@ -9,10 +9,10 @@ import numpy as np
 from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS
-from reportgen.analysis.stats.clusters import Clusters
-from reportgen.analysis.stats.dependence import step_codes
 from reportgen.arrays import Floats, Ints, Mask, by_blocks
 from reportgen.caching import cached_property
+from reportgen.rows.clusters import Clusters
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Feature
 from reportgen.rows.regions import value_in_words
 

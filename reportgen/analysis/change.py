@@ -9,12 +9,12 @@ from scipy.special import ndtr
 from reportgen.analysis.distances import Sides
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.clusters import Clusters, Inflation
-from reportgen.analysis.stats.dependence import autocorrelations
 from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
 from reportgen.arrays import Floats, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
+from reportgen.rows.clusters import Clusters, Inflation
+from reportgen.rows.dependence import autocorrelations
 
 FEWEST_ROWS = 5
 # Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of

@@ -12,11 +12,11 @@ from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.forward import CoverageBothWays, coverage_both_ways
 from reportgen.analysis.settling import rows_to_settle
-from reportgen.analysis.stats.dependence import step_codes
 from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds
 from reportgen.results.base import Status, Verdict, worst
 from reportgen.results.checks import Check, Coverage, LevelScore
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Predictions
 
 

@@ -12,8 +12,6 @@ from reportgen.analysis.errors import Errors
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.skill import Skill, measure_skill
-from reportgen.analysis.stats.clusters import Inflation
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import VariancePart, share_estimate
 from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
@@ -25,6 +23,8 @@ from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import Forecast, scores
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.checks import Coverage
+from reportgen.rows.clusters import Inflation
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Feature, Observations, Predictions
 from reportgen.rows.regions import Regions
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import t_estimate
 from reportgen.config.thresholds import Thresholds
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Predictions
 
 NOTABLE_GAP = 0.05

@@ -7,13 +7,13 @@ import numpy as np
 
 from reportgen.analysis import metrics
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate, t_estimate
 from reportgen.arrays import Floats
 from reportgen.config.thresholds import Thresholds
 from reportgen.forecasts import Forecast, scores, within
 from reportgen.models.learning_plan import LearningPlan
 from reportgen.results.fits import LearningPoint
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Observations, Predictions
 from reportgen.rows.splits import out_of_fold
 

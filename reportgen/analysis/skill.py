@@ -6,10 +6,10 @@ import numpy as np
 
 from reportgen.analysis.baselines import baseline_of
 from reportgen.analysis.comparison.pairs import PairedLosses
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.panel import series_of
 from reportgen.arrays import Floats
 from reportgen.forecasts import scores
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Predictions
 
 

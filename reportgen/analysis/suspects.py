@@ -16,12 +16,12 @@ from reportgen.analysis.replicates import (
     disagreeing,
     first_alike,
 )
-from reportgen.analysis.stats.clusters import Clusters
 from reportgen.analysis.stats.estimates import critical_t
 from reportgen.arrays import Floats, Ints, random_rows
 from reportgen.forecasts import Forecast
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.experiments import Disagreement, LookAgain, Miss
+from reportgen.rows.clusters import Clusters
 from reportgen.rows.observations import Feature, Observations, Predictions, once_per_table
 
 # The chance of listing any row of a right forecast, and of one that is only too narrow or biased.

@@ -10,12 +10,12 @@ import polars as pl
 
 from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.dependence import step_codes
 from reportgen.analysis.suspects import look_again_table
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Feature, Predictions, once_per_table
 
 MOST_TABLE_ROWS = 9

@@ -3,10 +3,10 @@ import pytest
 from scipy import signal, stats
 
 from benchmarks import panels
-from reportgen.analysis.stats.clusters import Clusters
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.panel import Panel
 from reportgen.readers.arrays import predictions_from_arrays
+from reportgen.rows.clusters import Clusters
+from reportgen.rows.dependence import Dependence
 from tests.support import bell, finding, judge_z
 
 

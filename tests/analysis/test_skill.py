@@ -6,9 +6,9 @@ from scipy import stats
 
 from reportgen.analysis.baselines import baseline_of, featureless_losses, naive_losses
 from reportgen.analysis.skill import measure_skill
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.forecasts import scores
 from reportgen.readers.arrays import predictions_from_arrays
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Feature, Observations
 
 MEDIAN = [0.5]

@@ -12,11 +12,11 @@ from reportgen.analysis.checks.bias import mean_z
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
 from reportgen.analysis.checks.spread import std_z
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.dependence import step_codes
 from reportgen.analysis.stats.estimates import Estimate
 from reportgen.arrays import Mask
 from reportgen.results.base import Verdict
 from reportgen.results.checks import Stretch
+from reportgen.rows.dependence import step_codes
 
 # Of more horizons, the first and last few and some between are judged.
 MOST_JUDGED = 12

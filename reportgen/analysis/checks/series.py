@@ -9,10 +9,10 @@ from reportgen.analysis import costs
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate, status_without_fault
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.series import FAULTS, SeriesTests
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate
 from reportgen.arrays import Ints, Mask
 from reportgen.results.checks import Stretch
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Observations, once_per_table
 
 MOST_NAMED = 5

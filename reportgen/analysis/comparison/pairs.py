@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.stats.clusters import Clusters
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.estimates import Estimate, t_estimate
 from reportgen.arrays import Floats, Ints, Mask, by_blocks
 from reportgen.caching import cached_property
+from reportgen.rows.clusters import Clusters
+from reportgen.rows.dependence import Dependence
 
 # A score of 0 has no logarithm, so no ratio of scores is taken to be beyond this.
 LARGEST_RATIO = 1000

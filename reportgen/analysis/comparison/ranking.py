@@ -8,10 +8,10 @@ import numpy as np
 
 from reportgen.analysis.comparison.field import Entrant, Field
 from reportgen.analysis.comparison.scores import Scored
-from reportgen.analysis.stats.dependence import step_codes
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair, main_pair
 from reportgen.results.comparison import Comparison
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Predictions
 
 # A model with fewer rows than this, and under half of another's, could lead by luck alone.

@@ -7,11 +7,11 @@ import numpy as np
 
 from reportgen.analysis.baselines import losses_of
 from reportgen.analysis.comparison.pairs import PairedLosses
-from reportgen.analysis.stats.clusters import Clusters
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.analysis.stats.panel import series_of
 from reportgen.arrays import Floats, Ints, Mask, Selection
 from reportgen.caching import cached_property
+from reportgen.rows.clusters import Clusters
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Observations, Predictions
 
 FEWEST_ROWS = 3

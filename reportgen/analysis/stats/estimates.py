@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import betaincinv, chdtri, ndtr, ndtri, stdtrit
 
 from reportgen.arrays import Floats
+from reportgen.rows.dependence import VariancePart
 
 
 class Estimate(NamedTuple):
@@ -44,11 +45,6 @@ def share_estimate(share: float, rows: float, rate: float, dof: float = np.inf) 
     low = betaincinv(hits, misses + 1, rate / 2) if hits > 1e-9 else 0.0
     high = betaincinv(hits + 1, misses, 1 - rate / 2) if misses > 1e-9 else 1.0
     return Estimate(share, min(float(low), share), max(float(high), share))
-
-
-class VariancePart(NamedTuple):
-    variance: float
-    dof: float
 
 
 def std_bounds(

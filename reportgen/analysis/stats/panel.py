@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.stats.clusters import Clusters
-from reportgen.analysis.stats.dependence import Dependence
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.caching import cached_property, once
 from reportgen.forecasts.placement import compact
+from reportgen.rows.clusters import Clusters
+from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Feature, Observations, once_per_table
 
 

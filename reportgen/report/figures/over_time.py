@@ -8,11 +8,11 @@ import numpy as np
 from reportgen import words
 from reportgen.analysis.breakdowns import BreakdownTable
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.dependence import step_codes
 from reportgen.arrays import Floats, Ints, Selection
 from reportgen.report.figures.chart import INK, ORANGE, PALE_BLUE, Axis, Chart, Layer, Panel
 from reportgen.report.figures.local import NO_DIFFERENCE, estimates, held_in_words, with_offsets
 from reportgen.report.figures.view import View, tips
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Predictions
 from reportgen.rows.regions import value_in_words
 

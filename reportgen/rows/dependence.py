@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen import arrays
-from reportgen.analysis.stats.clusters import Clusters, Inflation
-from reportgen.analysis.stats.estimates import VariancePart
 from reportgen.arrays import Floats, Ints, Mask, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
+from reportgen.rows.clusters import Clusters, Inflation
 from reportgen.rows.observations import Feature, Observations, once_per_table
 
 # Longer series are summed in blocks, which keeps the variance of their mean.
@@ -36,6 +35,11 @@ def step_codes(order: Feature) -> tuple[Floats, Ints]:
             distinct, codes = compact(places)
             return first + distinct * gap, codes
     return np.unique(values, return_inverse=True)
+
+
+class VariancePart(NamedTuple):
+    variance: float
+    dof: float
 
 
 class Outcomes(NamedTuple):
@@ -219,12 +223,20 @@ def _slowness(sums: Floats, excess: float, overlap: int) -> float:
     return 1 + 2 * float(correlations @ correlations)
 
 
+def first_correlation(
+    measured: Floats, steps: Floats | int, fitted: int = 1, luck: float = 2.5
+) -> Floats:
+    """Raised by its known bias, (1 + 3r) / n, and by `luck` / n, once for each term that was
+    `fitted` to the series and taken out: its mean, and a step or a trend."""
+    raised = measured + fitted * (1 + luck + 3 * measured) / steps
+    # A memory longer than a third of the series cannot be told from a fault of the forecast.
+    return np.maximum(np.minimum(raised, 1 - 3 / steps), 0)
+
+
 def autocorrelations(series: Floats, fitted: int = 1) -> Floats:
     """Correlations from lag 1 on, for as long as they are positive (Geyer 1992).
 
     Short series understate them, so a first-order decay is used instead when it sums to more.
-    Its first lag is raised by the known bias, (1 + 3r) / n, and by 2.5 / n for luck, once for
-    each term that was `fitted` to the series and taken out: its mean, and a step or a trend.
     """
     if (steps := len(series)) < 4:
         return np.empty(0)
@@ -234,10 +246,7 @@ def autocorrelations(series: Floats, fitted: int = 1) -> Floats:
     correlations = covariances / covariances[0]
     positive_pairs = np.cumprod(correlations.reshape(-1, 2).sum(axis=1) > 0).sum()
     measured = correlations[1 : 2 * positive_pairs]
-    # A memory longer than a third of the series cannot be told from a fault of the forecast.
-    first = np.clip(
-        correlations[1] + fitted * (3.5 + 3 * correlations[1]) / steps, 0, 1 - 3 / steps
-    )
+    first = first_correlation(correlations[1], steps, fitted)
     lags = np.arange(1, min(steps, 2000))
     decaying = first**lags * (1 - lags / steps)
     return measured if measured.sum() > decaying.sum() else decaying
