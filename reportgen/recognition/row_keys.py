@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from reportgen.config.names import folded
-from reportgen.readers.cells.columns import kind_of, label_text
-from reportgen.readers.cells.dates import seconds
-from reportgen.readers.cells.numbers import is_whole
+from reportgen.readers.cells.columns import kind_of, label_text, order_feature
+from reportgen.readers.cells.numbers import is_whole, rough_numbers
 from reportgen.readers.headings import shares_truth
 from reportgen.readers.layouts import ALCHEMIST, layout_of
 from reportgen.readers.series import time_columns
@@ -17,6 +16,9 @@ from reportgen.readers.table import Column, Table
 from reportgen.recognition.options import Keys
 
 _HORIZON = re.compile(r"(forecast)?horizon|h|lead(time|days)?|(steps?|days|weeks)ahead")
+_CALENDAR = re.compile(r"(forecast|target|targetend)?date|datetime|timestamp|day|week|month")
+_LEAST_SERIAL = 30_000
+"""A spreadsheet's number for a day in 1982. Week 1 to 52 may start again each year."""
 
 
 def campaign_keys(table: Table, target: str) -> Keys:
@@ -39,9 +41,10 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
         return {}
     free = [one for one in table.columns if one.name and one.name not in taken]
     dates = [column for column in free if kind_of(column) == "dates" and _varies(column)]
+    dates = dates or list(filter(_is_numbered_date, free))
     # The day on which a forecast was made is not the day that it is for.
     times = [column for column in dates if not shares_truth(column.name)] or dates
-    if "order" in given or len(times) != 1 or np.isnan(seconds(times[0])).any():
+    if "order" in given or len(times) != 1 or np.isnan(order_feature(times[0]).values).any():
         return {}
     keys = {"order": times[0].name}
     leads = (one for one in free if _HORIZON.fullmatch(folded(one.name)))
@@ -56,6 +59,13 @@ def time_keys(table: Table, taken: Collection[str], given: Keys) -> Keys:
             if is_panel and _tell_rows_apart([*known, column]):
                 return keys | {"series": column.name}
     return keys
+
+
+def _is_numbered_date(column: Column) -> bool:
+    """Such as 46034 from a spreadsheet, 20260112, or seconds since 1970."""
+    if not _CALENDAR.fullmatch(folded(column.name)):
+        return False
+    return bool(np.all(rough_numbers(column) >= _LEAST_SERIAL)) and _varies(column)
 
 
 def _varies(column: Column) -> bool:

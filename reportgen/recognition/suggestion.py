@@ -96,7 +96,7 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     entries, notes = ({MODEL_NAME: stated}, []) if stated else _recognised(table, target, options)
     options.settle_levels(entries)
     chosen_by = [*options.get("where", ()), *options.only("by").values()]
-    table = finished_trials(table, target, chosen_by)
+    table = _measured_rows(finished_trials(table, target, chosen_by), target)
     if not entries:
         if "by" in options.given:
             raise InputError("--by tells models' predictions apart. Name them too, as with --mean.")
@@ -114,6 +114,12 @@ def _suggest(table: Table, target: str, options: Options) -> Suggestion:
     keys = {k: v for k, v in row_keys.time_keys(table, taken, roles).items() if k != "by"}
     models = {name: {"kind": "predictions", **entry, **by_key} for name, entry in entries.items()}
     return Suggestion(keys, models, notes)
+
+
+def _measured_rows(table: Table, target: str) -> Table:
+    """Only they show how rows hang together. A remark under the table has no date either."""
+    has_value = ~np.isnan(rough_numbers(table.column(target)))
+    return table.take(has_value) if has_value.any() and not has_value.all() else table
 
 
 def _model_column(table: Table, target: str, taken: list[str], options: Options) -> str | None:

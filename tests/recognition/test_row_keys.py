@@ -105,3 +105,17 @@ def test_dates_that_could_be_read_in_two_ways_are_asked_about(suggest):
     with pytest.raises(InputError, match="--dates"):
         suggest({"month": months, **GIVEN})
     assert suggest({"month": months, **GIVEN}, dates="day-first")["datasets"]["lab"]["order"]
+
+
+@pytest.mark.parametrize("days", [DAYS, 46023 + np.arange(ROWS), DAYS.strftime("%Y%m%d")])
+@pytest.mark.parametrize("remark", [[], [{"Shop": "provisional"}]])
+def test_a_panel_is_found_despite_numbered_dates_and_a_remark(checked, days, remark):
+    panel = {"Shop": ["a", "b"] * 30, "Date": np.repeat(days[:30], 2), **GIVEN}
+    table = pd.concat([pd.DataFrame(panel), pd.DataFrame(remark)])
+    rows = checked(table).given["predictions"].observations
+    assert (len(rows), rows.order.name, rows.series.name) == (ROWS, "Date", "Shop")
+
+
+def test_months_that_start_again_are_no_order(checked):
+    rows = checked({"Month": np.arange(ROWS) % 12 + 1, **GIVEN}).given["predictions"].observations
+    assert rows.order is None
