@@ -26,15 +26,6 @@ class FittedBase(ModelBase):
     is_fitted: ClassVar[bool] = True
     may_be_several: ClassVar[bool] = False
 
-    def columns(self) -> list[str]:
-        return []
-
-    def label_columns(self) -> list[str]:
-        return []
-
-    def files(self) -> list[str]:
-        return []
-
 
 class GaussianProcessConfig(FittedBase):
     kind: Literal["gp"]

@@ -34,17 +34,8 @@ class GivenBase(ModelBase):
         """Whether only the data can tell the names of the models that this entry brings."""
         return self.by is not None
 
-    def columns(self) -> list[str]:
-        """The columns of the dataset that hold its forecasts."""
-        return []
-
     def label_columns(self) -> list[str]:
-        """The columns of the dataset that it matches or tells apart, which are read as text."""
         return [self.by] if self.by else []
-
-    def files(self) -> list[str]:
-        """The paths that it reads besides the dataset's."""
-        return []
 
 
 class PredictionsConfig(GivenBase):

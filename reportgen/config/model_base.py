@@ -39,6 +39,18 @@ class ModelBase(Section):
         """Whether the model may state its quantiles one by one."""
         return False
 
+    def columns(self) -> list[str]:
+        """The columns of the dataset that hold its forecasts."""
+        return []
+
+    def label_columns(self) -> list[str]:
+        """The columns of the dataset that it matches or tells apart, which are read as text."""
+        return []
+
+    def files(self) -> list[str]:
+        """The paths that it reads besides the dataset's."""
+        return []
+
     def faults(self) -> Faults:
         if self.recalibrate_by and self.recalibrate in (None, "sort", "noise"):
             yield "recalibrate_by", "this needs `recalibrate: scale`, or another that can vary."

@@ -13,7 +13,6 @@ from reportgen.readers.arrays import float_vector
 from reportgen.readers.frames import as_array, cells_of
 from reportgen.rows.observations import Feature, Features
 
-LEAST_ROWS = 2
 UNSEEN = -1
 
 
@@ -71,36 +70,8 @@ def count_rows(X: Any) -> int:
     return len(columns[0] if columns else X)
 
 
-@dataclass(frozen=True)
-class Scaling:
-    """Takes columns to mean 0 and standard deviation 1, and constant ones to 0."""
-
-    mean: Floats
-    factor: Floats
-
-    @classmethod
-    def of(cls, table: Floats) -> Self:
-        mean, std = table.mean(axis=0), table.std(axis=0)
-        varies = np.ptp(table, axis=0) > 4 * np.spacing(np.abs(table[0]))
-        return cls(mean, varies / np.where(varies, std, 1))
-
-    def apply(self, table: Floats) -> Floats:
-        scaled = table - self.mean
-        scaled *= self.factor
-        return scaled
-
-
 def read_target(y: Any, rows: int) -> Floats:
     return _vector(y, "y", rows)
-
-
-def require_variation(target: Floats) -> None:
-    if len(target) < LEAST_ROWS:
-        raise InputError(
-            f"Too few rows to fit: got {len(target)}, and at least {LEAST_ROWS} are needed."
-        )
-    if not Scaling.of(target).factor:
-        raise InputError(f"The target is constant ({target[0]:g}), so there is nothing to fit.")
 
 
 def read_noise(noise_variance: Any, rows: int) -> Floats | None:

@@ -231,3 +231,9 @@ def test_a_long_and_wide_file_gets_a_penalised_model(suggest):
     config = suggest({f"bit{at}": one for at, one in enumerate(values)}, "bit0")
     assert config["models"]["ridge"]["class"].endswith("BayesianRidge")
     load_config(config)
+
+
+def test_limits_count_as_rows_in_choosing_a_model(suggest):
+    x, y = np.random.default_rng(0).uniform(size=(2, 5200))
+    config = suggest({"x": x, "y": np.where(y < 0.1, "<0.1", y.round(4).astype(str))})
+    assert list(config["models"]) == ["linear"]

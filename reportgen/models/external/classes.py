@@ -9,6 +9,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, is_regressor
 
+from reportgen.config.names import suggestion
 from reportgen.errors import InputError
 
 EXAMPLE = "such as sklearn.linear_model.BayesianRidge"
@@ -84,5 +85,5 @@ def _builds_on_sklearn(package: str) -> bool:
 
 def _require(name: str, valid: list[str], what: str) -> None:
     if name not in valid:
-        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, valid, 1))
-        raise InputError(f"{name!r} is not {what}.{hint}")
+        public = (one for one in valid if not one.startswith("_"))
+        raise InputError(f"{name!r} is not {what}. {suggestion(name, public)}")

@@ -12,15 +12,9 @@ from reportgen.forecasts import NormalForecast
 from reportgen.models.gp.hyperparameters import Prior, Search
 from reportgen.models.gp.kernels import KERNELS, Kernel, Points
 from reportgen.models.gp.likelihood import Posterior, TrainingSet
-from reportgen.models.inputs import (
-    Columns,
-    Scaling,
-    count_rows,
-    read_noise,
-    read_target,
-    require_variation,
-)
+from reportgen.models.inputs import Columns, count_rows, read_noise, read_target
 from reportgen.models.parameters import Parameters
+from reportgen.models.scaling import Scaling, require_variation
 from reportgen.readers.arrays import check_indexes
 from reportgen.rows.encoding import Encoder, as_codes, categorical
 from reportgen.rows.observations import Features

@@ -1,1 +1,1 @@
-"""Linear quantile regression."""
+"""Quantile regression: linear, joint, on splines or boosted."""

@@ -11,11 +11,12 @@ from reportgen.config.values import checked_level
 from reportgen.errors import InputError
 from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import tidy
-from reportgen.models.inputs import Columns, count_rows, read_target, require_variation
+from reportgen.models.inputs import Columns, count_rows, read_target
 from reportgen.models.parameters import Parameters
 from reportgen.models.quantile.noncrossing import Box, uncrossed
 from reportgen.models.quantile.solver import solve, solve_by_category
 from reportgen.models.quantile.standardised import Standardised
+from reportgen.models.scaling import require_variation
 from reportgen.readers.arrays import check_indexes
 from reportgen.rows.encoding import Encoder
 from reportgen.rows.observations import Features

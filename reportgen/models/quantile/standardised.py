@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.models.inputs import Scaling
 from reportgen.models.quantile.designs import row_blocks
+from reportgen.models.scaling import Scaling
 
 # Directions with less spread than this, relative to the widest, count as collinear.
 COLLINEAR = 1e-10

@@ -110,11 +110,12 @@ def measurements(column: Column) -> tuple[Floats, Ints | None]:
 
 
 def rough_numbers(column: Column) -> Floats:
-    """For judging what a column is: NaN for any cell that is not simply a number."""
+    """For judging what a column is: NaN for any cell that is not simply a number or a limit."""
     cells = column.cells
     if cells.dtype == pl.String:
         mark = column.origin.decimal or decimal_mark(cells.head(1000)) or "."
-        cells = cells.str.replace_all(rf"[{_OTHER[mark]}\s'’%$€£¥]", "").str.replace(",", ".")
+        cells = cells.str.replace_all(rf"[{_OTHER[mark]}\s'’%$€£¥<>=≤≥]", "")
+        cells = cells.str.replace(",", ".")
     values = cells.cast(pl.Float64, strict=False).to_numpy()
     too_large = (values > LARGEST) | (values < -LARGEST)
     return np.where(too_large, np.nan, values) if too_large.any() else values

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, random_rows
 
 _ROWS_TO_COMPARE = 2000
 
@@ -12,8 +12,7 @@ _ROWS_TO_COMPARE = 2000
 def some_rows(usable: Mask) -> Ints:
     """The same sample each time, in file order. Every nth row might all be of one series."""
     rows = np.flatnonzero(usable)
-    size = min(len(rows), _ROWS_TO_COMPARE)
-    return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+    return rows[random_rows(len(rows), _ROWS_TO_COMPARE)]
 
 
 def ranks(values: Floats) -> Floats:

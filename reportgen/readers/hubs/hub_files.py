@@ -24,7 +24,7 @@ from reportgen.words import listed
 # Columns of the long frame beside the task's. A column's name never starts with a space.
 TYPE, ID, VALUE, ROW = " type", " id", " value", " row"
 
-LAYOUTS = (("output_type", "output_type_id", "value"), ("type", "quantile", "value"))
+TYPED_LAYOUTS = (("output_type", "output_type_id", "value"), ("type", "quantile", "value"))
 ONE_TYPE_LAYOUTS = {
     "quantile": ("quantile_level", "predicted"),
     "sample": ("sample_id", "predicted"),
@@ -45,7 +45,7 @@ class HubColumns(NamedTuple):
 
 
 def hub_columns(table: Table) -> HubColumns | None:
-    for layout in LAYOUTS:
+    for layout in TYPED_LAYOUTS:
         output_type, member, value = map(table.find, layout)
         if output_type and member and value:
             return HubColumns(output_type, member, value)
@@ -127,7 +127,7 @@ def _long_frame(table: Table, entry: HubConfig, target: str) -> pl.DataFrame:
     if found is None:
         raise InputError(
             f"{next(iter(table.origin.offsets))} is not a hub file, which has the columns "
-            f"{' or '.join(map(listed, LAYOUTS))}. For a column to each quantile, use "
+            f"{' or '.join(map(listed, TYPED_LAYOUTS))}. For a column to each quantile, use "
             "`kind: predictions`."
         )
     output_type, member, value = found
