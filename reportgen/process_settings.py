@@ -18,7 +18,7 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 # Arrays come and go, and the system would clear their memory anew each time. These are glibc's
 # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX: see mallopt(3).
-KEEP_FREED_MEMORY = {-1: 256 << 20, -3: 32 << 20, -8: 1}
+KEEP_FREED_MEMORY = {-1: 128 << 20, -3: 32 << 20, -8: 1}
 
 SWAPPING = threading.RLock()
 """Hold this while a global such as sys.stdout or rcParams is swapped. Threads that swapped it in

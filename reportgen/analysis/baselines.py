@@ -111,7 +111,8 @@ def naive_losses(observations: Observations, levels: Sequence[float]) -> Floats 
         return None
     times, values = step_codes(order)[0], outcomes.values
     starts = Clusters(outcomes.series).starts
-    age = np.arange(len(values)) - np.repeat(starts, np.diff(starts, append=len(values)))
+    age = np.arange(len(values), dtype=np.int32)
+    age -= np.repeat(age[starts], np.diff(starts, append=len(values)))
     mean_squares = _mean_square_changes(values, starts, age)
     clock = _in_usual_steps(times, order.is_date)
 
@@ -156,7 +157,7 @@ def _mean_square_changes(values: Floats, starts: Ints, age: Ints) -> Floats:
 def _steps_ahead(horizon: Feature | None, order: Feature, times: Floats) -> Ints:
     """The horizon in steps of the order, from 1. It may have been a duration, or begun at 0."""
     if horizon is None:
-        return np.ones(len(order.values), np.int64)
+        return np.ones(len(order.values), np.int32)
     stated, codes = step_codes(horizon)
     step = np.median(np.diff(times)) / (DAY if order.is_date else 1)
     whole = np.round(stated / step)
@@ -165,4 +166,4 @@ def _steps_ahead(horizon: Feature | None, order: Feature, times: Floats) -> Ints
     )
     is_duration = (stated % 1).any() or (step > 1 and in_whole_steps)
     ahead = np.ceil(stated / step - NEARLY_WHOLE) if is_duration else stated
-    return np.asarray(ahead + max(0, 1 - ahead.min()), np.int64)[codes]
+    return np.asarray(ahead + max(0, 1 - ahead.min()), np.int32)[codes]

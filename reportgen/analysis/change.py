@@ -10,7 +10,7 @@ from reportgen.analysis.distances import Sides
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.stats.estimates import critical_t, drawn_together, ratio_score
-from reportgen.arrays import Floats, variance
+from reportgen.arrays import Floats, random_rows, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
 from reportgen.rows.clusters import Clusters, Inflation
@@ -122,7 +122,7 @@ class _History:
             or self.steps.companions + 1 < PANEL_ROWS * self.evidence.predictions.repeats
         ):
             return False
-        return len(np.unique(labels[:: len(labels) // 10_007 + 1])) >= PANEL_ROWS
+        return len(np.unique(labels[random_rows(len(labels), 10_000)])) >= PANEL_ROWS
 
     @cached_property
     def _offsets(self) -> _Sums:

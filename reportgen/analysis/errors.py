@@ -133,24 +133,45 @@ class Errors:
         about_mean, about_spread = (float(np.clip(share, 0.02, 1)) for share in shares)
         return about_mean, about_spread
 
-    @cached_property
+    @property
     def offsets(self) -> Scores:
         """Each row's error about the fitted mean, in fitted standard deviations."""
+        return self._by_row(self._offsets)
+
+    @property
+    def squares(self) -> Scores:
+        """The square of that."""
+        return self._by_row(self._squares)
+
+    @property
+    def sizes(self) -> Scores:
+        """Its size."""
+        return self._by_row(self._sizes)
+
+    def _by_row(self, scores: Scores) -> Scores:
+        """Spread out anew each time, since a long table has far fewer ranges than rows."""
+        if self.is_exact:
+            return scores
+        values, doubt = scores
+        return Scores(
+            self.cases.by_row(values), doubt if doubt is None else self.cases.by_row(doubt)
+        )
+
+    @cached_property
+    def _offsets(self) -> Scores:
         if self.is_exact:
             standard = (self.z - self.mean) / (self.std or 1.0)
             return Scores(np.clip(standard, -LARGEST_SCORE, LARGEST_SCORE, out=standard))
         return self._scores(_mean, self._down_and_up, LARGEST_SCORE)
 
     @cached_property
-    def squares(self) -> Scores:
-        """The square of that."""
+    def _squares(self) -> Scores:
         if self.is_exact:
             return Scores(self.offsets.values**2)
         return self._scores(_mean_square, self._in_and_out, LARGEST_SCORE**2)
 
     @cached_property
-    def sizes(self) -> Scores:
-        """Its size."""
+    def _sizes(self) -> Scores:
         if self.is_exact:
             return Scores(np.abs(self.offsets.values))
         return self._scores(mean_size, self._in_and_out, LARGEST_SCORE)
@@ -258,9 +279,9 @@ class Errors:
             )
 
         if self.cases.inner is None:
-            return Scores(self.cases.by_row(expected(self._middle)))
+            return Scores(expected(self._middle))
         least, most = map(expected, readings)
-        return Scores(*map(self.cases.by_row, ((least + most) / 2, np.abs(most - least) / 2)))
+        return Scores((least + most) / 2, np.abs(most - least) / 2)
 
 
 def _mean(low: Floats, high: Floats) -> Floats:

@@ -12,7 +12,7 @@ from reportgen.analysis.errors import Errors
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.skill import Skill, measure_skill
-from reportgen.analysis.stats.estimates import VariancePart, share_estimate
+from reportgen.analysis.stats.estimates import share_estimate
 from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
 from reportgen.analysis.stats.panel import Panel
@@ -24,7 +24,7 @@ from reportgen.forecasts import Forecast, scores
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.checks import Coverage
 from reportgen.rows.clusters import Inflation
-from reportgen.rows.dependence import Dependence
+from reportgen.rows.dependence import Dependence, VariancePart
 from reportgen.rows.observations import Feature, Observations, Predictions
 from reportgen.rows.regions import Regions
 
@@ -103,6 +103,8 @@ class Evidence:
     @property
     def row_z(self) -> Floats:
         """For every row, with NaN where there is none."""
+        if self.forecast.checked_levels and self.judged is self:
+            return self.errors.z
         z = np.full(len(self.observed), np.nan)
         if self.forecast.checked_levels:
             z[~self.zero_sigma] = self.errors.z

@@ -1,6 +1,7 @@
 """Each series against the rest. Time replicates a series, as far as its errors forget."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,7 +9,7 @@ from scipy.special import ndtri
 from reportgen.analysis.errors import Errors, Scores
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score
 from reportgen.analysis.stats.panel import Lags, Panel
-from reportgen.arrays import Floats, Ints, Mask, variance
+from reportgen.arrays import Floats, Ints, Mask, by_blocks, variance
 from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds
 from reportgen.results.base import Verdict
@@ -22,6 +23,8 @@ FAULTS: tuple[Verdict | None, ...] = (
     "over-predicting",
 )
 FEWEST_ROWS = 3
+# A long history would dilute a series that has just broken, so its latest steps are tested too.
+LATEST_STEPS = (7, 18)
 # The share of the budget for the most harmful of the four faults.
 FOR_TOO_NARROW = 0.6
 # A right series stands out from wrong ones too. So it must be this many standard errors from ideal.
@@ -36,6 +39,8 @@ class SeriesTests:
     errors: Errors
     history: "SeriesTests | None" = None
     """For the latest steps: the tests of all steps, which show how long errors last."""
+    latest_steps: int = 0
+    """And how many those are."""
 
     @property
     def feature(self) -> Feature:
@@ -48,6 +53,11 @@ class SeriesTests:
     @property
     def sizes(self) -> Floats:
         return self.panel.clusters.sizes
+
+    @property
+    def counts_of_latest_steps(self) -> list[int]:
+        steps = self.panel.dependence.steps
+        return [count for count in LATEST_STEPS if steps and len(steps.sizes) >= 2 * count]
 
     @cached_property
     def fits(self) -> tuple[Floats, Floats]:
@@ -91,13 +101,18 @@ class SeriesTests:
     @cached_property
     def scores(self) -> tuple[Floats, Floats]:
         """Standard normal scores for each series' offset, and for the size of its errors."""
+        gap, of_gap = self._offset_gaps()
+        offset = gap / np.sqrt(np.maximum(of_gap * self._memories[0], 1e-300))
+        inside, outside = self._mean_squares
+        return offset, ratio_score(inside, self._rows, outside, self._others, self._size_inflation)
+
+    def _offset_gaps(self) -> tuple[Floats, Floats]:
+        """Each series' mean less that of the rest, and its variance if rows were independent."""
         rows, others, offsets = self._rows, self._others, self.errors.offsets
         inside, outside = self._means(offsets)
         own = self.panel.clusters.sums(offsets.values**2) / rows
-        of_gap = np.maximum(variance(offsets.values), own - inside**2) * (1 / rows + 1 / others)
-        offset = (inside - outside) / np.sqrt(np.maximum(of_gap * self._memories[0], 1e-300))
-        inside, outside = self._mean_squares
-        return offset, ratio_score(inside, rows, outside, others, self._size_inflation)
+        of_a_row = np.maximum(variance(offsets.values), own - inside**2)
+        return inside - outside, of_a_row * (1 / rows + 1 / others)
 
     @cached_property
     def _rows(self) -> Floats:
@@ -114,18 +129,18 @@ class SeriesTests:
     @cached_property
     def _size_inflation(self) -> Floats:
         """How many of each series' rows tell as much about its spread as one normal row."""
-        rows, squares, (inside, outside) = self._rows, self.errors.squares, self._mean_squares
+        rows, (inside, outside) = self._rows, self._mean_squares
         steadied = (rows * inside + STEADYING_ROWS * outside) / (rows + STEADYING_ROWS)
-        relative = squares.values / np.maximum(steadied, 1e-12)[self.codes]
+        usual, squares = np.maximum(steadied, 1e-12), self.errors.squares.values
+        relative = by_blocks(lambda own, codes: own / usual[codes], squares, self.codes)
         dispersion = variance(relative) / 2 * (1 + 3 / (np.median(rows) + STEADYING_ROWS))
         return max(dispersion, 0.1 if self.errors.is_in_slots else 1.0) * self._memories[1]
 
     @cached_property
     def _memories(self) -> Floats:
         """Of offsets and of squares, which are correlated where errors are, if less so."""
-        source, steps = self.history or self, self.panel.dependence.steps
-        unseen = len(steps.sizes) if self.history and steps else 0
-        memory, of_squares = (lags.inflation(unseen) for lags in source._lags_of_errors)
+        source = self.history or self
+        memory, of_squares = (lags.inflation(self.latest_steps) for lags in source._lags_of_errors)
         of_squares = np.maximum(of_squares, (memory + 1 / memory) / 2)
         return np.minimum([memory, of_squares], self._rows)
 
@@ -144,6 +159,5 @@ class SeriesTests:
 
     @cached_property
     def _lags_of_errors(self) -> list[Lags]:
-        return [
-            Lags(each.values, self.panel) for each in (self.errors.offsets, self.errors.squares)
-        ]
+        lags = partial(Lags, panel=self.panel, unseen=self.counts_of_latest_steps)
+        return [lags(self.errors.offsets.values), lags(self.errors.squares.values)]

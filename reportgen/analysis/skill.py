@@ -34,7 +34,7 @@ def measure_skill(predictions: Predictions, losses: Floats, dependence: Dependen
     if baseline is None:
         return None
     pair = PairedLosses(losses, baseline.losses, series_of(observations)).where_known()
-    if not pair.reference.any():
+    if pair is None:
         return None
     error, dof = dependence.mean_error(pair.influences)
     ratio = float(np.exp(pair.log_ratio))

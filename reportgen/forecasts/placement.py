@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, by_blocks
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Placement:
         return self.low is self.high
 
     def by_row(self, by_case: Floats) -> Floats:
-        return by_case if self.cases is None else by_case.take(self.cases)
+        return by_case if self.cases is None else by_blocks(by_case.take, self.cases)
 
 
 def tally(codes: Ints) -> tuple[Ints, Ints]:

@@ -108,7 +108,7 @@ class QuantileForecast(Forecast):
         doubt_below = (last > first) & ((end % 2 == 0) | (first > 0))
         doubt_above = (last > first) & ((end < 2) | (last < len(levels)))
         inner_ends = cuts[first + doubt_below], cuts[last + 1 - doubt_above]
-        return Placement(cuts[first], cuts[last + 1], cases, inner_ends)
+        return Placement(cuts[first], cuts[last + 1], cases.astype(np.int32), inner_ends)
 
     def crossings(self) -> Mask:
         return by_blocks(lambda values: np.diff(values, axis=1) < -self.rounding, self.values)

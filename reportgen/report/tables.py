@@ -11,7 +11,7 @@ import polars as pl
 from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.suspects import look_again_table
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, by_blocks
 from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
@@ -164,10 +164,11 @@ def _column(feature: Feature) -> pl.Series:
         if (days != moments).any():
             return moments.gather(codes)
         return _spelt_once(days.cast(pl.String), codes)
-    is_whole = (feature.values == feature.values.round()).all() and np.abs(
-        feature.values
-    ).max() < 2**53
-    return pl.Series(feature.values.astype(int) if is_whole else feature.values)
+    values = feature.values
+    largest = max(values.max(), -values.min())
+    if largest < 2**53 and by_blocks(lambda part: part == part.round(), values).all():
+        return pl.Series(values.astype(np.min_scalar_type(-int(largest) - 1)))
+    return pl.Series(values)
 
 
 def _spelt_once(labels: pl.Series, codes: Ints) -> pl.Series:

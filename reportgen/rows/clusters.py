@@ -45,8 +45,7 @@ class Clusters:
         if self._has_long_runs:
             codes, values = codes[self.starts], np.add.reduceat(values, self.starts, dtype=float)
         elif self._period:
-            repeats = values.reshape(-1, self._period)
-            codes, values = codes[: self._period], np.ones(len(repeats)) @ repeats
+            codes, values = codes[: self._period], values.reshape(-1, self._period).sum(0, float)
         return np.asarray(np.bincount(codes, values, self.count), float)
 
     def means(self, values: Floats | Mask) -> Floats:

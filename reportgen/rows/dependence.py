@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen import arrays
-from reportgen.arrays import Floats, Ints, Mask, variance
+from reportgen.arrays import Floats, Ints, Mask, random_rows, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
 from reportgen.rows.clusters import Clusters, Inflation
@@ -25,7 +25,7 @@ SHORT_SERIES, MANY_SERIES = 30, 15
 def step_codes(order: Feature) -> tuple[Floats, Ints]:
     """The distinct values of an order, and each row's place among them."""
     values = order.values
-    steps = np.unique(values[:: len(values) // 20_000 + 1])
+    steps = np.unique(values[random_rows(len(values), 20_000)])
     gap = np.diff(steps).min(initial=np.inf)
     # Dates and counters lie on a grid, which spares sorting a long table.
     if len(values) > 20_000 and np.ptp(values) < gap * len(values) < np.inf:
@@ -33,7 +33,7 @@ def step_codes(order: Feature) -> tuple[Floats, Ints]:
         places = ((values - first) / gap).astype(np.intp)
         if np.array_equal(first + places * gap, values):
             distinct, codes = compact(places)
-            return first + distinct * gap, codes
+            return first + distinct * gap, codes.astype(np.int32)
     return np.unique(values, return_inverse=True)
 
 
@@ -62,13 +62,15 @@ def outcomes_of(observations: Observations) -> Outcomes | None:
     values[of_row] = observed
     if not np.array_equal(values[of_row], observed):
         return None
-    return Outcomes(values, *np.divmod(cells, len(times)), of_row)
+    owners, steps = np.empty((2, len(cells)), np.int32)
+    np.divmod(cells, len(times), out=(owners, steps), casting="unsafe")
+    return Outcomes(values, owners, steps, of_row.astype(np.int32))
 
 
 def _forecasts_of_one_outcome(observations: Observations) -> int:
     """The number of horizons. If they are not named, they show as outcomes that recur."""
     if horizon := observations.horizon:
-        return len(np.unique(horizon.values[:: len(observations) // 50_021 + 1]))
+        return len(step_codes(horizon)[0])
     outcomes = outcomes_of(observations)
     if outcomes is None or len(outcomes.values) == len(observations):
         return 1

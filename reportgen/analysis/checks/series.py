@@ -16,8 +16,8 @@ from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Observations, once_per_table
 
 MOST_NAMED = 5
-# A long history would dilute a series that has just broken, so its latest steps are tested too.
-LATEST_STEPS, BUDGET_FOR_EACH = (7, 18), 0.15
+# For each test of only the latest steps.
+BUDGET_FOR_EACH = 0.15
 # A fault is over if the latest steps score under the first, and fall short of it by the second.
 NO_LONGER_SEEN, SHORTFALL = 2.0, 2.5
 
@@ -61,13 +61,11 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
 
 
 def _latest_steps(evidence: Evidence, whole: SeriesTests) -> Iterator[tuple[int, SeriesTests]]:
-    steps = evidence.dependence.steps
-    for count in LATEST_STEPS:
-        if steps and len(steps.sizes) >= 2 * count:
-            rows, observations = _latest_rows(evidence.observations, count)
-            recent = Evidence(evidence.predictions.take(rows, observations), evidence.thresholds)
-            if not recent.why_unjudged and (tests := recent.series_tests):
-                yield count, replace(tests, history=whole)
+    for count in whole.counts_of_latest_steps:
+        rows, observations = _latest_rows(evidence.observations, count)
+        recent = Evidence(evidence.predictions.take(rows, observations), evidence.thresholds)
+        if not recent.why_unjudged and (tests := recent.series_tests):
+            yield count, replace(tests, history=whole, latest_steps=count)
 
 
 @once_per_table

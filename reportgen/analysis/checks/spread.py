@@ -13,9 +13,10 @@ from reportgen.analysis.checks.result import (
     tie_allowance,
 )
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.estimates import Estimate, VariancePart, anytime_rate, std_bounds
+from reportgen.analysis.stats.estimates import Estimate, anytime_rate, std_bounds
 from reportgen.arrays import variance
 from reportgen.results.base import Interval
+from reportgen.rows.dependence import VariancePart
 
 # A pass rules out a Std(z) beyond these.
 LARGE_SPREAD = (0.7, 1.3)

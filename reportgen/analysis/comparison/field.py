@@ -182,7 +182,7 @@ class Field:
         simple, skills = replace(fullest, losses=baseline.losses), {}
         for name in self.log_scores:
             match = Match.of(self.scored[name], simple)
-            if match and (paired := match.paired(self.by_series).where_known()).reference.any():
+            if match and (paired := match.paired(self.by_series).where_known()):
                 skills[name] = -float(np.expm1(paired.log_ratio))
         return baseline.kind, skills
 

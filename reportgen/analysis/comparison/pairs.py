@@ -1,6 +1,6 @@
 """Two sets of losses on the same rows: how far one is behind the other, and how surely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,14 +34,12 @@ class PairedLosses:
     series: Clusters | None = None
     """With series, each counts equally, whatever its size."""
     known: Mask | None = None
-    """If not all rows count. The others have two losses of 0."""
+    """If not all rows count towards the ratio."""
 
-    def where_known(self) -> "PairedLosses":
-        """Without the rows for which the reference is NaN."""
-        known = ~np.isnan(self.reference)
-        return PairedLosses(
-            self.losses * known, np.where(known, self.reference, 0), self.series, known
-        )
+    def where_known(self) -> "PairedLosses | None":
+        """Without the rows for which the reference is NaN. None if it loses nothing on the rest."""
+        pair = replace(self, known=~np.isnan(self.reference))
+        return pair if pair.totals[1].any() else None
 
     @cached_property
     def rows(self) -> Floats:
@@ -52,10 +50,13 @@ class PairedLosses:
     @cached_property
     def totals(self) -> tuple[Floats, Floats]:
         """Of the losses and of the reference, in each series that has rows."""
+        return self._total(self.losses), self._total(self.reference)
+
+    def _total(self, losses: Floats) -> Floats:
+        losses = losses if self.known is None else np.where(self.known, losses, 0)
         if self.series is None:
-            return self.losses.sum(keepdims=True), self.reference.sum(keepdims=True)
-        present = self.rows > 0
-        return self.series.sums(self.losses)[present], self.series.sums(self.reference)[present]
+            return losses.sum(keepdims=True)
+        return self.series.sums(losses)[self.rows > 0]
 
     @cached_property
     def by_series(self) -> Floats:
@@ -71,6 +72,12 @@ class PairedLosses:
     @cached_property
     def influences(self) -> Floats:
         """Values whose mean has the standard error of `log_ratio`, by the delta method."""
+        values = self._influences()
+        if self.known is not None:
+            values[~self.known] = 0
+        return values
+
+    def _influences(self) -> Floats:
         own, other = (np.where(totals > 0, totals, np.inf) for totals in self.totals)
         if self.series is None:
             return (self.losses / own - self.reference / other) * len(self.losses)
@@ -86,8 +93,7 @@ class PairedLosses:
             of_own, of_other, departure = weights.take(codes, axis=1)
             return losses * of_own - reference * of_other + departure
 
-        values = by_blocks(shares, self.losses, self.reference, self.series.codes)
-        return values if self.known is None else np.multiply(values, self.known, out=values)
+        return by_blocks(shares, self.losses, self.reference, self.series.codes)
 
     def excess(self, dependence: Dependence, rate: float) -> Estimate:
         """The mean difference, in the target's units."""

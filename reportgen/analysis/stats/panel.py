@@ -1,5 +1,6 @@
 """Rows laid out by series and step, and how long each series remembers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class Cells(NamedTuple):
 class Panel:
     series: Feature
     dependence: Dependence
-    _latest: dict[int, tuple[Ints, Clusters, Mask]] = field(default_factory=dict)
+    _latest: dict[int, tuple[Ints, Clusters]] = field(default_factory=dict)
 
     @staticmethod
     @once_per_table
@@ -39,7 +40,7 @@ class Panel:
     @cached_property
     def clusters(self) -> Clusters:
         """By the series' place among the categories."""
-        return Clusters(self.series.values.astype(np.intp), len(self.series.categories or ()))
+        return Clusters(self.series.values.astype(np.int32), len(self.series.categories or ()))
 
     @cached_property
     def cells(self) -> Cells | None:
@@ -50,18 +51,17 @@ class Panel:
         is_grouped = len(series.starts) == np.count_nonzero(series.sizes)
         if is_grouped and np.isin(restarts, series.starts).all():
             return Cells(None, series, steps.codes)
-        distinct, of_row = compact(series.codes * count + steps.codes)
+        distinct, of_row = compact(series.codes.astype(np.int64) * count + steps.codes)
         owners, step = np.divmod(distinct, count)
         return Cells(Clusters(of_row), Clusters(owners, series.count), step)
 
-    def latest_cells(self, count: int) -> tuple[Ints, Clusters, Mask]:
-        """Those of this many last steps, their series, and whether each has one before it."""
+    def latest_cells(self, count: int) -> tuple[Ints, Clusters]:
+        """Those of this many last steps, and their series."""
 
-        def find() -> tuple[Ints, Clusters, Mask]:
+        def find() -> tuple[Ints, Clusters]:
             assert self.cells and self.dependence.steps
             late = np.flatnonzero(self.cells.steps >= len(self.dependence.steps.sizes) - count)
-            series = self.cells.series.take(late)
-            return late, series, (late > 0) & (self.cells.series.codes[late - 1] == series.codes)
+            return late, self.cells.series.take(late)
 
         return once(self._latest, count, find)
 
@@ -84,30 +84,33 @@ class Panel:
 class Lags:
     """How some values follow each other from step to step within each series."""
 
-    def __init__(self, values: Floats | Mask, panel: Panel) -> None:
-        centred, self._panel = values - (mean := values.mean()), panel
-        self._cells: tuple[Floats | Mask, float] | None = None
-        """Each cell's value, and what centres it. A centred copy would take memory for good."""
+    def __init__(self, values: Floats | Mask, panel: Panel, unseen: Sequence[int] = ()) -> None:
+        """`unseen` are the numbers of latest steps that `inflation` may be asked to leave out."""
+        centred, self._panel = values - values.mean(), panel
+        self._totals: dict[int, Floats] = {}
         if (cells := panel.cells) is None or not (total := centred @ centred):
             self._within = panel.dependence.inflation(values).factor
             return
         sums = cells.of_row.sums(centred) if cells.of_row else centred
-        self._cells = (sums, 0.0) if cells.of_row else (values, float(mean))
         products = sums * sums
-        self._totals = [cells.series.sizes, cells.series.sums(sums), cells.series.sums(products)]
+        totals = [cells.series.sizes, cells.series.sums(sums), cells.series.sums(products)]
         self._within = max(1.0, float(products.sum() / total)) if cells.of_row else 1.0
         np.multiply(sums[1:], sums[:-1], out=products[1:])
         products[cells.series.starts] = 0
-        self._totals.append(cells.series.sums(products))
+        self._totals[0] = np.array([*totals, cells.series.sums(products)])
+        for count in unseen:
+            late, series = panel.latest_cells(count)
+            terms = map(series.sums, (own := sums[late], own * own, products[late]))
+            self._totals[count] = self._totals[0] - [series.sizes, *terms]
 
     def inflation(self, unseen: int = 0) -> Floats:
         """For each series, from its own first-order correlation or that of all series.
 
         The `unseen` latest steps are left out, so that a break there cannot pass for memory.
         """
-        if self._cells is None:
+        if not self._totals:
             return np.full(len(self._panel.clusters.sizes), self._within)
-        steps, total, squares, lagged = np.subtract(self._totals, self._latest_totals(unseen))
+        steps, total, squares, lagged = self._totals[unseen]
         steps = np.maximum(steps, 1)
         pooled = lagged.sum() / max(squares @ (1 - 1 / steps), 1e-300)
         # A steady offset is the very fault that is sought, so it must not pass for memory either.
@@ -116,14 +119,6 @@ class Lags:
         own = np.where((steps > 2) & (level < 0.99 * squares), own - 1 / np.sqrt(steps), 0)
         correlation = np.clip(np.maximum(pooled, own), 0, 0.99)
         return self._within * np.minimum((1 + correlation) / (1 - correlation), steps + unseen)
-
-    def _latest_totals(self, count: int) -> list[Floats] | float:
-        if not (count and self._cells):
-            return 0.0
-        (late, series, follows), (values, mean) = self._panel.latest_cells(count), self._cells
-        sums = values[late] - mean
-        terms = sums, sums * sums, sums * (values[late - 1] - mean) * follows
-        return [series.sizes, *map(series.sums, terms)]
 
 
 def series_of(observations: Observations) -> Clusters | None:

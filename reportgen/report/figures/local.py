@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.stats.estimates import share_estimate
-from reportgen.arrays import Floats, Ints, Mask, generator, total
+from reportgen.arrays import Floats, Ints, Mask, by_blocks, generator, total
 from reportgen.report.figures.chart import (
     GREY,
     LIGHT_GREY,
@@ -125,7 +125,9 @@ def coverage_along(name: str, view: View) -> Chart | None:
     marked = np.isin(np.arange(len(parts)), named)
 
     inside = evidence.held
-    factor = evidence.dependence.inflation(inside - regions.means(inside)[regions.codes]).factor
+    usual = regions.means(inside)
+    within = by_blocks(lambda held, codes: held - usual[codes], inside, regions.codes)
+    factor = evidence.dependence.inflation(within).factor
     sizes, hits = np.array([(total(part), total(inside & part)) for part in parts]).T
     shares = zip(hits / sizes, sizes / max(factor, evidence.predictions.repeats), strict=True)
     held, low, high = np.array([share_estimate(share, n, 0.05) for share, n in shares]).T

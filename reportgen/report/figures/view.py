@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from reportgen import words
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
-from reportgen.arrays import Floats, Ints, Selection, generator, total
+from reportgen.arrays import Floats, Ints, Selection, generator, random_rows, total
 from reportgen.caching import cached_property
 from reportgen.report.figures.chart import BLUE, GREEN, Axis
 from reportgen.report.judged import JudgedModel
@@ -145,7 +145,7 @@ class View:
 
     def _independent(self, values: Floats, share: float) -> int:
         """From the rows as configured, so that a wider range cannot flatter a correction."""
-        cut = np.quantile(values[:: len(values) // MOST_POINTS + 1], share)
+        cut = np.quantile(values[random_rows(len(values), MOST_POINTS)], share)
         # Between quantiles many rows share a z. They go to whichever side keeps the share nearer.
         below = min(
             values < cut, values <= cut, key=lambda side: abs(total(side) / len(side) - share)

@@ -184,7 +184,7 @@ def _few_wild_rows(diagnosis: Diagnosis) -> list[str]:
     shape, evidence = diagnosis.finding("shape"), diagnosis.evidence
     if not (shape.fired and 0 < len(shape.outliers) <= max(FEW_ROWS, evidence.rows / 1000)):
         return []
-    if diagnosis.finding("series").fired:  # The wild rows are then no slips.
+    if diagnosis.finding("series").fired or diagnosis.verdict == "uneven":  # Their place is wrong.
         return []
     others = ~np.isin(evidence.judged.observations.rows, shape.outliers)
     z = evidence.errors.z[others]
