@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.advice.choosing import choose
 from reportgen.advice.trials import Trial, Trials
 from reportgen.analysis.diagnosis import Diagnosis
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Mask, by_blocks
 from reportgen.caching import cached_property
 from reportgen.config.datasets import Reading
 from reportgen.config.given import PredictionsConfig
@@ -87,7 +87,7 @@ class Advice:
     def _only_taught(self) -> Mask:
         assert self.saved is not None
         keys = np.setdiff1d(self.saved.before.keys, self.saved.held_out.keys, assume_unique=True)
-        return np.isin(self.judged.keys, keys)
+        return by_blocks(lambda block: np.isin(block, keys), self.judged.keys)
 
 
 def queue_trials(predicted: Predicted, diagnosis: Diagnosis) -> Trials:

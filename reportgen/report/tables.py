@@ -156,7 +156,7 @@ def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
 @once_per_table
 def _column(feature: Feature) -> pl.Series:
     if feature.categories is not None:
-        return _spelt_once(pl.Series(feature.categories), feature.values.astype(int))
+        return _spelt_once(pl.Series(feature.categories), feature.values.astype(np.uint32))
     if feature.is_date:
         distinct, codes = step_codes(feature)
         moments = pl.Series((distinct * 1000).astype("datetime64[ms]"))
