@@ -1,16 +1,11 @@
 """Tells you whether a model's error bars can be trusted, and what to do if not."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from reportgen.errors import InputError
 from reportgen.version import __version__
-
-if TYPE_CHECKING:
-    from reportgen.api import assess, run
-    from reportgen.corrections import Correction
-    from reportgen.models.gp.gaussian_process import GaussianProcess
-    from reportgen.models.quantile.linear_quantiles import LinearQuantiles
+lazy from reportgen.api import assess, run
+lazy from reportgen.corrections import Correction
+lazy from reportgen.models.gp.gaussian_process import GaussianProcess
+lazy from reportgen.models.quantile.linear_quantiles import LinearQuantiles
 
 __all__ = [
     "Correction",
@@ -21,22 +16,3 @@ __all__ = [
     "assess",
     "run",
 ]
-
-# Loaded on first use, so that `reportgen --help` imports no numerical library.
-_MODULES = {
-    "Correction": "reportgen.corrections",
-    "GaussianProcess": "reportgen.models.gp.gaussian_process",
-    "LinearQuantiles": "reportgen.models.quantile.linear_quantiles",
-    "assess": "reportgen.api",
-    "run": "reportgen.api",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -1,4 +1,5 @@
-"""The Python interface. Each call imports the numerical libraries only once it needs them."""
+"""The Python interface. The numerical libraries load lazily: an unchanged run needs none, and
+helpers start meanwhile."""
 
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -16,6 +17,11 @@ from reportgen.store.folder import OutputFolder
 from reportgen.store.record import fingerprint, make_record
 from reportgen.store.stored import StoredRun
 from reportgen.workers import Progress, Workers
+lazy from reportgen.models.predicting import Case
+lazy from reportgen.pipeline import judge, make_report
+lazy from reportgen.readers.arrays import predictions_from_arrays
+lazy from reportgen.report.rendering import shown_evaluation
+lazy from reportgen.rows.dataset import Dataset
 
 
 def run(
@@ -58,9 +64,6 @@ def run_with(
         destination = folder, inputs, formats
 
     start_helpers_for(workers, config_file, formats if destination else set())
-    # Imported only now: the helpers start meanwhile, and an unchanged run needs none of it.
-    from reportgen.pipeline import make_report
-
     return make_report(config_file, theme, record, workers, destination)
 
 
@@ -99,12 +102,6 @@ def assess(
     'over-confident'
     """
     keywords = dict(locals())
-    from reportgen.models.predicting import Case
-    from reportgen.pipeline import judge
-    from reportgen.readers.arrays import predictions_from_arrays
-    from reportgen.report.rendering import shown_evaluation
-    from reportgen.rows.dataset import Dataset
-
     predictions = predictions_from_arrays(**keywords)
     dataset_config, model_config = _configs_of_arrays(
         tuple(key for key in ("mean", "std", "variance") if keywords[key] is not None)

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Selection: TypeAlias = Ints | Mask | slice
-Bounds: TypeAlias = tuple[float, float]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
+type Selection = Ints | Mask | slice
+type Bounds = tuple[float, float]
 
 UNBOUNDED: Bounds = (-np.inf, np.inf)
 # Arithmetic on this many rows stays in the processor's cache, and is several times faster.

@@ -3,15 +3,13 @@
 import functools
 from collections.abc import Callable, Hashable
 from threading import RLock
-from typing import TYPE_CHECKING, Any, TypeVar
-
-T = TypeVar("T")
+from typing import TYPE_CHECKING, Any
 
 # Apart from the results, since those are pickled with their owners and a lock cannot be.
 _IN_PROGRESS: dict[tuple[int, Hashable], RLock] = {}
 
 
-def once(results: dict[Any, Any], key: Hashable, work: Callable[[], T]) -> T:
+def once[T](results: dict[Any, Any], key: Hashable, work: Callable[[], T]) -> T:
     if key not in results:
         token = id(results), key
         try:
@@ -23,9 +21,8 @@ def once(results: dict[Any, Any], key: Hashable, work: Callable[[], T]) -> T:
     return results[key]
 
 
-class cached_property(functools.cached_property[T]):
-    """Python 3.11's has one lock for all instances, so that threads would take turns. Later ones
-    have none, so that each thread would do the same work."""
+class cached_property[T](functools.cached_property[T]):
+    """The standard one has no lock, so that each thread would do the same work."""
 
     if not TYPE_CHECKING:  # The signatures are the inherited ones.
 

@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when called, so that --help is instant."""
+"""The commands. Their imports are lazy, so that --help is instant."""
 
 import inspect
 import io
@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -30,9 +30,17 @@ from reportgen.formats import checked_formats, start_helpers
 from reportgen.process_settings import tune_process
 from reportgen.version import __version__
 from reportgen.workers import Workers
-
-if TYPE_CHECKING:
-    from reportgen.config.loading import ConfigFile
+lazy from reportgen import api, terminal, words
+lazy from reportgen.applying import apply_to_file
+lazy from reportgen.config.loading import ConfigFile, load_config
+lazy from reportgen.config.schema import Config as ConfigSchema
+lazy from reportgen.inspection import inspect_inputs
+lazy from reportgen.recognition.options import name_of
+lazy from reportgen.recognition.starter import starter_text
+lazy from reportgen.recognition.suggestion import suggest_config
+lazy from reportgen.report.theme import Theme
+lazy from reportgen.results.base import severity
+lazy from reportgen.results.run import Results
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -82,13 +90,10 @@ def commands(
 @_command(output_options)
 def run(config: Config, **options: Any) -> None:
     """Judge the models of a config and write the report."""
-    from reportgen.api import start_helpers_for
-    from reportgen.config.loading import load_config
-
     config_file = load_config(config)
     with Workers(options["jobs"], options["cluster"]) as workers:
         if not options["if_changed"]:  # Before the thread that shows progress, so they can fork.
-            start_helpers_for(workers, config_file, _formats(options))
+            api.start_helpers_for(workers, config_file, _formats(options))
         _report(workers, config_file, config_file.name, ["run", config.name], options)
 
 
@@ -103,13 +108,8 @@ def check(files: Table, target: Target, **options: Any) -> None:
 
 def _suggested(
     file: Path, target: list[str], options: dict[str, Any]
-) -> tuple["ConfigFile", str, list[str]]:
+) -> tuple[ConfigFile, str, list[str]]:
     """A config for the table, its name, and the command that would give it again."""
-    from reportgen import terminal
-    from reportgen.config.loading import load_config
-    from reportgen.recognition.options import name_of
-    from reportgen.recognition.suggestion import suggest_config
-
     given = table_options(options)
     with terminal.progress("Reading", options["quiet"]):
         config = suggest_config(file, target, **parsed_options(given))
@@ -132,10 +132,6 @@ def init(
     **options: Any,
 ) -> None:
     """Write a commented config for a table."""
-    from reportgen import terminal
-    from reportgen.recognition.options import name_of
-    from reportgen.recognition.starter import starter_text
-
     file = one_path(files)
     path = out or Path(f"{name_of(file)}.yaml")
     if path.exists():
@@ -163,9 +159,6 @@ def apply(
     **options: Any,
 ) -> None:
     """Add corrected error bars to a table of new predictions."""
-    from reportgen import terminal, words
-    from reportgen.applying import apply_to_file
-
     with terminal.progress("Correcting"):
         applied = apply_to_file(correction, file, out, parsed_options(table_options(options)))
     for note in applied.notes:
@@ -177,11 +170,6 @@ def apply(
 @_command()
 def validate(config: Config) -> None:
     """Check a config and its data, without fitting anything."""
-    from reportgen import terminal
-    from reportgen.config.loading import load_config
-    from reportgen.inspection import inspect_inputs
-    from reportgen.report.theme import Theme
-
     config_file = load_config(config)
     Theme.of(config_file)
     with terminal.progress("Reading"):
@@ -200,11 +188,7 @@ def schema(
     ] = False,
 ) -> None:
     """Print the config's JSON Schema, for editors."""
-    from reportgen import terminal
-    from reportgen.config.schema import Config
-    from reportgen.results.run import Results
-
-    terminal.say(json.dumps((Results if results else Config).model_json_schema(), indent=2))
+    terminal.say(json.dumps((Results if results else ConfigSchema).model_json_schema(), indent=2))
 
 
 def _formats(options: dict[str, Any]) -> set[str]:
@@ -212,11 +196,8 @@ def _formats(options: dict[str, Any]) -> set[str]:
 
 
 def _report(
-    workers: Workers, config: "ConfigFile", name: str, command: list[str], options: dict[str, Any]
+    workers: Workers, config: ConfigFile, name: str, command: list[str], options: dict[str, Any]
 ) -> None:
-    from reportgen import api, terminal
-    from reportgen.results.base import severity
-
     with terminal.progress("Judging", options["quiet"]) as workers.progress:
         report = api.run_with(
             workers,
@@ -242,8 +223,6 @@ def main() -> None:
     try:
         app(prog_name="reportgen")
     except (InputError, OSError) as error:
-        from reportgen import terminal
-
         is_disk = isinstance(error, OSError)
         terminal.complain(f"{error}. Earlier runs are unharmed." if is_disk else str(error))
         raise SystemExit(Exit.NOTHING_WRITTEN) from None

@@ -5,11 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 from reportgen.errors import InputError
 
-T = TypeVar("T")
 FileState = tuple[int, int, int, int] | None
 
 READ_ATTEMPTS = 3
@@ -38,7 +36,7 @@ def state_of(path: Path) -> FileState:
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
-def read_with_sha256(path: Path, read: Callable[[], T]) -> tuple[T, str]:
+def read_with_sha256[T](path: Path, read: Callable[[], T]) -> tuple[T, str]:
     """Call `read` while hashing the file, and start again if it is written to meanwhile."""
     for _ in range(READ_ATTEMPTS):
         before = state_of(path)

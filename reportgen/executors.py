@@ -14,6 +14,8 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
+lazy from joblib.externals import loky
+
 from reportgen.errors import InputError
 from reportgen.process_settings import ONE_THREAD, tune_process
 from reportgen.version import __version__
@@ -22,9 +24,7 @@ CLUSTER_SECONDS = 10
 
 
 def usable_cores() -> int:
-    from joblib.externals.loky import cpu_count
-
-    return cpu_count()
+    return loky.cpu_count()  # Unlike os.process_cpu_count, it heeds a container's quota.
 
 
 @contextmanager
@@ -35,20 +35,16 @@ def helper_processes(
     still starting or working are not waited for."""
     start: Any = {"initializer": _start_helper, "initargs": (os.getpid(), modules)}
     if _can_fork():
-        others = set(multiprocessing.active_children())
         forks = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), **start)
         forks.submit(int)  # All are forked at the first task, so that must come before any thread.
-        helpers = set(multiprocessing.active_children()) - others
         try:
             yield forks
         finally:
-            for helper in helpers if are_busy() else ():
-                helper.kill()
+            if are_busy():
+                forks.kill_workers()
             forks.shutdown()
         return
     # Unlike the standard library's fresh processes, these do not run the caller's script again.
-    from joblib.externals import loky
-
     # loky may take a large library for a leak. It restarts the helper, losing no task.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     fresh = loky.ProcessPoolExecutor(count, env=ONE_THREAD, **start)
@@ -92,7 +88,7 @@ def cluster_client(address: str) -> Iterator[Any]:
         raise InputError('--cluster needs Dask. In the clone, run: pip install ".[dask]"') from None
     try:
         client = Client(address, timeout=CLUSTER_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
             "or leave out --cluster."

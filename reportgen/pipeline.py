@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from reportgen.advice.advising import advise, queue_trials
 from reportgen.advice.candidates import choose_experiments
@@ -26,8 +26,6 @@ from reportgen.store.files import files_in
 from reportgen.store.folder import OutputFolder
 from reportgen.store.record import Fingerprint
 from reportgen.workers import Workers
-
-T = TypeVar("T")
 
 # On fewer rows the time goes to Python itself, which threads cannot share out, and not to numpy.
 ROWS_FOR_THREADS = 100_000
@@ -80,7 +78,7 @@ def _evaluate(model: Predicted, thresholds: Thresholds) -> Diagnosis:
     return evaluate(model.predictions, thresholds, model.case.dataset.config.window, model.forward)
 
 
-def each(step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
+def each[T](step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
     """Take every model through a step. One that fails keeps its error, and spares the others."""
 
     def attempt(*arguments: Any) -> T | Exception:
@@ -90,7 +88,7 @@ def each(step: Callable[..., T], *inputs: Sequence[Any]) -> list[T | Exception]:
         except Exception as error:
             return error
 
-    return list(map(attempt, *inputs))
+    return list(map(attempt, *inputs, strict=True))
 
 
 def _judge_on(cores: int, cases: list[Case], thresholds: Thresholds) -> list[JudgedModel]:

@@ -14,6 +14,8 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any
 
+lazy from threadpoolctl import ThreadpoolController
+
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 # Arrays come and go, and the system would clear their memory anew each time. These are glibc's
@@ -92,7 +94,5 @@ def one_thread() -> Iterator[None]:
 @lru_cache(maxsize=1)
 def _thread_pools(modules_loaded: int) -> tuple[Any, Any]:
     """Finding the libraries is slow, and only an import can bring a new one."""
-    from threadpoolctl import ThreadpoolController
-
     pools = ThreadpoolController()
     return pools.select(user_api="blas"), pools.select(user_api="openmp")

@@ -5,19 +5,17 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
+lazy from rich import progress as bars
 
 from reportgen import words
 from reportgen.report.shown import Report
 from reportgen.results.base import severity
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import DatasetSummary
-
-if TYPE_CHECKING:
-    from reportgen.workers import Progress
+lazy from reportgen.workers import Progress
 
 COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red"}
 SECONDS_BETWEEN_LOG_LINES = 30
@@ -59,7 +57,7 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress(activity: str, quiet: bool = False) -> Iterator["Progress | None"]:
+def progress(activity: str, quiet: bool = False) -> Iterator[Progress | None]:
     """A bar on a terminal, and elsewhere an occasional line while the work is long."""
     console = Console(stderr=True)
     if quiet:
@@ -73,8 +71,6 @@ def progress(activity: str, quiet: bool = False) -> Iterator["Progress | None"]:
         finally:
             log.ended.set()
         return
-    from rich import progress as bars
-
     columns = (bars.SpinnerColumn(), activity, bars.BarColumn(), bars.TimeElapsedColumn())
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)

@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import cloudpickle
 
@@ -16,7 +16,6 @@ from reportgen import executors
 from reportgen.errors import InputError
 from reportgen.process_settings import one_thread
 
-T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Told how many tasks are done, and how many are known so far."""
 
@@ -26,8 +25,8 @@ COURIERS_PER_CORE = 2
 TASKS_WORTH_AN_IMPORT = 20
 
 
-class Task(Generic[T]):
-    def __init__(self, call: Callable[[], T], needs: str | None, workers: "Workers") -> None:
+class Task[T]:
+    def __init__(self, call: Callable[[], T], needs: str | None, workers: Workers) -> None:
         self.call, self.needs, self.future, self._workers = call, needs, Future[T](), workers
         self.stays_here = False
 
@@ -69,7 +68,7 @@ class Workers:
         """How many of this machine's may be used, that of this process included."""
         return self._jobs or executors.usable_cores()
 
-    def submit(
+    def submit[T](
         self, function: Callable[..., T], *arguments: Any, needs: str | None = None
     ) -> Task[T]:
         """`needs` names a library that the task imports, and that is slow to load.

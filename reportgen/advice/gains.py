@@ -22,7 +22,7 @@ class Gain(NamedTuple):
     """Of `error`: few, if the rows come from few dates or groups."""
 
     @classmethod
-    def between(cls, before: Predictions, after: Predictions) -> "Gain":
+    def between(cls, before: Predictions, after: Predictions) -> Gain:
         """On the rows and levels that both have."""
         before, after = on_same_rows(before, after), on_same_rows(after, before)
         rows, levels = before.observations, scores.levels_of(before.forecast, after.forecast)

@@ -46,7 +46,7 @@ class Remedy:
     def is_plain(self) -> bool:
         return self.refit is None and self.handicap <= 0
 
-    def with_adaptive(self) -> "Remedy":
+    def with_adaptive(self) -> Remedy:
         changes = self.changes | {"recalibrate": "adaptive"}
         return Remedy(f"{self.id}-adaptive", changes, self.handicap - FLEXIBLE / 2, self.refit)
 

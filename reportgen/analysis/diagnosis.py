@@ -107,7 +107,7 @@ class Diagnosis:
         return rows_to_settle(self.evidence) if needs_rows else None
 
     @cached_property
-    def earlier(self) -> "Diagnosis | None":
+    def earlier(self) -> Diagnosis | None:
         """Of all rows before the change, together."""
         order = self.history.observations.order
         if order is None or self.change is None:

@@ -23,7 +23,7 @@ class Sides(NamedTuple):
     scale: Floats
 
     @classmethod
-    def of(cls, forecast: Forecast) -> "Sides | None":
+    def of(cls, forecast: Forecast) -> Sides | None:
         pair = forecast.main_interval
         if pair is None or not pair.lower < 0.5 < pair.upper:
             return None

@@ -78,7 +78,7 @@ class Evidence:
         return self.forecast.zero_sigma
 
     @property
-    def judged(self) -> "Evidence":
+    def judged(self) -> Evidence:
         """The rows that have a z."""
         return self._with_sigma or self
 
@@ -159,7 +159,7 @@ class Evidence:
         return min(self.judged.dependence.independent_rows(self.errors.z), self.rows)
 
     @cached_property
-    def for_scans(self) -> "Evidence":
+    def for_scans(self) -> Evidence:
         """The judged rows, or a sample of very many."""
         judged = self.judged
         if (rows := len(judged.observed)) <= 2 * MOST_ROWS_SCANNED:
@@ -266,7 +266,7 @@ class Evidence:
         )
 
     @cached_property
-    def _with_sigma(self) -> "Evidence | None":
+    def _with_sigma(self) -> Evidence | None:
         if not self.zero_sigma.any():
             return None
         return replace(self, predictions=self.predictions.take(~self.zero_sigma))

@@ -29,7 +29,7 @@ class Axis:
     sizes: Ints
 
     @classmethod
-    def of(cls, feature: Feature) -> "Axis":
+    def of(cls, feature: Feature) -> Axis:
         if feature.categories is not None:
             codes, count = feature.values.astype(np.intp), len(feature.categories)
         else:
@@ -48,7 +48,7 @@ class Axis:
         """The middle of each bin, from -1/2 to 1/2 along the feature. Their mean over rows is 0."""
         return (self.sizes.cumsum() - self.sizes / 2) / len(self.codes) - 0.5
 
-    def coarse_parts(self) -> list["Part"]:
+    def coarse_parts(self) -> list[Part]:
         """For pairs: the largest categories, or the two halves and the two outer quarters."""
         if not self.is_ordered:
             largest = np.argsort(-self.sizes, kind="stable")[:MOST_PAIRED_CATEGORIES]

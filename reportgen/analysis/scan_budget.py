@@ -40,7 +40,7 @@ class ScanBudget:
             ends = usable & scan.at_an_end & (owners == self._commonest)
             ends &= (END_OF_PREDICTIONS[0] < size) & (size < END_OF_PREDICTIONS[1])
             shares += ends * FOR_THE_COMMONEST / max(ends.sum(), 1)
-        of_cell = self.of_pair_test(max(usable_cells.sum(), 1))
+        of_cell = self.of_pair_test(max(int(usable_cells.sum()), 1))
         return np.append(shares, np.full(len(usable_cells), of_cell))
 
     def of_trend(self, axis: int, is_falling: bool) -> float:

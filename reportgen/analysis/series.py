@@ -37,7 +37,7 @@ STEADYING_ROWS = 10
 class SeriesTests:
     panel: Panel
     errors: Errors
-    history: "SeriesTests | None" = None
+    history: SeriesTests | None = None
     """For the latest steps: the tests of all steps, which show how long errors last."""
     latest_steps: int = 0
     """And how many those are."""

@@ -37,13 +37,13 @@ class Document:
     _values: int = 0
 
     @classmethod
-    def parse(cls, name: str, text: bytes) -> "Document":
+    def parse(cls, name: str, text: bytes) -> Document:
         document = cls(name)
         try:
             root = yaml.compose(text, yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
             raise InputError(_syntax_message(name, error)) from None
-        except (yaml.YAMLError, ValueError, OverflowError):
+        except yaml.YAMLError, ValueError, OverflowError:
             raise InputError(f"{name} is not plain UTF-8 text. Save it as UTF-8.") from None
         except RecursionError:
             raise InputError(f"{name} is nested too deeply to be a config.") from None

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from inspect import signature
 from typing import Any
 
+lazy from scipy import stats
+
 from reportgen.config.names import folded, suggestion
 from reportgen.errors import InputError
 
@@ -52,8 +54,6 @@ _OTHER_PARAMETERS: dict[str, tuple[Parameterisation, ...]] = {
 
 
 def scipy_family(name: str) -> Any:
-    from scipy import stats
-
     family = getattr(stats, _SCIPY_NAMES.get(folded(name), name.lower()), None)
     if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
         hint = suggestion(name, _USUAL)

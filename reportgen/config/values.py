@@ -84,7 +84,7 @@ def _with_named_index(frame: Any) -> Any:
 def _known_encoding(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(f"{name!r} is not an encoding. Try cp1252, utf-16 or shift_jis.") from None
     return name
 

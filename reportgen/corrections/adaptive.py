@@ -53,7 +53,7 @@ class Adaptive:
         rescalings, found = Rescaling.fitted(lesson, HEAVY, *_terms(lesson), HALVED_AT)
         if not lesson.errors.are_normal:
             return list(map(cls, rescalings))
-        return list(map(cls, rescalings, _tails(lesson, found)))
+        return list(map(cls, rescalings, _tails(lesson, found), strict=True))
 
     def apply(self, forecast: Forecast, inputs: Inputs) -> Forecast:
         rescaled = self.rescaling.apply(forecast, inputs)

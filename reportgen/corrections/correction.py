@@ -208,7 +208,7 @@ class Correction:
             fields = json.loads(path.read_bytes()) if path.stat().st_size <= MOST_BYTES else None
         except OSError as error:
             raise InputError(f"Cannot read {path.name}: {error.strerror}.") from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             fields = None
         if (
             not isinstance(fields, dict)

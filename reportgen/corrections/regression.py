@@ -97,7 +97,14 @@ class Sum:
 
     def amounts(self, lesson: Lesson, overall: Floats, unit: Floats | float = 1.0) -> list[Amount]:
         effects = [
-            list(map(one.term.effect, one.amounts * unit, one.term.sums(lesson.usable_weights)))
+            list(
+                map(
+                    one.term.effect,
+                    one.amounts * unit,
+                    one.term.sums(lesson.usable_weights),
+                    strict=True,
+                )
+            )
             for one in self.terms[: len(self.terms) - self.drifts]
         ]
         by_fold = zip((overall * unit)[:, 0].tolist(), *effects, strict=True)

@@ -41,7 +41,7 @@ class Forecast(ABC):
         """Where measurements fell that are known to lie from `low` to `high`."""
 
     @abstractmethod
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "Forecast":
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> Forecast:
         """Stretch each row about its centre by `factor`, then move it by `shift`."""
 
     @abstractmethod
@@ -107,7 +107,7 @@ class Forecast(ABC):
         return np.zeros(len(self), bool)
 
     @property
-    def unbounded(self) -> "Forecast":
+    def unbounded(self) -> Forecast:
         """The forecast before it was held within the target's bounds."""
         return self
 
@@ -127,10 +127,10 @@ class Forecast(ABC):
         """Rows by adjacent stated levels: True where the lower quantile is above the higher."""
         return np.zeros((len(self), 0), bool)
 
-    def sorted(self) -> "Forecast":
+    def sorted(self) -> Forecast:
         return self
 
-    def mapped(self, increasing: Callable[[Floats], Floats]) -> "Forecast | None":
+    def mapped(self, increasing: Callable[[Floats], Floats]) -> Forecast | None:
         """The same form with a function applied to its values, if it is only a set of values."""
         return None
 

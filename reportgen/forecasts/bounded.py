@@ -64,7 +64,7 @@ class BoundedForecast(Distribution):
     def place(self, low: Floats, high: Floats) -> Placement:
         return self.base.place(*opened(low, high, *self.bounds))
 
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "BoundedForecast":
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> BoundedForecast:
         return BoundedForecast(self.base.adjusted(shift, factor), self.bounds)
 
     def crps(self, observed: Floats) -> Floats:

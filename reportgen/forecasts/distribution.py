@@ -51,7 +51,7 @@ class Distribution(Forecast):
             self._quantiles[level] = self.value_at(ndtri(level))
         return self._quantiles[level]
 
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "Distribution":
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> Distribution:
         rows, scale = len(self), self.scale
         in_scores = np.divide(shift, scale, out=np.zeros(rows), where=scale > 0)
         return WarpedForecast(self, in_scores, np.full(rows, factor, float))

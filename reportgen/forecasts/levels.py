@@ -14,7 +14,7 @@ class LevelPair(NamedTuple):
     upper: float
 
     @classmethod
-    def central(cls, coverage: float) -> "LevelPair":
+    def central(cls, coverage: float) -> LevelPair:
         return cls(tidy((1 - coverage) / 2), tidy((1 + coverage) / 2))
 
     @property

@@ -55,7 +55,7 @@ class NormalForecast(Distribution):
             most = np.where(np.isnan(most), np.inf, most)
         return Placement(least, most)
 
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "NormalForecast":
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> NormalForecast:
         return NormalForecast(self.mean + shift, self.std * factor)
 
     def crps(self, observed: Floats) -> Floats:
@@ -95,5 +95,5 @@ class NormalForecast(Distribution):
     def _arrays(self) -> tuple[Floats, ...]:
         return self.mean, self.std
 
-    def _with_arrays(self, *arrays: Floats) -> "NormalForecast":
+    def _with_arrays(self, *arrays: Floats) -> NormalForecast:
         return NormalForecast(*arrays)

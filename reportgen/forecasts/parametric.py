@@ -132,7 +132,7 @@ def _for_each_row(name: str, values: Any, rows: int) -> Floats:
     try:
         numbers: Floats = np.ma.filled(np.ma.asarray(values, float), np.nan)
         return np.broadcast_to(numbers.ravel() if numbers.shape == (rows, 1) else numbers, rows)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"The distribution's {name} must be one number, or one for each of the {rows:,} rows, "
             f"but has shape {np.shape(values)}."

@@ -24,7 +24,7 @@ class Placement:
     """A tie with a quantile leaves the ends themselves in doubt: they may lie as far in as this."""
 
     @classmethod
-    def among(cls, levels: Floats, lowest: Ints, highest: Ints) -> "Placement":
+    def among(cls, levels: Floats, lowest: Ints, highest: Ints) -> Placement:
         """From the first and last slot between `levels` that each row reaches, counted from 0."""
         cuts = ndtri(np.r_[0, levels, 1])
         if np.array_equal(lowest, highest):

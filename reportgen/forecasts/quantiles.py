@@ -31,7 +31,7 @@ class QuantileForecast(Forecast):
         object.__setattr__(self, "values", np.asfortranarray(self.values))
 
     @classmethod
-    def of(cls, forecast: Forecast, levels: list[float]) -> "QuantileForecast":
+    def of(cls, forecast: Forecast, levels: list[float]) -> QuantileForecast:
         return cls(np.array(levels), np.array([forecast.quantile(level) for level in levels]).T)
 
     @property
@@ -113,16 +113,16 @@ class QuantileForecast(Forecast):
     def crossings(self) -> Mask:
         return by_blocks(lambda values: np.diff(values, axis=1) < -self.rounding, self.values)
 
-    def sorted(self) -> "QuantileForecast":
+    def sorted(self) -> QuantileForecast:
         return self._with_arrays(np.sort(self.values, axis=1))
 
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "QuantileForecast":
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> QuantileForecast:
         return self._with_arrays(stretch(self.values, self.centre, shift, factor))
 
-    def mapped(self, increasing: Callable[[Floats], Floats]) -> "QuantileForecast":
+    def mapped(self, increasing: Callable[[Floats], Floats]) -> QuantileForecast:
         return self._with_arrays(increasing(self.values))
 
-    def take(self, rows: Selection) -> "QuantileForecast":
+    def take(self, rows: Selection) -> QuantileForecast:
         if isinstance(rows, slice):
             return self._with_arrays(self.values[rows])
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -131,5 +131,5 @@ class QuantileForecast(Forecast):
     def _arrays(self) -> tuple[Floats, ...]:
         return (self.values,)
 
-    def _with_arrays(self, *arrays: Floats) -> "QuantileForecast":
+    def _with_arrays(self, *arrays: Floats) -> QuantileForecast:
         return QuantileForecast(self.levels, *arrays)

@@ -96,10 +96,10 @@ class SampleForecast(Forecast):
         weights = (2 * np.arange(1, self.members + 1) - self.members - 1) / self.members**2
         return np.abs(errors).mean(axis=1) - errors @ weights
 
-    def mapped(self, increasing: Callable[[Floats], Floats]) -> "SampleForecast":
+    def mapped(self, increasing: Callable[[Floats], Floats]) -> SampleForecast:
         return SampleForecast(increasing(self.samples))
 
-    def adjusted(self, shift: Floats | float, factor: Floats | float) -> "SampleForecast":
+    def adjusted(self, shift: Floats | float, factor: Floats | float) -> SampleForecast:
         return SampleForecast(stretch(self.samples, self.centre, shift, factor))
 
     def columns(self) -> dict[str, Floats]:

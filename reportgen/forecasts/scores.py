@@ -52,7 +52,7 @@ class Balance(NamedTuple):
     """The mean of max(y - q, 0)."""
 
     @classmethod
-    def of(cls, observed: Floats, forecast: Forecast, level: float) -> "Balance":
+    def of(cls, observed: Floats, forecast: Forecast, level: float) -> Balance:
         quantile, slack, sums = forecast.quantile(level), forecast.rounding, np.zeros(4)
         for block in blocks(len(observed)):
             errors = observed[block] - quantile[block]

@@ -94,7 +94,7 @@ class Fitting:
         return len(self.training.observations) > 2 * TRIAL_FIT_ROWS
 
     @cached_property
-    def for_trials(self) -> "Fitting":
+    def for_trials(self) -> Fitting:
         """With only the usual folds and, of a large table, a sample. Compare like with like."""
         training = self.training
         if self.is_large:
@@ -105,14 +105,14 @@ class Fitting:
         return cheaper if is_cheaper else self
 
     @cached_property
-    def without_test(self) -> "Fitting":
+    def without_test(self) -> Fitting:
         """Cross-validation within the training rows."""
         if self.training.test is None:
             return self
         return replace(self, training=replace(self.training, test=None), cheap_fits=0)
 
     @cached_property
-    def forward(self) -> "Fitting":
+    def forward(self) -> Fitting:
         """Each step of `order` predicted from the earlier ones."""
         validation = Validation(method="forward", seed=self.validation.seed)
         return replace(self.for_trials, validation=validation)

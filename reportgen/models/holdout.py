@@ -46,7 +46,7 @@ class Holdout:
     hyperparameters and the correction that are learnt without any row that the block predicts."""
 
     @classmethod
-    def plan(cls, training: Training, validation: Validation, cheap_fits: int = 0) -> "Holdout":
+    def plan(cls, training: Training, validation: Validation, cheap_fits: int = 0) -> Holdout:
         """`cheap_fits` is how many fits of each model nobody would wait for."""
         rows, seed = with_replicates_grouped(training.observations), validation.seed
         if training.test is not None:

@@ -125,7 +125,7 @@ def _is_text(column: np.ndarray) -> bool:
 def _is_missing(cell: Any) -> bool:
     try:
         return cell is None or bool(cell != cell)
-    except (TypeError, ValueError):  # pandas.NA has no truth value.
+    except TypeError, ValueError:  # pandas.NA has no truth value.
         return True
 
 

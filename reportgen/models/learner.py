@@ -37,7 +37,7 @@ class Learner(ABC):
     ) -> tuple[Predictor, Coefficients | None]:
         return self.fit(observations, seed), None
 
-    def tuned(self, observations: Observations, seed: int) -> "Learner":
+    def tuned(self, observations: Observations, seed: int) -> Learner:
         """A quicker learner, whose settings that are slow to find come from these rows."""
         return self
 

@@ -41,7 +41,7 @@ class LearningPlan:
     @classmethod
     def plan(
         cls, rows: Observations, test: Observations | None, final_rows: int | None, seed: int
-    ) -> "LearningPlan | None":
+    ) -> LearningPlan | None:
         """Along the order if there is one; otherwise at random, up to the run's own figures."""
         if count_units(rows) < FEWEST_UNITS:
             return None
@@ -70,7 +70,7 @@ class LearningPlan:
     @classmethod
     def _towards(
         cls, rows: Observations, arrival: Ints, test: Observations, final: int | None, ordered: bool
-    ) -> "LearningPlan":
+    ) -> LearningPlan:
         stages = [[Fit(rows.take(arrival[:n]), test)] for n in _sizes(len(arrival))]
         return cls(test, stages, [np.arange(len(test))], final, ordered)
 

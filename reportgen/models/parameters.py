@@ -3,6 +3,8 @@
 from inspect import signature
 from typing import Any, Self
 
+lazy from sklearn.utils import RegressorTags, Tags, TargetTags
+
 from reportgen import words
 from reportgen.errors import InputError
 
@@ -28,6 +30,4 @@ class Parameters:
         return hasattr(self, "_columns")
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import RegressorTags, Tags, TargetTags
-
         return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())

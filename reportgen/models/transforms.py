@@ -89,7 +89,7 @@ class Transformed(Learner):
     """Whether the target can be 0, or its lower bound. A logarithm then needs an offset."""
 
     @classmethod
-    def checked(cls, learner: Learner, curve: TransformName, rows: Observations) -> "Transformed":
+    def checked(cls, learner: Learner, curve: TransformName, rows: Observations) -> Transformed:
         if reason := _why_not(curve, rows):
             raise InputError(f"transform: {curve} needs {reason}.")
         return cls(learner, curve, bool(rows.observed.min() <= _floor(rows)))

@@ -49,7 +49,7 @@ class Measured:
     """The other table from which the target comes, and in which it may yet arrive."""
 
     @classmethod
-    def of(cls, origin: Origin, target: Column, roles: Mapping[str, Column]) -> "Measured":
+    def of(cls, origin: Origin, target: Column, roles: Mapping[str, Column]) -> Measured:
         """`roles` has the columns that label the rows, by their keys in a config."""
         values, censoring = measurements(target)
         read = {key: _ROLE_READERS[key](column) for key, column in roles.items()}
@@ -67,10 +67,10 @@ class Measured:
         outcomes = None if target.origin is origin else target.origin.name
         return cls(origin, observations, target.name, group, outcomes)
 
-    def having(self, **fields: Any) -> "Measured":
+    def having(self, **fields: Any) -> Measured:
         return replace(self, observations=replace(self.observations, **fields))
 
-    def limited(self, stated: TargetKeys, target: Column) -> "Measured":
+    def limited(self, stated: TargetKeys, target: Column) -> Measured:
         """With the stated bounds and resolution."""
         values, censoring = self.observations.observed, self.observations.censoring
         low, high = stated.bounds or (None, None)
@@ -87,7 +87,7 @@ class Measured:
             high = most if (censoring[values == most] > 0).any() else high
         return self.having(bounds=(low, high), resolution=stated.resolution or 0.0)
 
-    def take(self, rows: Selection) -> "Measured":
+    def take(self, rows: Selection) -> Measured:
         origin, group = self.origin.take(rows), self.group and self.group.take(rows)
         return replace(self, origin=origin, observations=self.observations.take(rows), group=group)
 

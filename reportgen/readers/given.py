@@ -18,6 +18,7 @@ from reportgen.readers.cells.numbers import non_negative, number_rows, numbers
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import listed, number
+lazy from reportgen.forecasts.parametric import ParametricForecast
 
 # An error this many times its sigma overflows in the moments of z.
 _LARGEST_Z = 1e30
@@ -31,7 +32,7 @@ class GivenForecast:
     columns: Sequence[Feature]
     notes: tuple[str, ...] = ()
 
-    def take(self, rows: Ints) -> "GivenForecast":
+    def take(self, rows: Ints) -> GivenForecast:
         columns = [column.take(rows) for column in self.columns]
         return GivenForecast(self.forecast.take(rows), columns, self.notes)
 
@@ -103,8 +104,6 @@ def given_samples(members: Sequence[Column]) -> GivenForecast:
 
 def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenForecast:
     """`family` is one of scipy's."""
-    from reportgen.forecasts.parametric import ParametricForecast
-
     # A shape may be infinite, as the upper end of a truncated normal is.
     columns = [
         Feature(column.name, numbers(column, allow_infinite=key in shape_names(family)))
@@ -114,7 +113,7 @@ def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenFo
     with np.errstate(all="ignore"):
         values = parameterisation(family, stated)(**stated)
         valid = ~np.isnan(family.support(**values)[0]) & np.isfinite(values.get("scale", 1))
-    if (bad := ~valid & ~np.isnan([*stated.values()]).any(axis=0)).any():
+    if (bad := ~valid & ~np.isnan(list(stated.values())).any(axis=0)).any():
         at, origin = np.flatnonzero(bad), next(iter(parameters.values())).origin
         shown = listed([f"{key} = {column[at[0]]:g}" for key, column in stated.items()])
         raise InputError(

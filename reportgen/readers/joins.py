@@ -64,9 +64,9 @@ def _in_one_spelling(first: pl.Series, second: pl.Series) -> list[pl.Series]:
     """a1 and A1 are two keys if either table has both, and 01 and 1 if each has."""
     keys = [first, second]
     unpadded = [_unpadded(text) for text in keys]
-    keys = unpadded if any(map(_keeps_apart, keys, unpadded)) else keys
+    keys = unpadded if any(map(_keeps_apart, keys, unpadded, strict=True)) else keys
     lower = [text.str.to_lowercase() for text in keys]
-    return lower if all(map(_keeps_apart, keys, lower)) else keys
+    return lower if all(map(_keeps_apart, keys, lower, strict=True)) else keys
 
 
 def _keeps_apart(text: pl.Series, respelt: pl.Series) -> bool:

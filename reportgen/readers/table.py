@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, ParamSpec, TypeVar
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -20,15 +20,13 @@ MOST_COLUMNS = 10_000
 MOST_CELLS = 500_000_000
 
 Mark = Literal[".", ","]
-Part = TypeVar("Part")
-Arguments = ParamSpec("Arguments")
 
 
 class NoRowsError(InputError):
     """A table with nothing under its header."""
 
     @classmethod
-    def of(cls, name: str) -> "NoRowsError":
+    def of(cls, name: str) -> NoRowsError:
         return cls(f"{name} has no rows of data under a header.")
 
 
@@ -61,7 +59,7 @@ class Origin:
     offsets: dict[str, int] = field(default_factory=dict)
     """For a table of several files, what `rows` adds to the row numbers of each."""
 
-    def take(self, rows: Selection) -> "Origin":
+    def take(self, rows: Selection) -> Origin:
         return replace(self, rows=self.rows[rows])
 
     def by_file(self, rows: Ints) -> list[tuple[str, Ints]]:
@@ -116,10 +114,10 @@ class Column:
     def is_listed_as_labels(self) -> bool:
         return any(matches(name, [self.name]) for name in self.origin.reading.categories)
 
-    def without_repeats(self) -> "Column":
+    def without_repeats(self) -> Column:
         return self.with_cells(self.distinct)
 
-    def with_cells(self, cells: pl.Series) -> "Column":
+    def with_cells(self, cells: pl.Series) -> Column:
         return replace(self, cells=cells)
 
     def refusal(self, bad: Mask | pl.Series, fault: str) -> InputError:
@@ -175,7 +173,7 @@ class Table:
             return self.column(name, asked_at)
         return Column(name, pl.repeat(value, len(self), eager=True), self.origin)
 
-    def take(self, keep: Mask) -> "Table":
+    def take(self, keep: Mask) -> Table:
         # Columns that were joined on have an origin of their own.
         origins, mask = {self.origin, *(one.origin for one in self.columns)}, pl.Series(keep)
         taken = {origin: origin.take(keep) for origin in origins}
@@ -185,11 +183,11 @@ class Table:
         )
         return replace(self, origin=taken[self.origin], columns=tuple(columns))
 
-    def noting(self, note: str) -> "Table":
+    def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, note))
 
 
-def or_error(
+def or_error[**Arguments, Part](
     load: Callable[Arguments, Part], *arguments: Arguments.args, **keywords: Arguments.kwargs
 ) -> Part | InputError:
     """For a part whose fault should spare the others."""

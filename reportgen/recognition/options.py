@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -21,7 +21,6 @@ from reportgen.recognition.conventions import Entry, columns_of
 from reportgen.words import listed
 
 Keys = dict[str, Any]
-Section = TypeVar("Section", bound=Reading)
 
 _WHOLE_FORECASTS = ("quantiles", "samples", "distribution")
 FORECAST_OPTIONS = ("mean", "std", "variance", "lower", "upper", "half_width", *_WHOLE_FORECASTS)
@@ -142,7 +141,7 @@ def _rejoined(pieces: Sequence[str], names: Sequence[str]) -> list[str]:
     return whole
 
 
-def _checked(section: type[Section], keys: Keys) -> Section:
+def _checked[Section: Reading](section: type[Section], keys: Keys) -> Section:
     try:
         return section(**keys)
     except ValidationError as error:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reportgen.config.loading import ConfigFile
 from reportgen.report.file_names import FileNames
@@ -16,9 +15,9 @@ from reportgen.results.run import Results
 from reportgen.store.folder import NewRun
 from reportgen.store.stored import INDEX, StoredRun
 from reportgen.workers import Workers
-
-if TYPE_CHECKING:
-    from reportgen.report.page import Page
+lazy from reportgen.report.gallery import Gallery
+lazy from reportgen.report.page import Page
+lazy from reportgen.report.writing import RunWriter
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,6 @@ class Renderer:
         workers: Workers,
     ) -> Results:
         """Returns the results, with any figure or format that failed among their problems."""
-        from reportgen.report.writing import RunWriter
-
         names = FileNames.of(results.evaluations)
         page = self._page(results, earlier, workers, names)
         return RunWriter(run, page, names, self.config_file).write(formats)
@@ -79,11 +76,7 @@ class Renderer:
         earlier: Sequence[Results],
         workers: Workers,
         names: FileNames | None,
-    ) -> "Page":
-        # Imported only now, since `assess` and a run without a folder may never show a page.
-        from reportgen.report.gallery import Gallery
-        from reportgen.report.page import Page
-
+    ) -> Page:
         gallery = Gallery(workers)
         return Page(self.datasets, results, gallery, self.theme, self.config_file, earlier, names)
 

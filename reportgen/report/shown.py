@@ -5,20 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, Protocol
+from typing import NoReturn, Protocol
 
 from pydantic import PrivateAttr
+lazy from matplotlib.figure import Figure
 
 from reportgen.errors import InputError
 from reportgen.report.file_names import FileNames
 from reportgen.results.base import Status
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import Results
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from reportgen.corrections import Correction
+lazy from reportgen.corrections import Correction
 
 
 class Source(Protocol):
@@ -28,9 +25,9 @@ class Source(Protocol):
 
     def save_pdf(self, path: Path, /) -> None: ...
 
-    def figure(self, name: str, /) -> "Figure": ...
+    def figure(self, name: str, /) -> Figure: ...
 
-    def correction(self) -> "Correction": ...
+    def correction(self) -> Correction: ...
 
 
 class ShownEvaluation(Evaluation):
@@ -39,17 +36,17 @@ class ShownEvaluation(Evaluation):
     _source: Source = PrivateAttr()
 
     @classmethod
-    def of(cls, evaluation: Evaluation, source: Source) -> "ShownEvaluation":
+    def of(cls, evaluation: Evaluation, source: Source) -> ShownEvaluation:
         shown = cls.model_construct(**dict(evaluation))
         shown._source = source
         return shown
 
     @property
-    def correction(self) -> "Correction":
+    def correction(self) -> Correction:
         """To apply to new predictions. It changes nothing if nothing is advised."""
         return self._source.correction()
 
-    def figure(self, name: str) -> "Figure":
+    def figure(self, name: str) -> Figure:
         """One figure, such as "qq". An unknown name is answered with this model's choices."""
         return self._source.figure(name)
 
@@ -83,9 +80,7 @@ class _Stored:
     html: Callable[[], str]
     correction_file: Path
 
-    def correction(self) -> "Correction":
-        from reportgen.corrections import Correction
-
+    def correction(self) -> Correction:
         return Correction.load(self.correction_file)
 
     def save_pdf(self, _path: Path, /) -> NoReturn:

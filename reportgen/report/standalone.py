@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from reportgen.config.loading import ConfigFile
 from reportgen.corrections import Correction
 from reportgen.errors import InputError
 from reportgen.report.judged import JudgedDataset, JudgedModel
 from reportgen.results.run import DatasetSummary, Record, Results
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from reportgen.report.page import Page
+lazy from reportgen.report.figures import to_figure
+lazy from reportgen.report.figures.selection import chart_named
+lazy from reportgen.report.gallery import Gallery
+lazy from reportgen.report.page import Page
+lazy from reportgen.report.pdf import render_pdf
+lazy from reportgen.report.theme import Theme
+lazy from reportgen.store.record import make_record
+lazy from reportgen.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,7 @@ class Standalone:
             raise InputError(f"This model has no correction. {self.model.evaluation.summary}")
         return self.model.advice.correction
 
-    def figure(self, name: str) -> "Figure":
-        from reportgen.report.figures import to_figure
-        from reportgen.report.figures.selection import chart_named
-
+    def figure(self, name: str) -> Figure:
         return to_figure(chart_named(self.model, name))
 
     def html(self) -> str:
@@ -49,18 +50,11 @@ class Standalone:
         return html
 
     def save_pdf(self, path: Path) -> None:
-        from reportgen.report.pdf import render_pdf
-
         page = self._page()
         results_json = page.results.model_dump_json(indent=1).encode()
         render_pdf(page.html(on_paper=True), results_json, page.results.record.created).save(path)
 
-    def _page(self) -> "Page":
-        from reportgen.report.gallery import Gallery
-        from reportgen.report.page import Page
-        from reportgen.report.theme import Theme
-        from reportgen.workers import Workers
-
+    def _page(self) -> Page:
         config_file, results = self.run.config_file if self.run else None, self._results()
         theme = Theme.of(config_file) if config_file else Theme()
         dataset = JudgedDataset(results.datasets[0], [self.model])
@@ -68,8 +62,6 @@ class Standalone:
 
     def _results(self) -> Results:
         """As if this had been the only model."""
-        from reportgen.store.record import make_record
-
         evaluation, run = self.model.evaluation, self.run
         alone = DatasetSummary(
             name=evaluation.dataset,

@@ -3,16 +3,18 @@
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree import ElementTree
+
+lazy from jinja2 import Environment, TemplateSyntaxError
+lazy from jinja2.meta import find_referenced_templates
+lazy from PIL import Image, ImageFile
 
 from reportgen.caching import cached_property
 from reportgen.config.loading import ConfigFile
 from reportgen.errors import InputError
 from reportgen.process_settings import SWAPPING
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
+lazy from reportgen.report.page_language import environment_for
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the templates inside the package, and a checkout beside it.
@@ -27,7 +29,7 @@ class Theme:
     overrides: Path | None = None
 
     @classmethod
-    def of(cls, config_file: ConfigFile) -> "Theme":
+    def of(cls, config_file: ConfigFile) -> Theme:
         """Checks the logo and the templates, so that a slip is found before anything is fitted."""
         config, folder = config_file.config, config_file.folder
         theme = cls(*(folder / name if name else None for name in (config.logo, config.templates)))
@@ -70,9 +72,6 @@ class Theme:
         return sorted(found)
 
     def _included_by(self, path: Path) -> list[str | None]:
-        from jinja2 import TemplateSyntaxError
-        from jinja2.meta import find_referenced_templates
-
         if not path.is_file():
             return []
         try:
@@ -86,10 +85,7 @@ class Theme:
         return [name for name in names if name is None or ".." not in name.split("/")]
 
     @cached_property
-    def _environment(self) -> "Environment":
-        # Only now, since `assess` and a skipped run need no Jinja.
-        from reportgen.report.page_language import environment_for
-
+    def _environment(self) -> Environment:
         return environment_for([folder for folder in (self.overrides, TEMPLATES) if folder])
 
 
@@ -116,20 +112,18 @@ def _logo_fault(logo: Path) -> str | None:
 def _is_svg(path: Path) -> bool:
     try:
         return ElementTree.parse(path).getroot().tag == "{http://www.w3.org/2000/svg}svg"
-    except (ElementTree.ParseError, LookupError, OSError, ValueError):
+    except ElementTree.ParseError, LookupError, OSError, ValueError:
         return False
 
 
 def _is_bitmap(path: Path) -> bool:
-    from PIL import Image, ImageFile
-
     # WeasyPrint tells Pillow to pass over damage, for the whole process.
     with SWAPPING:
         lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
         try:
             with Image.open(path, formats=["PNG", "JPEG"]) as picture:
                 picture.load()
-        except (Image.DecompressionBombError, OSError, SyntaxError, ValueError):
+        except Image.DecompressionBombError, OSError, SyntaxError, ValueError:
             return False
         finally:
             ImageFile.LOAD_TRUNCATED_IMAGES = lenient

@@ -52,7 +52,7 @@ class Clusters:
         """0 for a cluster without rows."""
         return self.sums(values) / np.maximum(self.sizes, 1)
 
-    def take(self, rows: Selection) -> "Clusters":
+    def take(self, rows: Selection) -> Clusters:
         codes = self.codes[rows]
         is_all = isinstance(rows, slice) and len(codes) == len(self.codes)
         return self if is_all else Clusters(codes, len(self.sizes))

@@ -93,7 +93,7 @@ class Dependence:
 
     @staticmethod
     @once_per_table
-    def of(observations: Observations) -> "Dependence":
+    def of(observations: Observations) -> Dependence:
         rows, series, horizon = len(observations), observations.series, observations.horizon
         groups = steps = short_series = None
         if observations.groups is not None and rows > 1:

@@ -28,7 +28,7 @@ class Encoder:
     """For each feature, each category's share of those rows, or one 0 for a number."""
 
     @classmethod
-    def learn(cls, features: Features) -> "Encoder":
+    def learn(cls, features: Features) -> Encoder:
         encoder = cls([], [], [])
         for feature in features:
             terms, codes, shares = [feature.name], None, np.zeros(1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import numpy as np
 
@@ -11,10 +11,6 @@ from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Selection
 from reportgen.caching import cached_property, once
 from reportgen.forecasts import Forecast
 from reportgen.results.inputs import DroppedRows
-
-P = ParamSpec("P")
-T = TypeVar("T")
-Rows = TypeVar("Rows", bound="Observations | Feature | Predictions")
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Feature:
     def span(self) -> float:
         return float(np.ptp(self.values))
 
-    def take(self, rows: Selection) -> "Feature":
+    def take(self, rows: Selection) -> Feature:
         return replace(self, values=self.values[rows])
 
 
@@ -63,7 +59,7 @@ class Observations:
     def __len__(self) -> int:
         return len(self.observed)
 
-    def take(self, rows: Selection) -> "Observations":
+    def take(self, rows: Selection) -> Observations:
         def taken(column: Any) -> Any:
             return column.take(rows) if isinstance(column, Feature) else column[rows]
 
@@ -87,7 +83,7 @@ class Observations:
         )
 
 
-def once_per_table(
+def once_per_table[Rows: "Observations | Feature | Predictions", **P, T](
     work: Callable[Concatenate[Rows, P], T],
 ) -> Callable[Concatenate[Rows, P], T]:
     """Models that forecast the same rows share the result, for as long as those rows live."""
@@ -126,7 +122,7 @@ class Predictions:
         places = ordered.take(np.searchsorted(self.keys, keys, sorter=ordered), mode="clip")
         return np.where(self.keys[places] == keys, places, -1)
 
-    def take(self, rows: Selection, observations: Observations | None = None) -> "Predictions":
+    def take(self, rows: Selection, observations: Observations | None = None) -> Predictions:
         """`observations` are those of these rows, if the caller has them already."""
         return replace(
             self,

@@ -25,7 +25,7 @@ class Regions:
     """The top of each range but the last. Empty for categories."""
 
     @classmethod
-    def along(cls, feature: Feature, parts: int | None = None) -> "Regions":
+    def along(cls, feature: Feature, parts: int | None = None) -> Regions:
         if feature.categories is not None:
             return cls(feature, np.empty(0))
         values = feature.values

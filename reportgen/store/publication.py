@@ -38,7 +38,7 @@ class Plan(BaseModel, frozen=True, defer_build=True):
 def published_files(root: Path) -> dict[str, Stamp]:
     try:
         return Plan.model_validate_json((root / PUBLISHED).read_bytes()).new
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return {}
 
 

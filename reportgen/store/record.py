@@ -24,7 +24,7 @@ def now() -> datetime:
         return datetime.now(UTC).replace(microsecond=0)
     try:
         return datetime.fromtimestamp(int(fixed), UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"SOURCE_DATE_EPOCH must be seconds since 1970, not {fixed!r}.") from None
 
 

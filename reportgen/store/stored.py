@@ -76,7 +76,7 @@ def read_run(path: Path, read: Callable[[Path], Results]) -> StoredRun | None:
     """Read a run, unless the folder is damaged, foreign or of a newer format."""
     try:
         return StoredRun(path.name, path, read(path), read_manifest(path).fingerprint)
-    except (OSError, LookupError, TypeError, ValueError):
+    except OSError, LookupError, TypeError, ValueError:
         return None
 
 
@@ -86,7 +86,7 @@ def is_untouched(run: Path) -> bool:
         stamps = read_manifest(run).files
         names = set(files_in(run)) - {MANIFEST}
         return names <= stamps.keys() and all(stamps[name].matches(run / name) for name in names)
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return False
 
 

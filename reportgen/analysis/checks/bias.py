@@ -51,7 +51,7 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
     factor, dof = evidence.inflation
     factor = max(factor, evidence.least_inflation * (normal / critical_t(dof, rate)) ** 2)
     if errors.is_exact:
-        margin = critical_t(min(dof, len(errors) - 1), rate) * errors.std / np.sqrt(len(errors))
+        margin = critical_t(min(dof, len(errors) - 1), rate) * errors.std / len(errors) ** 0.5
         ends = [(errors.mean, -margin), (errors.mean, margin)]
     else:
         widening = critical_t(min(dof, 2 * len(errors)), rate) / normal

@@ -82,7 +82,7 @@ class CheckResult:
     """For each series, its place in `series.FAULTS`."""
 
     @classmethod
-    def skipped(cls, check: Check, reason: NotApplicable) -> "CheckResult":
+    def skipped(cls, check: Check, reason: NotApplicable) -> CheckResult:
         return cls(check, "inconclusive", not_applicable=reason)
 
     @property

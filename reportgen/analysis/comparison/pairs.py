@@ -36,7 +36,7 @@ class PairedLosses:
     known: Mask | None = None
     """If not all rows count towards the ratio."""
 
-    def where_known(self) -> "PairedLosses | None":
+    def where_known(self) -> PairedLosses | None:
         """Without the rows for which the reference is NaN. None if it loses nothing on the rest."""
         pair = replace(self, known=~np.isnan(self.reference))
         return pair if pair.totals[1].any() else None

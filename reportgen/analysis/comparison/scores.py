@@ -31,7 +31,7 @@ class Scored:
     """Where each of the predictions went. None if they kept their places."""
 
     @classmethod
-    def of(cls, predictions: Predictions, levels: list[float]) -> "Scored":
+    def of(cls, predictions: Predictions, levels: list[float]) -> Scored:
         observations, keys = predictions.observations, predictions.keys
         losses = losses_of(predictions, levels)
         if predictions.repeats == 1 and (keys[1:] > keys[:-1]).all():
@@ -67,7 +67,7 @@ class Match:
     in_reference: Selection
 
     @classmethod
-    def of(cls, model: Scored, reference: Scored) -> "Match | None":
+    def of(cls, model: Scored, reference: Scored) -> Match | None:
         in_model: Selection = ALL
         in_reference: Selection = ALL
         if not np.array_equal(model.keys, reference.keys):
@@ -106,7 +106,7 @@ class Tournament:
     """For each model, the rows that another forecast too."""
 
     @classmethod
-    def among(cls, models: dict[str, Scored], by_series: bool) -> "Tournament":
+    def among(cls, models: dict[str, Scored], by_series: bool) -> Tournament:
         contested = {name: np.zeros(len(model.keys), bool) for name, model in models.items()}
         log_ratios, overlaps = {}, {}
         for first, second in combinations(models, 2):

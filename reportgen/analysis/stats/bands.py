@@ -110,7 +110,7 @@ def _chance_inside(rows: int, points: Floats, fewest: Ints, most: Ints) -> float
         reach = 7 * np.sqrt(mean) + 7
         arrivals = np.arange(max(0, int(mean - reach)), int(mean + reach))
         chances = _convolve(chances, _poisson(arrivals, mean))
-        first += arrivals[0]
+        first += int(arrivals[0])
         chances = chances[max(low - first, 0) : max(high - first + 1, 0)]
         first, previous = max(low, first), point
         if not len(chances):

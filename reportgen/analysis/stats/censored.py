@@ -37,7 +37,7 @@ class Moments(NamedTuple):
     fourth: Floats
 
     @classmethod
-    def within(cls, low: Floats, high: Floats) -> "Moments":
+    def within(cls, low: Floats, high: Floats) -> Moments:
         low, high = low.clip(-FAR, FAR), high.clip(-FAR, FAR)
         is_point = high - low < NARROW
         # Mirrored to the lower tail, where the cdf keeps its digits.
@@ -59,7 +59,7 @@ class Moments(NamedTuple):
         if (as_point := is_point | (b < -30)).any():
             z = sign * b
             exact = (np.where(is_point, -bb / 2, log_chance), z, bb, z * bb, bb * bb)
-            ranged = tuple(np.where(as_point, *both) for both in zip(exact, ranged, strict=True))  # type: ignore[assignment]
+            ranged = tuple(np.where(as_point, *both) for both in zip(exact, ranged, strict=True))
         return cls(ranged[0], is_point.astype(float), *ranged[1:])
 
     def newton_terms(self) -> tuple[Floats, ...]:

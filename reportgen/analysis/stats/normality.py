@@ -15,7 +15,7 @@ class Moments(NamedTuple):
     """Excess: 0 for a normal."""
 
     @classmethod
-    def of(cls, values: Floats) -> "Moments":
+    def of(cls, values: Floats) -> Moments:
         mean, rows = float(values.mean()), len(values)
         scaled = values - mean
         size = float(np.sqrt(scaled @ scaled / rows))

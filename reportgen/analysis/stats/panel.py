@@ -31,7 +31,7 @@ class Panel:
 
     @staticmethod
     @once_per_table
-    def of(observations: Observations) -> "Panel | None":
+    def of(observations: Observations) -> Panel | None:
         """None unless there are several series."""
         series = observations.series
         is_panel = series is not None and series.span > 0

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
+lazy import pandas as pd
 
 from reportgen.config.values import frame_items, is_frame
 from reportgen.readers.frames import named_columns
@@ -40,8 +41,6 @@ class FrameLayout:
         """A pandas frame if pandas is installed, and otherwise a polars frame."""
         if find_spec("pandas") is None:
             return pl.DataFrame({one.name: self._values(one).tolist() for one in features})
-        import pandas as pd
-
         columns = {}
         for feature in features:
             name, dtype = self._original(feature)

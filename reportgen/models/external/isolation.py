@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
 
 from reportgen.process_settings import SWAPPING
 
@@ -37,11 +38,9 @@ def fresh_copy(model: Any, seed: int) -> Any:
     """A copy to fit, so that no fold sees what another taught and the user's model is untouched."""
     if not hasattr(model, "get_params"):
         return _deep_copy(model)
-    from sklearn.base import clone
-
     try:
         model = clone(model)
-    except (RuntimeError, AttributeError, TypeError):  # It breaks scikit-learn's conventions.
+    except RuntimeError, AttributeError, TypeError:  # It breaks scikit-learn's conventions.
         return _deep_copy(model)
     # The folds already share the cores among them.
     defaults = {"random_state": seed, "n_jobs": 1}

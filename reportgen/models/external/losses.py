@@ -68,5 +68,5 @@ def needs_own_zero(estimator: Any) -> bool:
 def _is_tagged_positive(estimator: Any) -> bool:
     try:
         return bool(estimator.__sklearn_tags__().target_tags.positive_only)
-    except (AttributeError, TypeError):  # It has only a mixin of scikit-learn, or is a class.
+    except AttributeError, TypeError:  # It has only a mixin of scikit-learn, or is a class.
         return False

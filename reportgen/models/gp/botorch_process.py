@@ -7,6 +7,14 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+lazy from botorch.models import SingleTaskGP
+lazy from botorch.optim.fit import fit_gpytorch_mll_scipy
+lazy from gpytorch import kernels
+lazy from gpytorch.constraints import GreaterThan
+lazy from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
+lazy from gpytorch.means import ZeroMean
+lazy from gpytorch.mlls import ExactMarginalLogLikelihood
+lazy from gpytorch.priors import LogNormalPrior
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError
@@ -40,9 +48,6 @@ class BotorchProcess(Process):
         self._low, span = inputs.min(axis=0), np.ptp(inputs, axis=0)
         self._span = np.where(span > 0, span, 1)
         with _isolated(self.seed) as torch:
-            from botorch.models import SingleTaskGP
-            from gpytorch.means import ZeroMean
-
             self._model = SingleTaskGP(
                 torch.tensor(self._in_cube(table)),
                 torch.tensor(target[:, None]),
@@ -69,10 +74,6 @@ class BotorchProcess(Process):
         return (self._one_hot(table) - self._low) / self._span
 
     def _likelihood(self, stated_noise: Any) -> Any:
-        from gpytorch.constraints import GreaterThan
-        from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
-        from gpytorch.priors import LogNormalPrior
-
         least = max(LEAST_NOISE, self.noise_floor**2)
         return FixedNoiseGaussianLikelihood(
             stated_noise,
@@ -82,10 +83,6 @@ class BotorchProcess(Process):
         )
 
     def _covariance(self, inputs: int) -> Any:
-        from gpytorch import kernels
-        from gpytorch.constraints import GreaterThan
-        from gpytorch.priors import LogNormalPrior
-
         prior = LogNormalPrior(np.sqrt(2) + np.log(inputs) / 2, np.sqrt(3))
         settings = {
             "ard_num_dims": inputs,
@@ -101,9 +98,6 @@ class BotorchProcess(Process):
         return kernel if self.priors else kernels.ScaleKernel(kernel)
 
     def _optimise(self) -> None:
-        from botorch.optim.fit import fit_gpytorch_mll_scipy
-        from gpytorch.mlls import ExactMarginalLogLikelihood
-
         model = self._model
         objective = ExactMarginalLogLikelihood(model.likelihood, model)
         kernel = getattr(model.covar_module, "base_kernel", model.covar_module)

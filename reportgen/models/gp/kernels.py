@@ -101,10 +101,10 @@ class Points:
     def __len__(self) -> int:
         return len(self.norms)
 
-    def __getitem__(self, rows: Selection) -> "Points":
+    def __getitem__(self, rows: Selection) -> Points:
         return Points(self.norms[rows], self.values[rows], self.sizes)
 
-    def squared_distances(self, others: "Points", relevance: Floats) -> Floats:
+    def squared_distances(self, others: Points, relevance: Floats) -> Floats:
         """These rows by the others. An input's relevance is 1 / (its length scale)²."""
         squared = (self.values * (-2 * relevance).repeat(self.sizes)) @ others.values.T
         squared += (self.norms @ relevance)[:, None]

@@ -37,7 +37,7 @@ class TrainingSet:
         scatter = np.bincount(replicate, (target - means[replicate]) ** 2).astype(float)
         return cls(Points.of(table[first], encoder), means, counts, scatter, stated_noise[first])
 
-    def __getitem__(self, rows: slice) -> "TrainingSet":
+    def __getitem__(self, rows: slice) -> TrainingSet:
         return TrainingSet(*(part[rows] for part in vars(self).values()))
 
 

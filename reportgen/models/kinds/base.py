@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from reportgen.config.fitted import FittedBase
 from reportgen.models.external.frames import FrameLayout
@@ -11,7 +11,6 @@ from reportgen.models.learner import Learner
 from reportgen.results.base import Verdict
 from reportgen.rows.observations import Observations
 
-Config = TypeVar("Config", bound=FittedBase)
 Faults = Collection[Verdict | None]
 
 
@@ -34,13 +33,13 @@ class Shape(NamedTuple):
     most_categories: int
 
     @classmethod
-    def of(cls, rows: Observations) -> "Shape":
+    def of(cls, rows: Observations) -> Shape:
         sizes = [len(feature.categories) if feature.categories else 1 for feature in rows.features]
         return cls(len(rows), len(sizes), sum(sizes), max(sizes, default=0))
 
 
 @dataclass(frozen=True)
-class Kind(ABC, Generic[Config]):
+class Kind[Config: FittedBase](ABC):
     config: Config
 
     fits_quantiles: ClassVar[bool] = False

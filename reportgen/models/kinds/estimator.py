@@ -11,6 +11,8 @@ from reportgen.models.kinds.base import Kind, Shape
 from reportgen.models.kinds.process import limit_rows
 from reportgen.models.learner import Learner
 from reportgen.rows.observations import Observations
+lazy from reportgen.models.external.classes import build_estimator
+lazy from reportgen.models.external.named_learner import NamedLearner
 
 
 class EstimatorKind(Kind[EstimatorConfig]):
@@ -21,8 +23,6 @@ class EstimatorKind(Kind[EstimatorConfig]):
             return ObjectLearner(model, layout, self._levels(model))
         if model is not None:
             return FunctionLearner(model, layout)
-        from reportgen.models.external.named_learner import NamedLearner
-
         estimator = self._named()
         if self._is_process:
             limit_rows(len(rows), MOST_PROCESS_ROWS, "use `kind: gp` and raise its `max_rows`")
@@ -56,8 +56,6 @@ class EstimatorKind(Kind[EstimatorConfig]):
         return str(self.config.class_name).endswith(".GaussianProcessRegressor")
 
     def _named(self) -> Any:
-        from reportgen.models.external.classes import build_estimator
-
         return build_estimator(str(self.config.class_name), self.config.params)
 
     def _levels(self, estimator: Any) -> list[float]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 from reportgen.arrays import Floats
 from reportgen.config.fitted import GaussianProcessConfig, KernelName
@@ -15,6 +14,7 @@ from reportgen.models.gp.gaussian_process import GaussianProcess, Process, Tuned
 from reportgen.models.kinds.base import Faults, Kind, Refit, Shape
 from reportgen.models.learner import Learner, Predictor
 from reportgen.rows.observations import Observations
+lazy from reportgen.models.gp.botorch_process import BotorchProcess, require_botorch
 
 KERNEL_NAMES: dict[KernelName, str] = {
     "matern12": "Matérn 1/2",
@@ -37,8 +37,6 @@ SMOOTHER: dict[KernelName, KernelName] = {
 }
 BOTORCH_SLOWER = 50
 
-Backend = TypeVar("Backend", bound=Process)
-
 
 class ProcessKind(Kind[GaussianProcessConfig]):
     stand_in = "a Gaussian process that reportgen fitted"
@@ -47,8 +45,6 @@ class ProcessKind(Kind[GaussianProcessConfig]):
     def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         limit_rows(len(rows), self.config.max_rows, "raise `max_rows`")
         if self.config.backend == "botorch":
-            from reportgen.models.gp.botorch_process import BotorchProcess, require_botorch
-
             require_botorch()
             return ProcessLearner(self.config, BotorchProcess)
         return ProcessLearner(self.config, GaussianProcess)
@@ -109,7 +105,9 @@ class ProcessLearner(Learner):
         process = self._fitted(GaussianProcess, observations, seed)
         return replace(self, backend=partial(TunedProcess, process.log_parameters))
 
-    def _fitted(self, backend: Callable[..., Backend], rows: Observations, seed: int) -> Backend:
+    def _fitted[Backend: Process](
+        self, backend: Callable[..., Backend], rows: Observations, seed: int
+    ) -> Backend:
         config = self.config
         process = backend(
             kernel=config.kernel,

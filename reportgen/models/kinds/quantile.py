@@ -15,6 +15,7 @@ from reportgen.models.quantile.learners import LinearLearner
 from reportgen.models.quantile.linear_quantiles import MANY_CATEGORIES
 from reportgen.models.quantile.splines import count_knots
 from reportgen.rows.observations import Observations
+lazy from reportgen.models.quantile.boosting import BoostingLearner
 
 METHOD_NAMES = {
     "linear": "linear quantile regression",
@@ -36,8 +37,6 @@ class QuantileKind(Kind[QuantileConfig]):
 
     def learner(self, rows: Observations, layout: FrameLayout) -> Learner:
         if self.config.method == "boosting":
-            from reportgen.models.quantile.boosting import BoostingLearner
-
             return BoostingLearner(self.config.levels)
         self._limit_size(Shape.of(rows))
         extremes = tuple(

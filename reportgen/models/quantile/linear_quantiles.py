@@ -94,7 +94,7 @@ def lines_at(matrix: Floats, levels: Floats, coefficients: Floats) -> QuantileFo
 def _read_levels(levels: Iterable[float]) -> Floats:
     try:
         ordered = sorted({tidy(level) for level in levels})
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         ordered = []
     if not ordered:
         raise InputError(f"levels must be a list of numbers like [0.1, 0.5, 0.9], not {levels!r}.")

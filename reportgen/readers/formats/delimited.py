@@ -130,7 +130,7 @@ def _has_row_names(head: Head, sample: Grid, lines: list[str], separator: str) -
     return counted or quoted
 
 
-def _split(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
+def _split(lines: Iterable[str], separator: str, strict: bool) -> Reader:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -134,5 +134,5 @@ def _read_parquet(path: Path, reading: Reading, rows: int | None = None) -> Tabl
         scan = pl.scan_parquet(path, glob=False, n_rows=rows)
         check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return frame_table(path.name, scan.collect(), reading)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
         raise InputError(f"{path.name} is damaged or not Parquet. Export it again.") from None

@@ -54,7 +54,7 @@ def unpacked(path: Path, most_bytes: int) -> Iterator[Path]:
                         file.write(chunk)
                         expected = file.tell() * path.stat().st_size / packed.tell()
                         _check_size(path.name, file.tell(), expected, most_bytes)
-            except (gzip.BadGzipFile, zlib.error, EOFError):
+            except gzip.BadGzipFile, zlib.error, EOFError:
                 raise InputError(f"{path.name} is damaged or cut off. Pack it again.") from None
             yield plain
 

@@ -40,7 +40,7 @@ class Banded(NamedTuple):
     high: Floats
 
     @classmethod
-    def of_shares(cls, rows: int, levels: Floats, seen: Floats) -> "Banded":
+    def of_shares(cls, rows: int, levels: Floats, seen: Floats) -> Banded:
         return cls(seen, *bands.share_band(rows, tuple(levels.tolist())))
 
     @property

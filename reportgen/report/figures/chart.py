@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
-if TYPE_CHECKING:  # A process that only draws is spared loading scipy and pydantic.
-    from reportgen.rows.observations import Feature
+lazy from reportgen.rows.observations import Feature
 
 # From the colour-blind-safe palette of Okabe and Ito, with greys for what is only a reference.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
@@ -52,7 +51,7 @@ class Axis:
     """A value beyond these is shown as an arrowhead at the edge, so that it flattens nothing."""
 
     @classmethod
-    def of(cls, feature: "Feature") -> "Axis":
+    def of(cls, feature: Feature) -> Axis:
         return cls(feature.name, "date" if feature.is_date else "number")
 
 

@@ -28,7 +28,7 @@ class Typeface:
     """The characters that no installed font has."""
 
     @classmethod
-    def for_text(cls, text: str) -> "Typeface":
+    def for_text(cls, text: str) -> Typeface:
         found = {c: _family_with(c) for c in plain(text) if not c.isascii()}
         missing = "".join(c for c, family in found.items() if family is None)
         families = [_families()[0], *(family or BOXES for family in found.values())]

@@ -28,17 +28,17 @@ class View:
     diagnosis: Diagnosis
     evidence: Evidence
     """The rows that have a z."""
-    raw: "View | None" = None
+    raw: View | None = None
     """For a calibrated view, the one as configured."""
 
     @classmethod
-    def of(cls, model: JudgedModel) -> "View | None":
+    def of(cls, model: JudgedModel) -> View | None:
         if model.diagnosis is None or model.diagnosis.evidence.why_unjudged:
             return None
         return cls(model, model.diagnosis, model.diagnosis.evidence.judged)
 
     @cached_property
-    def calibrated(self) -> "View | None":
+    def calibrated(self) -> View | None:
         """With an order it lacks the first rows, which only teach. Large tables are sampled."""
         diagnosis = self.model.advice.corrected_diagnosis if self.model.advice else None
         if diagnosis is None or diagnosis.evidence.why_unjudged:
@@ -51,7 +51,7 @@ class View:
         return View(self.model, diagnosis, evidence, self)
 
     @property
-    def as_configured(self) -> "View":
+    def as_configured(self) -> View:
         return self.raw or self
 
     @cached_property
