@@ -14,6 +14,7 @@ from reportgen import words
 from reportgen.arrays import Floats, Mask
 from reportgen.config.datasets import Noise, Reading
 from reportgen.config.given import PredictionsConfig
+from reportgen.config.names import column_behind
 from reportgen.config.paths import PARQUET
 from reportgen.config.values import constant
 from reportgen.corrections import Correction, calibrated_columns
@@ -23,6 +24,7 @@ from reportgen.readers.cells.columns import feature, horizon_feature, labels, nu
 from reportgen.readers.cells.missing import without_missing
 from reportgen.readers.cells.numbers import non_negative
 from reportgen.readers.column_models import forecast_in
+from reportgen.readers.features.gaps import MISSING, presence, with_gap_label
 from reportgen.readers.formats.files import read_table
 from reportgen.readers.joins import holds
 from reportgen.readers.series import horizon_of
@@ -124,9 +126,12 @@ def _inputs(table: Table, saved: Correction, noise: Noise | None) -> Inputs:
 def _feature(table: Table, effect: Effect) -> Feature:
     if effect.role == "horizon" and not table.find(effect.name) and (steps := horizon_of(table)):
         return steps
-    column = table.column(effect.name, f"The correction varies with {effect.name}")
+    name = effect.name if table.find(effect.name) else column_behind(effect.name)
+    column = table.column(name, f"The correction varies with {name}, so the file needs that column")
+    if name != effect.name:
+        return presence(feature(column))
     if effect.labels:
-        return labels(column)
+        return with_gap_label(labels(column)) if MISSING in effect.labels else labels(column)
     if effect.role == "horizon":
         return horizon_feature(column)
     return feature(column) if effect.is_date else number_feature(column)

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from reportgen.words import listed
 
 _SPACING = re.compile(r"[\s_\-\u200b\ufeff]+")
+_PRESENCE = "the value of "
 
 
 def folded(name: str) -> str:
@@ -19,6 +20,16 @@ def matches(name: str, names: Iterable[str]) -> list[str]:
     """The exact name if it exists, since Co is not CO; otherwise all that fold to the same."""
     names, wanted = list(names), folded(name)
     return [name] if name in names else [other for other in names if folded(other) == wanted]
+
+
+def presence_name(feature: str) -> str:
+    """What the feature is called that says which rows have a number in this one."""
+    return f"{_PRESENCE}{feature}"
+
+
+def column_behind(feature: str) -> str:
+    """Undoes `presence_name`."""
+    return feature.removeprefix(_PRESENCE)
 
 
 def suggestion(name: str, names: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.explain import Problem
 from reportgen.config.model_base import BY_PREDICTION
-from reportgen.config.names import matches, suggestion
+from reportgen.config.names import column_behind, matches, suggestion
 from reportgen.config.schema import ModelConfig, Validation
 from reportgen.config.section import Faults, repeated
 from reportgen.config.thresholds import Thresholds
@@ -97,6 +97,6 @@ def _model_use(model: ModelConfig, datasets: Datasets) -> Faults:
             continue
         roles = filter(None, [dataset.series, dataset.horizon])
         choices = [*dataset.features, *roles, BY_PREDICTION]
-        if not matches(along, choices):
+        if not (matches(along, choices) or matches(column_behind(along), dataset.features)):
             hint = suggestion(along, choices)
             yield "recalibrate_by", f"{along!r} is not among the `features` of {name}. {hint}"

@@ -17,6 +17,7 @@ from reportgen.forecasts import Forecast
 from reportgen.readers.assembly import Measured
 from reportgen.readers.cells.columns import feature, horizon_feature, labels
 from reportgen.readers.cells.numbers import numbers
+from reportgen.readers.features.gaps import presence, with_gap_label
 from reportgen.readers.frames import as_array, cells_of, column_of, named_columns
 from reportgen.readers.given import (
     GivenForecast,
@@ -70,7 +71,8 @@ def predictions_from_arrays(
     limits = _target_keys(bounds, resolution)
     measured = Measured.of(origin, target, columns).limited(limits, target)
     given = _given(forecast, origin, measured.observations.observed)
-    return predictions(measured.having(features=_features(features, origin)), given)
+    measured = measured.having(features=_features(features, origin))
+    return predictions(measured.with_gaps_filled(), given)
 
 
 def forecast_from_keywords(keywords: Mapping[str, Any], rows: int | None = None) -> Forecast:
@@ -89,8 +91,9 @@ def labels_from_arrays(
 ) -> RowLabels:
     check_indexes({"features": features, "series": series, "horizon": horizon})
     origin = _origin(rows)
+    stated = _features(features, origin)
     return RowLabels(
-        _features(features, origin),
+        (*(presence(one) for one in stated), *map(with_gap_label, stated)),
         None if series is None else labels(_broadcast("series", series, origin)),
         None if horizon is None else horizon_feature(_broadcast("horizon", horizon, origin)),
     )

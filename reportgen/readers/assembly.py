@@ -18,6 +18,7 @@ from reportgen.readers.cells.columns import (
     order_feature,
 )
 from reportgen.readers.cells.numbers import measurements
+from reportgen.readers.features.gaps import MISSING, without_gaps
 from reportgen.readers.table import Column, Origin
 from reportgen.results.inputs import DroppedRows
 from reportgen.rows.observations import Feature, Observations
@@ -47,6 +48,7 @@ class Measured:
     group: Feature | None
     outcomes: str | None
     """The other table from which the target comes, and in which it may yet arrive."""
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, origin: Origin, target: Column, roles: Mapping[str, Column]) -> Measured:
@@ -87,6 +89,12 @@ class Measured:
             high = most if (censoring[values == most] > 0).any() else high
         return self.having(bounds=(low, high), resolution=stated.resolution or 0.0)
 
+    def with_gaps_filled(self) -> Measured:
+        """For given predictions, which need no feature to be judged."""
+        rows = self.observations
+        features, notes = without_gaps(rows.features, rows.observed)
+        return replace(self.having(features=features), notes=notes)
+
     def take(self, rows: Selection) -> Measured:
         origin, group = self.origin.take(rows), self.group and self.group.take(rows)
         return replace(self, origin=origin, observations=self.observations.take(rows), group=group)
@@ -95,7 +103,7 @@ class Measured:
         """The rows that have a value in every column, `also` included, and which those are."""
         name, rows = self.origin.name, self.observations
         for feature in rows.features:
-            if len(feature.categories or ()) > MOST_CATEGORIES:
+            if len(set(feature.categories or ()) - {MISSING}) > MOST_CATEGORIES:
                 raise InputError(
                     f"{name}, column {feature.name!r}: there are more than {MOST_CATEGORIES} "
                     "categories. Merge the rare ones, use the column as `series` or `group`, or "

@@ -61,7 +61,8 @@ class ColumnModels:
 
     @cached_property
     def _measured(self) -> Measured:
-        return with_layout(self.source.measured(self.source.named_features), self.source.table)
+        measured = self.source.measured(self.source.named_features)
+        return with_layout(measured, self.source.table).with_gaps_filled()
 
     @cached_property
     def _own_columns(self) -> list[Column]:

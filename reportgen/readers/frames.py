@@ -57,6 +57,8 @@ def cells_of(name: str, values: Any) -> pl.Series:
         return _simplified(values)
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), np.array(None), values.data)
+    if str(getattr(values, "dtype", "")).startswith("period["):  # Of pandas.
+        values = values.array.start_time
     array = as_array(name, values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]

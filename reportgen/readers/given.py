@@ -40,7 +40,8 @@ class GivenForecast:
 def predictions(measured: Measured, given: GivenForecast, keys: Ints | None = None) -> Predictions:
     observations, keep, dropped = measured.complete(given.columns)
     keys = observations.rows if keys is None else keys[keep]
-    return Predictions(observations, given.forecast.take(keep), keys, dropped, given.notes)
+    notes = (*given.notes, *measured.notes)
+    return Predictions(observations, given.forecast.take(keep), keys, dropped, notes)
 
 
 def given_normal(

@@ -7,7 +7,7 @@ from typing import Any, Concatenate
 
 import numpy as np
 
-from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Selection
+from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Mask, Selection
 from reportgen.caching import cached_property, once
 from reportgen.forecasts import Forecast
 from reportgen.results.inputs import DroppedRows
@@ -21,13 +21,18 @@ class Feature:
     values: Floats
     categories: tuple[str, ...] | None = None
     is_date: bool = False
+    gaps: Mask | None = None
+    """The rows that had no number, and hold a stand-in that is not to be shown."""
+    is_automatic: bool = False
+    """Whether it merely stood beside given predictions, so that new rows may well lack it."""
 
     @cached_property
     def span(self) -> float:
         return float(np.ptp(self.values))
 
     def take(self, rows: Selection) -> Feature:
-        return replace(self, values=self.values[rows])
+        gaps = None if self.gaps is None else self.gaps[rows]
+        return replace(self, values=self.values[rows], gaps=gaps)
 
 
 Features = tuple[Feature, ...]

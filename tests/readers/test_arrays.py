@@ -98,3 +98,12 @@ def test_the_same_labels_in_another_order_are_refused():
             predictions_from_arrays(observed, **keys)
     given = predictions_from_arrays(observed, mean=pd.Series(VALUES), std=1)
     assert given.forecast.mean.tolist() == VALUES
+
+
+@pytest.mark.parametrize("holder", [pd.Series, pd.PeriodIndex])
+def test_periods_are_their_first_days(holder):
+    weeks = holder(pd.period_range("2026-01-05", periods=3, freq="W"))
+    order = predictions_from_arrays([1, 2, 3], mean=0, std=1, order=weeks).observations.order
+    assert order.values.tolist() == [
+        pd.Timestamp(f"2026-01-{day}").timestamp() for day in (5, 12, 19)
+    ]

@@ -87,6 +87,7 @@ def test_labels(read):
         "é",
         "é",
         "-",
+        *["(missing)"] * 3,
     ]
 
 

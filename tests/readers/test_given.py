@@ -80,9 +80,10 @@ def test_arrays_carry_their_labels_and_masks():
         resolution=0.5,
     )
     rows = given.observations
-    assert (rows.rows.tolist(), rows.horizon.values.tolist()) == ([0, 2], [1, 3])
+    assert (rows.rows.tolist(), rows.horizon.values.tolist()) == ([0, 1, 2], [1, 2, 3])
     assert (rows.bounds, rows.resolution, rows.series.categories) == ((0, np.inf), 0.5, ("a", "b"))
-    assert given.forecast.centre.tolist() == [1, 3]
+    assert rows.features[1].gaps.tolist() == [False, True, False]
+    assert given.forecast.centre.tolist() == [1, 2, 3]
 
 
 def test_a_shape_may_be_infinite():

@@ -1,1 +1,1 @@
-"""The features of a fitted model whose config names none."""
+"""Choosing features when the config names none, and filling their gaps."""

@@ -71,7 +71,7 @@ def _predictions(source: Source, name: str, entry: HubConfig, table: Table) -> P
 
     dated, date_notes = with_target_dates(tasks, source, entry)
     truth_at, join_notes = truth_positions(source, name, entry, dated, form)
-    measured = _measured(source, entry, dated, truth_at, origin)
+    measured = _measured(source, entry, dated, truth_at, origin).with_gaps_filled()
     observations, keep, dropped = measured.complete([gaps])
     forecasts = count(len(observations), f"{form} forecast")
     files = len(origin.by_file(origin.rows))
@@ -81,7 +81,7 @@ def _predictions(source: Source, name: str, entry: HubConfig, table: Table) -> P
         forecast.take(keep),
         _shared_keys(tasks)[keep],
         dropped,
-        (*notes, *date_notes, *join_notes),
+        (*notes, *date_notes, *join_notes, *measured.notes),
     )
 
 
