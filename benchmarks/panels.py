@@ -50,3 +50,30 @@ def random_walk(rng, origins=30, horizons=12, series=1):
     case = {"observed": path[origin + lead + 1, place], "mean": path[origin, place]}
     case |= {"std": np.sqrt(lead + 1), "order": origin + lead + 1, "horizon": lead + 1}
     return case | ({"series": [f"s{at}" for at in place]} if series > 1 else {})
+
+
+def dated(scenario):
+    """Its steps become hours, days, weeks or months, so that the calendar is scanned too."""
+
+    def with_dates(rng, rows):
+        case, unit = scenario(rng, rows), rng.choice(list("hDWM"))
+        start = np.datetime64("2020-01", unit) + np.timedelta64(rng.integers(50), unit)
+        return case | {"order": (start + case["order"].astype(f"m8[{unit}]")).astype("M8[s]")}
+
+    return with_dates
+
+
+def one_weekday_off(rng, days=365):
+    """By 1.2 sigma. Overall, the errors have the stated mean and size."""
+    day = np.arange(days)
+    offsets = rng.choice([-1.2, 1.2]) * ((day % 7 == rng.integers(7)) - 1 / 7)
+    z = offsets + np.sqrt(1 - offsets.var()) * rng.normal(size=days)
+    return as_panel(rng, z[:, None]) | {"order": np.datetime64("2025-01-01") + day.astype("m8[D]")}
+
+
+def near_horizons_wrong(rng, cutoffs=(1, 3), horizons=12, series=50):
+    """Windows that do not overlap, so that the last steps have only the far horizons."""
+    lead = np.arange(between(rng, cutoffs) * horizons) % horizons
+    stretch = np.where(lead < between(rng, (1, 4)), 2.5, 1)
+    case = as_panel(rng, stretch[:, None] * rng.normal(size=(len(lead), series)))
+    return case | {"horizon": np.repeat(lead + 1, series)}

@@ -139,6 +139,17 @@ def count_quantiles(rng, rows, truth=1.0):
     return {"observed": rng.poisson(truth * rate), "quantiles": quantiles}
 
 
+def many_zeros(rng, rows):
+    """True quantiles of rain, or of demand that is mostly 0."""
+    chance, size = rng.uniform(0.02, rng.uniform(0.15, 0.7), rows), rng.uniform(2, 8, rows)
+    amounts = stats.expon(scale=size) if rng.random() < 0.5 else stats.poisson(size, loc=1)
+    beyond = {level: 1 - (1 - level) / chance for level in (0.1, 0.5, 0.9)}
+    return {
+        "observed": (rng.random(rows) < chance) * amounts.rvs(random_state=rng),
+        "quantiles": {t: (at > 0) * amounts.ppf(at.clip(1e-9)) for t, at in beyond.items()},
+    }
+
+
 def count_distribution(rng, rows):
     features, *_ = setting(rng, rows)
     forecast = stats.nbinom(3, 3 / (3 + np.exp(3 * features["x"] - 1)))
@@ -269,6 +280,7 @@ PERFECT = {
     "quantiles, correlated": (as_quantiles(series), SIZES[1:]),
     "8-member ensemble": (ensemble, SIZES[1:]),
     "count quantiles": (counts, SIZES[1:]),
+    "quantiles, many zeros": (many_zeros, SIZES[1:]),
     "count ensemble": (count_ensemble, SIZES[1:]),
     "negative binomial": (count_distribution, SIZES[1:]),
     "Student t": (heavy_distribution, SIZES[1:]),

@@ -5,7 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks import scenarios as s
-from benchmarks.panels import changing, one_wrong, random_walk, right
+from benchmarks.panels import (
+    changing,
+    dated,
+    near_horizons_wrong,
+    one_weekday_off,
+    one_wrong,
+    random_walk,
+    right,
+)
 
 OUTCOMES = {"Passes": {"pass"}, "Alarms": {"warn", "fail"}, "Fails": {"fail"}}
 
@@ -77,6 +85,21 @@ OVER_TIME = {
     "Right; horizons 1 to 12 from 30 origins": overlapping(),
     "The same, `horizon` not named": overlapping(wrap=without_horizon),
     "The same, for 10 series": overlapping(series=10),
+    "Right; 1 to 9 series with dates, correlated at 0.7": panel(
+        right,
+        "Alarms",
+        most=0.05,
+        wrap=dated,
+        steps=(40, 400),
+        series=(1, 9),
+        shared=0.3,
+        shock_memory=0.7,
+        memory=0.7,
+    ),
+    "One weekday 1.2 sigma off, for a year": panel(one_weekday_off, "Alarms", 0.9),
+    "The first horizons 2.5 times too large, 1 to 3 cutoffs": panel(
+        near_horizons_wrong, "Alarms", 0.95
+    ),
     "A right year, then a week doubled in 30 series": breaks(
         stretches=[YEAR, (1, 2, 0)], series=30
     ),

@@ -82,8 +82,8 @@ def backtest(series, cutoffs=10, horizons=12, seed=0):
     signal, std = size * (10 + np.sin(step + place)), size * 0.3 * np.sqrt(1 + lead / 4)
     table = {
         "unique_id": pl.Series(place).cast(pl.String),
-        "ds": start + step,
-        "cutoff": start + cutoff * horizons,
+        "ds": start + step.astype("m8[D]"),
+        "cutoff": start + (cutoff * horizons).astype("m8[D]"),
         "y": signal + std * rng.normal(size=len(step)),
     }
     for name, stated in {"ETS": 1.0, "Theta": 0.7, "ARIMA": 1.3}.items():

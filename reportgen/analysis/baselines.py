@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from reportgen.analysis.cycles import DAY, weekdays_of
 from reportgen.arrays import Floats, Ints, by_blocks
 from reportgen.forecasts import NormalForecast, QuantileForecast, scores, within
 from reportgen.forecasts.levels import inner
@@ -21,7 +22,6 @@ ROWS_TO_SKIP_FOLDS = 5000
 FEWEST_CHANGES, LEAST_SHARE = 2, 0.25
 # Months differ in length, so a duration is only nearly a whole number of steps.
 NEARLY_WHOLE = 0.15
-DAY = 86_400
 
 
 class Baseline(NamedTuple):
@@ -136,7 +136,7 @@ def _in_usual_steps(times: Floats, are_dates: bool) -> Floats:
     """Days of the week on which a daily table never has a row take no time."""
     if are_dates and np.median(np.diff(times)) == DAY:
         days = (times // DAY).astype("datetime64[D]")
-        weekdays = np.isin(np.arange(7), (days.astype(int) + 3) % 7)  # 1970 began on a Thursday.
+        weekdays = np.isin(np.arange(7), weekdays_of(times))
         return np.busday_count(days[0], days, weekmask=weekdays).astype(float)
     return times / np.median(np.diff(times))
 

@@ -1,6 +1,6 @@
 """The latest point of the order at which the errors changed in size or in offset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +30,8 @@ OBVIOUS = 6.0
 
 
 class Change(NamedTuple):
-    step: int
-    """The first since the change."""
+    start: float
+    """The first value of the order since the change."""
     inflation: Inflation
     """Of the errors' mean, as all steps show it. A few recent ones cannot."""
 
@@ -40,10 +40,20 @@ def latest_change(evidence: Evidence) -> Change | None:
     steps = None if evidence.why_unjudged else evidence.judged.dependence.steps
     if steps is None or len(steps.sizes) < 4:
         return None
-    history, first, found = _History(evidence.judged, steps), 0, None
-    while change := history.last_change_from(first):
-        first, found = change.step, change
-    return found
+    judged = evidence.judged
+    history, first, inflation = _History(judged, steps), 0, None
+    while cut := history.last_change_from(first):
+        first, inflation = cut
+    if inflation is None:
+        return None
+    order, is_since = judged.observations.order, steps.codes >= first
+    # The last steps of a backtest have only its far horizons, which may always have been different.
+    if horizon := judged.observations.horizon:
+        alike = np.isin(horizon.values, np.unique(horizon.values[is_since]))
+        if not alike.all():
+            return latest_change(replace(judged, predictions=judged.predictions.take(alike)))
+    assert order
+    return Change(float(order.values[is_since].min()), inflation)
 
 
 class _Sums(NamedTuple):
@@ -73,22 +83,22 @@ class _History:
     evidence: Evidence
     steps: Clusters
 
-    def last_change_from(self, first: int) -> Change | None:
+    def last_change_from(self, first: int) -> tuple[int, Inflation] | None:
+        """The first step since that change, and the inflation of the mean."""
         end = len(self.steps.sizes)
         if (cut := self._clearest(first, end)) is None or cut[1] < CRITICAL_FOR_MENDING:
             return None
         cuts = [cut[0]]
         others = filter(None, (self._clearest(*part) for part in ((first, cut[0]), (cut[0], end))))
-        if (second := max(others, key=lambda other: other[1], default=None)) and second[
-            1
-        ] > OBVIOUS:
+        second = max(others, key=lambda other: other[1], default=None)
+        if second and second[1] > OBVIOUS:
             cuts.append(second[0])
         edges = sorted({0, first, *cuts, end})
         inflations = self._inflations(edges)
         for at in sorted(cuts, reverse=True):
             start, stop = edges[edges.index(at) - 1], edges[edges.index(at) + 1]
             if self._is_real(start, at, stop, inflations):
-                return Change(at, inflations[0])
+                return at, inflations[0]
         return None
 
     @cached_property

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from reportgen.analysis import metrics
 from reportgen.analysis.breakdowns import BreakdownTable, break_down
 from reportgen.analysis.change import latest_change
@@ -131,14 +129,10 @@ def evaluate(
     both_ways = coverage_both_ways(predictions, forward) if forward else None
     if (change := latest_change(evidence)) is None:
         return Diagnosis(evidence, evidence, forward=both_ways)
-    order, judged = predictions.observations.order, evidence.judged
-    assert order and judged.observations.order and judged.dependence.steps
-    start = float(
-        np.min(judged.observations.order.values[judged.dependence.steps.codes >= change.step])
-    )
+    assert order
     since = replace(
         evidence,
-        predictions=predictions.take(order.values >= start),
+        predictions=predictions.take(order.values >= change.start),
         past_inflation=change.inflation,
     )
-    return Diagnosis(since, evidence, start, both_ways)
+    return Diagnosis(since, evidence, change.start, both_ways)

@@ -1,13 +1,14 @@
 """A forecast's errors as z, which is standard normal for a right forecast of any form."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, mean_size, share_below
+from reportgen.analysis.ties import Ranges, Readings, mean_square_within, mean_within
 from reportgen.arrays import Floats, Ints, by_blocks, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement, compact, tally
@@ -17,12 +18,9 @@ MOST_CASES, GRID_STEP = 2000, 0.04
 # One wild row counts for no more than this, so it cannot pass for a region or a period.
 LARGEST_SCORE = 5.0
 FEW_TIES = 0.02
+# The share of rows whose range holds a whole half of the normal, less that for the other half.
+ONE_SIDED = 0.1
 NEWTON_WORK = 400_000
-
-
-class Ranges(NamedTuple):
-    low: Floats
-    high: Floats
 
 
 class Scores(NamedTuple):
@@ -67,7 +65,7 @@ class Errors:
         """Each row's z, or the mean of a standard normal over its range."""
         if self.is_exact:
             return self.placement.low
-        return self.cases.by_row(Moments.within(*self._middle).first)
+        return self.cases.by_row(Moments.within(*self._readings.middle).first)
 
     @cached_property
     def mean(self) -> float:
@@ -109,24 +107,43 @@ class Errors:
 
     @cached_property
     def likelihood(self) -> Likelihood:
-        return self._likelihood(self._middle)
+        return self._likelihood(self._readings.middle)
 
     @cached_property
     def lowest_and_highest(self) -> tuple[Likelihood, Likelihood]:
-        """With every tie broken downwards, and upwards."""
-        return self._both(self._down_and_up)
+        """For the offset: with every tie broken downwards, and upwards."""
+        lowest, highest = map(self._for_offset, self._both(self._readings.down_and_up))
+        return lowest, highest
+
+    @cached_property
+    def offset(self) -> float:
+        """Mean(z) as it is reported."""
+        return self.mean if self.is_exact else self._for_offset(self.likelihood).fit[0]
+
+    def _for_offset(self, likelihood: Likelihood) -> Likelihood:
+        """Where only one tail is seen, as above many zeros, a wider normal would fit it with a
+        mean on the wrong side. The spread is then taken as stated."""
+        return replace(likelihood, fits_std=False) if self._is_one_sided else likelihood
+
+    @cached_property
+    def _is_one_sided(self) -> bool:
+        low, high = self._readings.middle
+        hidden = 1 * ((low == -np.inf) & (high > 0)) - 1 * ((high == np.inf) & (low < 0))
+        return bool(abs(np.average(hidden, weights=self.counts)) > ONE_SIDED)
 
     @cached_property
     def narrowest_and_widest(self) -> tuple[Likelihood, Likelihood]:
         """With every tie broken towards the centre, and away from it."""
-        return self._both(self._in_and_out)
+        return self._both(self._readings.in_and_out)
 
     @cached_property
     def information(self) -> tuple[float, float]:
         """What a row tells of the mean and of the spread, as shares of what an exact z would."""
         if self.is_exact:
             return 1.0, 1.0
-        _, by_precision, offset, _, precision = Moments.within(*self._middle).newton_terms()
+        _, by_precision, offset, _, precision = Moments.within(
+            *self._readings.middle
+        ).newton_terms()
         shares = (
             np.average(i, weights=self.counts) for i in (offset, (precision - by_precision) / 2)
         )
@@ -162,27 +179,27 @@ class Errors:
         if self.is_exact:
             standard = (self.z - self.mean) / (self.std or 1.0)
             return Scores(np.clip(standard, -LARGEST_SCORE, LARGEST_SCORE, out=standard))
-        return self._scores(_mean, self._down_and_up, LARGEST_SCORE)
+        return self._scores(mean_within, self._readings.down_and_up, LARGEST_SCORE)
 
     @cached_property
     def _squares(self) -> Scores:
         if self.is_exact:
             return Scores(self.offsets.values**2)
-        return self._scores(_mean_square, self._in_and_out, LARGEST_SCORE**2)
+        return self._scores(mean_square_within, self._readings.in_and_out, LARGEST_SCORE**2)
 
     @cached_property
     def _sizes(self) -> Scores:
         if self.is_exact:
             return Scores(np.abs(self.offsets.values))
-        return self._scores(mean_size, self._in_and_out, LARGEST_SCORE)
+        return self._scores(mean_size, self._readings.in_and_out, LARGEST_SCORE)
 
     def ties_explain(self, aspect: Literal["offset", "size"]) -> bool:
         """Whether some way of breaking ties with quantiles would make that just as stated."""
         if self.cases.inner is None:
             return False
         moment, readings, ideal = {
-            "offset": (_mean, self._down_and_up, 0),
-            "size": (_mean_square, self._in_and_out, 1),
+            "offset": (mean_within, self._readings.down_and_up, 0),
+            "size": (mean_square_within, self._readings.in_and_out, 1),
         }[aspect]
         least, most = (np.average(moment(*ranges), weights=self.counts) for ranges in readings)
         return bool(least <= ideal <= most)
@@ -198,7 +215,7 @@ class Errors:
             return shares, shares
         most, least = (
             self.counts @ share_below(*((e - mean) / std for e in (*ranges, cuts))) / len(self)
-            for ranges in self._down_and_up
+            for ranges in self._readings.down_and_up
         )
         return least, most
 
@@ -209,7 +226,7 @@ class Errors:
             means = np.bincount(parts, self.z, count) / np.maximum(sizes, 1)
             squares = np.bincount(parts, (self.z - means[parts]) ** 2, count)
             return means, np.sqrt(squares / np.maximum(sizes - 1, 1))
-        low, high = self._middle
+        low, high = self._readings.middle
         cases = np.arange(len(low)) if self.cases.cases is None else self.cases.cases
         distinct, counts = tally(by_blocks(lambda p, c: p * np.intp(len(low)) + c, parts, cases))
         part, case = np.divmod(distinct, len(low))
@@ -224,7 +241,7 @@ class Errors:
         if self.is_exact:
             values = self._sorted[len(self) // 8000 :: len(self) // 4000 + 1]
             return values, np.ones(len(values))
-        low, high = ((end[:, None] - self.mean) / self.std for end in self._middle)
+        low, high = ((end[:, None] - self.mean) / self.std for end in self._readings.middle)
         ways = (np.arange(16) + 0.5) / 16
         inside = np.clip(ndtri(ndtr(low) + ways * (ndtr(high) - ndtr(low))), low, high)
         values = self.mean + self.std * np.clip(inside, -40, 40)
@@ -235,28 +252,8 @@ class Errors:
         return np.sort(self.z)
 
     @cached_property
-    def _middle(self) -> Ranges:
-        cases = self.cases
-        if cases.inner is None:
-            return Ranges(cases.low, cases.high)
-        ends = zip((cases.low, cases.high), cases.inner, strict=True)
-        return Ranges(*(ndtri((ndtr(outer) + ndtr(inner)) / 2) for outer, inner in ends))
-
-    @cached_property
-    def _down_and_up(self) -> tuple[Ranges, Ranges]:
-        if (inner := self.cases.inner) is None:
-            return self._middle, self._middle
-        return Ranges(self.cases.low, inner[1]), Ranges(inner[0], self.cases.high)
-
-    @cached_property
-    def _in_and_out(self) -> tuple[Ranges, Ranges]:
-        down, up = self._down_and_up
-        if down is up:
-            return down, up
-        choices = list(zip(down, up, strict=True))
-        inwards = Ranges(*(np.clip(0, least, most) for least, most in choices))
-        outwards = Ranges(*(np.where(-least > most, least, most) for least, most in choices))
-        return inwards, outwards
+    def _readings(self) -> Readings:
+        return Readings(self.cases)
 
     def _likelihood(self, ranges: Ranges) -> Likelihood:
         seen = self.counts > 0
@@ -279,14 +276,6 @@ class Errors:
             )
 
         if self.cases.inner is None:
-            return Scores(expected(self._middle))
+            return Scores(expected(self._readings.middle))
         least, most = map(expected, readings)
         return Scores((least + most) / 2, np.abs(most - least) / 2)
-
-
-def _mean(low: Floats, high: Floats) -> Floats:
-    return Moments.within(low, high).first
-
-
-def _mean_square(low: Floats, high: Floats) -> Floats:
-    return Moments.within(low, high).second

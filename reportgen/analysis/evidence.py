@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.baselines import losses_of
+from reportgen.analysis.cycles import cycle_of, cycles_shown_by
 from reportgen.analysis.errors import Errors
 from reportgen.analysis.scan import MOST_PAIRED, Axis, Scan
 from reportgen.analysis.series import SeriesTests
@@ -38,6 +39,8 @@ FLAT_CENTRE = 0.25
 FLAT_WIDTH = 0.1
 # An inflation with fewer degrees of freedom can come out at half its size.
 LOOSELY_MEASURED = 30
+# Of what exact errors would tell about their spread.
+NEARLY_EXACT = 0.8
 # This many rows show every local fault that is large enough to matter.
 MOST_ROWS_SCANNED = 100_000
 
@@ -173,6 +176,9 @@ class Evidence:
         rows, forecast = self.judged.observations, self.judged.forecast
         along = {feature.name: feature for feature in rows.features}
         along |= {feature.name: feature for feature in (rows.order, rows.horizon) if feature}
+        for name in cycles_shown_by(rows.order):
+            assert rows.order
+            along.setdefault(name, cycle_of(rows.order, name))
         if rows.series:  # Each has a test of its own.
             along.pop(rows.series.name, None)
         centre, scale = forecast.centre_and_scale_beside(rows.observed)
@@ -223,6 +229,19 @@ class Evidence:
         coverage = self.coverage(pair)
         tolerated = 2 * ndtr(ndtri((1 + coverage.level) / 2) / self.thresholds.narrow_warn) - 1
         return coverage.held < tolerated and coverage.interval[1] < coverage.level
+
+    @property
+    def keeps_its_one_promise(self) -> bool:
+        """Whether it is a lone interval, which need not have equal tails, and that holds enough."""
+        if (pair := self.forecast.main_interval) is None or len(self.errors.levels) > 2:
+            return False
+        return self.coverage(pair).interval[1] >= pair.coverage
+
+    @cached_property
+    def shows_tails(self) -> bool:
+        """Whether each row's z is known closely, however far out it lies."""
+        errors = self.errors
+        return errors.is_exact or (self.forecast.is_whole and errors.information[1] > NEARLY_EXACT)
 
     @property
     def losses(self) -> Floats:

@@ -43,7 +43,7 @@ def calibration(evidence: Evidence) -> dict[str, float]:
     prefix = "" if forecast.has_sigma else "equivalent_"
     if not evidence.why_unjudged or (len(evidence.judged.observed) and evidence.errors.is_exact):
         errors = evidence.errors
-        metrics[f"{prefix}mean_z"] = errors.mean
+        metrics[f"{prefix}mean_z"] = errors.offset
         if errors.has_width and len(errors) > 1:
             metrics[f"{prefix}std_z"] = errors.std
     if forecast.stated_levels:

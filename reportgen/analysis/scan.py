@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.caching import cached_property
@@ -162,7 +163,7 @@ class Scan:
         return first, second
 
     @cached_property
-    def _members(self) -> Floats:
+    def _members(self) -> NDArray[np.float32]:
         members = np.array([part.rows() for part in self._coarse], np.float32)
         return members.reshape(-1, len(self.axes[0].codes))
 

@@ -114,7 +114,7 @@ def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenFo
     with np.errstate(all="ignore"):
         values = parameterisation(family, stated)(**stated)
         valid = ~np.isnan(family.support(**values)[0]) & np.isfinite(values.get("scale", 1))
-    if (bad := ~valid & ~np.isnan(list(stated.values())).any(axis=0)).any():
+    if (bad := ~valid & ~np.isnan(np.array([*stated.values()])).any(axis=0)).any():
         at, origin = np.flatnonzero(bad), next(iter(parameters.values())).origin
         shown = listed([f"{key} = {column[at[0]]:g}" for key, column in stated.items()])
         raise InputError(

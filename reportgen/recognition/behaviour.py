@@ -118,6 +118,6 @@ class Values:
         columns = [self.columns[name] for name in names]
         return np.asarray(np.median(columns, axis=0)) if columns[1:] else columns[0]
 
-    def _error(self, centre: Floats) -> float:
+    def _error(self, centre: Floats | float) -> float:
         errors = np.abs(self.observed - centre)
         return float(np.inf if np.isnan(errors).all() else np.nanmean(errors))

@@ -22,12 +22,14 @@ def describe_model(
     predicted: Predicted, diagnosis: Diagnosis, advice: Advice, ranking: Ranking | None
 ) -> JudgedModel:
     sigma = sigma_ranking(diagnosis)
+    to_do = experiments(predicted, diagnosis, ranking, sigma.sigma_ranking)
+    has_misses = bool(to_do.look_again and to_do.look_again.misses)
     parts: list[Part] = [
         judgement(diagnosis, stand_in(predicted)),
-        recommendation(predicted, diagnosis, advice),
+        recommendation(predicted, diagnosis, advice, has_misses),
         model_details(predicted, diagnosis),
         sigma,
-        experiments(predicted, diagnosis, ranking, sigma.sigma_ranking),
+        to_do,
     ]
     fields = {name: value for part in parts for name, value in part}
     fields["metrics"] = {name: value for part in parts for name, value in part.metrics.items()}

@@ -249,3 +249,51 @@ def test_a_poor_skill_on_few_rows_is_not_yet_uninformative():
     )
     assert skill.estimate < 0
     assert skill.status == "inconclusive"
+
+
+def test_larger_sales_among_many_zeros_are_not_called_too_high_a_forecast():
+    rng = np.random.default_rng(3)
+    chance = rng.uniform(0.03, 0.2, 500)
+    observed = (rng.random(500) < chance) * (1 + rng.poisson(9, 500))
+    members = (rng.random((500, 200)) < chance[:, None]) * (1 + rng.poisson(5, (500, 200)))
+    judged = reportgen.assess(observed, samples=members)
+    assert observed.mean() > members.mean()
+    assert judged.status in ("warn", "fail")
+    assert judged.metrics["equivalent_mean_z"] > -0.1
+
+
+def test_stating_bounds_does_not_hide_a_failed_experiment():
+    mean = np.linspace(3, 95, 100)
+    observed = (mean + 4 * bell(100)).clip(0, 100)
+    observed[[0, 80]] = 0
+    judged = reportgen.assess(observed, mean=mean, std=4, bounds=(0, 100))
+    assert (judged.verdict, judged.next_step[:15]) == ("non-normal", "Inspect row 80,")
+
+
+def test_an_interval_that_holds_does_not_fail_for_its_unequal_tails():
+    centre, errors = np.linspace(50, 150, 2000), stats.gamma.ppf(stats.norm.cdf(bell(2000)), 2) - 2
+    reach = np.quantile(abs(errors), 0.9)
+    ends = {"lower": centre - reach, "upper": centre + reach, "level": 0.9}
+    judged = reportgen.assess(centre + errors, **ends)
+    assert (judged.status, judged.headline) == (
+        "warn",
+        "Its intervals hold, but most misses lie above them.",
+    )
+    assert reportgen.assess(centre + errors + 1, **ends).status == "fail"
+
+
+def test_a_pass_beside_gross_misses_asks_for_a_second_look():
+    centre, z = np.linspace(50, 150, 300), bell(300)
+    quantiles = {level: centre + stats.norm.ppf(level) for level in (0.05, 0.25, 0.5, 0.75, 0.95)}
+    judged = reportgen.assess(centre + np.where(z > 2.5, 500, z), quantiles=quantiles)
+    assert (judged.status, judged.next_step[:10]) == ("pass", "Look again")
+
+
+def test_a_fault_on_one_weekday_is_named_and_drawn():
+    dates = np.datetime64("2026-01-05") + np.arange(280).astype("m8[D]")  # From a Monday.
+    mean = np.linspace(0, 50, 280)
+    observed = mean + 0.9 * bell(280) + 1.5 * (np.arange(280) % 7 == 5) - 0.2
+    judged = reportgen.assess(observed, mean=mean, std=1, order=dates)
+    assert "too low where the day of the week is Saturday" in judged.headline
+    [axes] = judged.figure("errors-by-feature").axes
+    assert "Saturday" in [label.get_text() for label in axes.get_yticklabels()]

@@ -220,7 +220,7 @@ def reads(monkeypatch):
 
 
 def long_forecasts(store):
-    days = np.datetime64("2026-01-01") + np.arange(200)
+    days = np.datetime64("2026-01-01") + np.arange(200).astype("m8[D]")
     keys = enumerate((one, day) for one in store for day in days)
     rows = [f"{one},{day},{at},{at + 0.5},1" for at, (one, day) in keys]
     return "\n".join(["store,day,y,y_pred,y_std", *rows])

@@ -23,7 +23,7 @@ from tests.support import bell, config_for, judge_z, wave
 
 X = np.linspace(1, 10, 400)
 LEVELS = [0.05, 0.25, 0.5, 0.75, 0.95]
-MONDAY = np.datetime64("2026-01-05")
+MONDAY, WEEK = np.datetime64("2026-01-05"), np.timedelta64(7, "D")
 FORMS = {
     "normal": {"mean": 5 * X, "std": 1},
     "rounded and bounded": {"mean": 5 * X, "std": 1, "resolution": 0.5, "bounds": (8, 47)},
@@ -214,7 +214,7 @@ def panel_of_stores(stretch):
     store, week = np.divmod(np.arange(1000), 50)
     mean = 100.0 * (store + 1) + 30 * np.sin(week / 4)
     observed = mean + bell(1000) * stretch(store, week)
-    labels = {"series": [f"Store {code}" for code in store], "order": MONDAY + 7 * week}
+    labels = {"series": [f"Store {code}" for code in store], "order": MONDAY + WEEK * week}
     return charts(observed, mean=mean, std=1, **labels)
 
 
@@ -228,7 +228,7 @@ def test_the_series_that_is_wrong_is_listed_first_and_shown_over_time():
 def test_coverage_by_period_falls_at_the_marked_change():
     chart = panel_of_stores(lambda store, week: np.where(week >= 44, 2.5, 1))["coverage-by-period"]
     [rule], [points] = layers(chart, "rule"), layers(chart, "points")
-    assert rule.label == f"Change at {MONDAY + 7 * 44}"
+    assert rule.label == f"Change at {MONDAY + WEEK * 44}"
     assert points.y[points.x > rule.x[0]].max() < 0.7 < points.y[points.x < rule.x[0]].min()
 
 

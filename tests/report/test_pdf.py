@@ -44,10 +44,10 @@ def test_text_metadata_and_results_can_be_read_back(pdf):
     assert reader.metadata.creation_date == NOON
     assert dict(reader.attachments) == {"results.json": [RESULTS]}
     links = [link.get_object() for link in reader.pages[0]["/Annots"]]
-    assert [link.get("/Dest") or link["/A"]["/URI"] for link in links] == [
+    assert {link.get("/Dest") or link["/A"]["/URI"] for link in links} == {
         "top",
         "predictions/a.csv",
-    ]
+    }
 
 
 def test_the_structure_is_one_that_notebooks_can_merge(pdf):

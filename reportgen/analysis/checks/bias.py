@@ -29,9 +29,10 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
     size = abs(estimate.value) / max(1.0, evidence.errors.std)
     if estimate.excludes(0) and size > limits.bias_warn:
         lasting = mean_z(evidence, anytime_rate(evidence.rows, EVER_FAILS_RATE)).excludes(0)
+        fails = size > limits.bias_fail and (lasting or evidence.has_changed)
         return CheckResult(
             "bias",
-            "fail" if size > limits.bias_fail and (lasting or evidence.has_changed) else "warn",
+            "fail" if fails and not evidence.keeps_its_one_promise else "warn",
             estimate,
             "under-predicting" if estimate.value > 0 else "over-predicting",
             costs.of_bias(evidence.errors),
@@ -58,7 +59,7 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
         widening *= sparse_tail_allowance(evidence, rate)
         ends = [
             (
-                errors.mean + tie_allowance(rate) * (reading.fit[0] - errors.mean),
+                errors.offset + tie_allowance(rate) * (reading.fit[0] - errors.offset),
                 widening * (reading.mean_bound(side * normal) - reading.fit[0]),
             )
             for side, reading in zip((-1, 1), errors.lowest_and_highest, strict=True)
@@ -66,6 +67,6 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
     # However few the dates or groups, they vary no more than one row does.
     most = normal * max(1.0, errors.std) if dof < np.inf else np.inf
     low, high = (centre + np.clip(margin * np.sqrt(factor), -most, most) for centre, margin in ends)
-    if rate < RULING_OUT_RATE and errors.ties_explain("offset"):
+    if errors.ties_explain("offset"):
         low, high = min(low, 0), max(high, 0)
-    return Estimate(errors.mean, float(min(low, errors.mean)), float(max(high, errors.mean)))
+    return Estimate(errors.offset, float(min(low, errors.offset)), float(max(high, errors.offset)))

@@ -86,7 +86,7 @@ def _fault(evidence: Evidence, rows: Mask, mean: float, std: float, rate: float)
     if (
         is_offset
         and mean_z(own, rate).excludes(0)
-        and mean_z(own, DIFFERS_RATE).excludes(errors.mean)
+        and mean_z(own, DIFFERS_RATE).excludes(errors.offset)
     ):
         return "under-predicting" if mean > 0 else "over-predicting"
     return None

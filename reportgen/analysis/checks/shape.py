@@ -34,7 +34,7 @@ def check(evidence: Evidence, rate: float) -> CheckResult:
         return CheckResult.skipped("shape", "too-few-levels")
     if evidence.rows_for_spread < FEWEST_ROWS or errors.std == 0:
         return CheckResult.skipped("shape", "too-few-for-shape")
-    if not errors.is_exact:
+    if not evidence.shows_tails:
         return _by_levels(evidence, rate)
     result = _by_moments(evidence, (1 - BUDGET_FOR_LEVELS) * rate)
     if result.fired or not (levels := _by_levels(evidence, BUDGET_FOR_LEVELS * rate)).fired:

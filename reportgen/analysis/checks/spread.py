@@ -69,7 +69,8 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
         low *= np.sqrt(seen / allowed) if allowed > seen else 1
     else:
         normal, (down, up) = float(-ndtri(rate / 2)), _widening(evidence, rate)
-        widening = down, up * sparse_tail_allowance(evidence, rate)
+        up *= sparse_tail_allowance(evidence, rate)
+        widening = np.sqrt(heaviness(evidence, rate)) * (down, up)
         low, high = (
             errors.std
             * (reading.fit[1] / errors.std) ** tie_allowance(rate)
@@ -81,14 +82,14 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
         if (seen := variance(errors.z, ddof=1)) > 0:
             # Ranges also hide how slow the errors are, so an alarm allows for it twice over.
             high *= max(allowed / seen, 1) ** (0.5 if rate >= RULING_OUT_RATE else 1)
-    if rate < RULING_OUT_RATE and errors.ties_explain("size"):
+    if errors.ties_explain("size"):
         low, high = min(low, 1), max(high, 1)
     return Estimate(errors.std, min(low, errors.std), float(np.clip(high, errors.std, 1e150)))
 
 
 def heaviness(evidence: Evidence, rate: float) -> tuple[float, float]:
     """How many rows tell as much about the spread as one with normal tails, for each bound."""
-    if not evidence.errors.is_exact:
+    if not evidence.shows_tails:
         return 1.0, 1.0
     kurtosis, rows = max(evidence.moments.kurtosis, 0.0), len(evidence.errors)
     usual = 1 + max(kurtosis - CHANCE_KURTOSIS, 0) / 2

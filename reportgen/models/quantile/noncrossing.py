@@ -142,8 +142,8 @@ class _JointDesign:
         level_grams = with_ridge((self.blocks.mT * by_level[:, None, :]) @ self.blocks)
         grams = np.append(level_grams, self.constraints.gram(by_pair))
         reach = self.of_pair.shape[1] - 1
-        band = np.bincount(self._in_band, grams, self.variables * (3 * reach + 1))
-        band = band.reshape(self.variables, -1).T
+        entries = np.bincount(self._in_band, grams, self.variables * (3 * reach + 1))
+        band = entries.reshape(self.variables, -1).T
         factor, pivots, _ = lapack.dgbtrf(band, reach, reach, overwrite_ab=True)
         return partial(_solve_banded, factor, pivots, reach)
 

@@ -223,4 +223,4 @@ def _heading(view: View) -> str:
     errors = view.evidence.errors
     about = "" if errors.is_exact else "≈ "
     spread = f" · Std(z) {about}{words.fixed(errors.std)}" if len(errors.levels) > 1 else ""
-    return f"Mean(z) {about}{words.fixed(errors.mean)}{spread} · {view.diagnosis.verdict}"
+    return f"Mean(z) {about}{words.fixed(errors.offset)}{spread} · {view.diagnosis.verdict}"

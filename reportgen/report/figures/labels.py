@@ -1,10 +1,10 @@
 """The text in figures: fonts that have its characters, and labels that fit their room."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
@@ -56,10 +56,16 @@ class Typeface:
         for label in dict.fromkeys(labels):
             alike = {at: plain(names[at]) for at, other in enumerate(labels) if other == label}
             if len(set(alike.values())) > 1:
-                shared = len(commonprefix(list(alike.values())))  # noqa: RUF071
+                shared = _shared_start(alike.values())
                 for at, name in alike.items():
                     labels[at] = self.fitted(f"…{name[max(shared - 4, 0) :]}", room, lines)
         return labels
+
+
+def _shared_start(names: Iterable[str]) -> int:
+    """How many characters all have in common."""
+    columns = zip(*names, strict=False)
+    return sum(1 for _ in takewhile(lambda characters: len(set(characters)) == 1, columns))
 
 
 def plain(text: str) -> str:

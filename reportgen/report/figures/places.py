@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen import words
+from reportgen.analysis.cycles import CYCLES, cycle_of
 from reportgen.analysis.evidence import WIDTH
 from reportgen.arrays import Mask
 from reportgen.config.model_base import BY_PREDICTION
@@ -56,7 +57,10 @@ def features_of(view: View) -> dict[str, Feature]:
     centre, scale = raw.forecast.centre_and_scale_beside(raw.observed)
     derived = Feature(BY_PREDICTION, centre[view.before]), Feature(WIDTH, scale[view.before])
     labels = filter(None, (rows.order, rows.series, rows.horizon))
-    return {feature.name: feature for feature in (*labels, *rows.features, *derived)}
+    named = {s.along for f in view.model.evaluation.findings for r in f.regions for s in r.where}
+    order = rows.order if rows.order and rows.order.is_date else None
+    cycles = (cycle_of(order, name) for name in CYCLES if order and name in named)
+    return {feature.name: feature for feature in (*cycles, *labels, *rows.features, *derived)}
 
 
 def places_of(view: View) -> list[Place]:

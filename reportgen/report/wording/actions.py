@@ -25,7 +25,10 @@ LARGE_GAIN = 0.1
 NOISE_REMEDIES = ("add-noise", "add-stated-noise")
 
 
-def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -> Recommendation:
+def recommendation(
+    predicted: Predicted, diagnosis: Diagnosis, advice: Advice, has_misses: bool
+) -> Recommendation:
+    """`has_misses` says that some rows are listed to be looked at again."""
     model, correction = predicted.case.config, advice.correction
     helped, rejected = (
         [_action(trial, predicted, diagnosis, advice) for trial in trials]
@@ -45,7 +48,7 @@ def recommendation(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -
     elif diagnosis.fired and not helped:
         next_step = _step_without_fix(advice.rejected, rejected, likely[0])
     else:
-        next_step = _next_step(diagnosis, helped)
+        next_step = _next_step(diagnosis, helped, has_misses)
     return Recommendation(
         next_step=next_step,
         actions=helped,
@@ -85,11 +88,11 @@ def _step_without_fix(trials: list[Trial], actions: list[Action], cause: str) ->
     )
 
 
-def _next_step(diagnosis: Diagnosis, helped: list[Action]) -> str:
+def _next_step(diagnosis: Diagnosis, helped: list[Action], has_misses: bool) -> str:
     """With no promise of a cure that the trials did not bear out."""
     if not diagnosis.fired:
         has_option = bool(helped) and is_worth_leading(helped[0])
-        step = next_step_without_fault(diagnosis, has_option)
+        step = next_step_without_fault(diagnosis, has_option, has_misses)
         if not has_option:
             return step
         gain = words.percent(helped[0].gain or 0)

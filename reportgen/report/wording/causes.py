@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen import words
 from reportgen.analysis.checks.result import CheckResult
+from reportgen.analysis.cycles import CYCLES
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
 from reportgen.arrays import Floats
@@ -120,6 +121,7 @@ def _limit(observed: Floats, ends: Floats, usual: float) -> float | None:
 
 def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
     evidence, order = diagnosis.evidence, diagnosis.evidence.observations.order
+    inputs = [feature.name for feature in evidence.observations.features]
     match finding.verdict:
         case _ if finding.check == "series":
             return "Look at the series that are named: what sets them apart from the rest?"
@@ -149,6 +151,11 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
         # The verdict's own sentence has already said where.
         case "uneven" if finding.regions and finding is not diagnosis.fired[0]:
             return words.sentence(pattern_in_words(finding, evidence, "the"))
+        case "uneven" if finding.along in CYCLES and finding.along not in inputs:
+            return (
+                f"Give the model the {finding.along} as an input, or add it to the table as a "
+                "feature, so that a correction can follow it."
+            )
         case "uneven":
             along = subject_in_words(finding.along or "")
             return f"Look for a cause of error that changes with {along}."

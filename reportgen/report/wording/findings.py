@@ -85,6 +85,10 @@ def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
     match result.check:
         case _ if estimate is None:
             return None
+        case "bias" if is_open and evidence.errors.ties_explain("offset"):
+            return None
+        case "spread" if is_open and evidence.errors.ties_explain("size"):
+            return None
         case "bias" if is_open and (abs(estimate) > LOOKS_BIASED or not low < 0 < high):
             return "too low" if estimate > 0 else "too high"
         case "spread" if is_open and not (
@@ -101,7 +105,7 @@ def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
 
 
 def _bias(result: CheckResult, evidence: Evidence) -> str:
-    mean = evidence.errors.mean
+    mean = evidence.errors.offset
     if not evidence.forecast.states_centre:
         fact = _sides_missed(evidence)
     elif not evidence.errors.is_exact and abs(mean) > LARGEST_SEEN_OFFSET:

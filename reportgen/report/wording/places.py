@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reportgen.analysis.cycles import CYCLES
 from reportgen.analysis.evidence import WIDTH
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.results.checks import Stretch
@@ -10,8 +11,8 @@ from reportgen.rows.regions import value_in_words
 
 
 def subject_in_words(name: str) -> str:
-    """A column by its name, and what is derived from the forecast with an article."""
-    return f"the {name}" if name in (BY_PREDICTION, WIDTH) else name
+    """A column by its name, and what is derived with an article."""
+    return f"the {name}" if name in (BY_PREDICTION, WIDTH, *CYCLES) else name
 
 
 def region_in_words(

@@ -49,6 +49,7 @@ MEANING_OF_SHAPE: dict[Shape | None, str] = {
     "level": "{its} error bars are wrong at some of their levels",
     "ends": "measurements fall beyond what it calls the least and the most possible",
 }
+SIDE_MISSED = {"under-predicting": "above", "over-predicting": "below"}
 SUBJECT: dict[Check, str] = {
     "spread": "error bars",
     "bias": "predictions",
@@ -128,6 +129,8 @@ def _meaning(diagnosis: Diagnosis, its: str) -> str:
         return pattern_in_words(diagnosis.fired[0], evidence, its)
     if verdict == "non-normal":
         return MEANING_OF_SHAPE[diagnosis.fired[0].shape].format(its=its)
+    if verdict in SIDE_MISSED and evidence.keeps_its_one_promise:
+        return f"{its} intervals hold, but most misses lie {SIDE_MISSED[verdict]} them"
     if verdict == "well-calibrated" and not evidence.errors.has_width:
         return f"{its} one quantile is in the right place"
     if verdict == "well-calibrated" and near_miss(diagnosis):
@@ -192,7 +195,7 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
     size = f"at least {low}" if spread[1] > FAR_TOO_LARGE else f"{low} to {high}"
     if has_no_floor(diagnosis.finding("spread")) and spread[1] <= FAR_TOO_LARGE:
         size = f"at most {high}"
-    if not spread[0] < 1 < spread[1]:  # Or it would read as the proof that is lacking.
+    if not spread[0] <= 1 <= spread[1]:  # Or it would read as the proof that is lacking.
         size = f"probably {size}"
     return f"Errors are {size} times their stated size, and predictions {offset}."
 

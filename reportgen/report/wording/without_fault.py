@@ -12,10 +12,13 @@ from reportgen.report.wording.verdict import near_miss, pattern_in_words
 WIDEST_STOPGAP = 2.5
 
 
-def next_step_without_fault(diagnosis: Diagnosis, has_option: bool) -> str:
+def next_step_without_fault(diagnosis: Diagnosis, has_option: bool, has_misses: bool) -> str:
     """`has_option` says that an optional change follows, and takes the place of a stopgap."""
     if diagnosis.verdict == "well-calibrated":
-        if (near := near_miss(diagnosis)) is None:
+        near = near_miss(diagnosis)
+        if has_misses and near is None:
+            return "Look again at what missed by far more than chance allows."
+        if near is None:
             return "Nothing needs changing."
         suspicion = pattern_in_words(near, diagnosis.evidence, "the")
         return f"Nothing needs changing yet. Watch whether {suspicion}."

@@ -1,0 +1,67 @@
+"""The ways to read the range of a measurement that ties with a quantile."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from reportgen.analysis.stats.censored import Moments
+from reportgen.arrays import Floats
+from reportgen.caching import cached_property
+from reportgen.forecasts.placement import Placement
+
+WAYS_TO_BREAK_A_TIE = 5
+
+
+class Ranges(NamedTuple):
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Without ties, all are the ranges themselves."""
+
+    cases: Placement
+
+    @cached_property
+    def middle(self) -> Ranges:
+        cases = self.cases
+        if cases.inner is None:
+            return Ranges(cases.low, cases.high)
+        ends = zip((cases.low, cases.high), cases.inner, strict=True)
+        return Ranges(*(ndtri((ndtr(outer) + ndtr(inner)) / 2) for outer, inner in ends))
+
+    @cached_property
+    def down_and_up(self) -> tuple[Ranges, Ranges]:
+        if (inner := self.cases.inner) is None:
+            return self.middle, self.middle
+        return Ranges(self.cases.low, inner[1]), Ranges(inner[0], self.cases.high)
+
+    @cached_property
+    def in_and_out(self) -> tuple[Ranges, Ranges]:
+        """Those that make the errors smallest, and largest."""
+        down, up = self.down_and_up
+        if down is up:
+            return down, up
+        # No rule of thumb serves: all below 0.84 has a smaller mean square than all below 0.
+        lows, highs = (
+            ndtri(np.linspace(ndtr(least), ndtr(most), WAYS_TO_BREAK_A_TIE))
+            for least, most in zip(down, up, strict=True)
+        )
+        ways = Ranges(np.repeat(lows, len(highs), axis=0), np.tile(highs, (len(lows), 1)))
+        squares, cases = mean_square_within(*ways), np.arange(len(down.low))
+        inwards, outwards = (
+            Ranges(ways.low[way, cases], ways.high[way, cases])
+            for way in (squares.argmin(axis=0), squares.argmax(axis=0))
+        )
+        return inwards, outwards
+
+
+def mean_within(low: Floats, high: Floats) -> Floats:
+    return Moments.within(low, high).first
+
+
+def mean_square_within(low: Floats, high: Floats) -> Floats:
+    return Moments.within(low, high).second
