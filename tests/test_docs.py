@@ -137,6 +137,7 @@ def test_the_worked_example_follows_the_formulas_of_its_page(example):
     z = np.subtract(example.measured, example.predicted) / 2
     boundary = np.sqrt((1 + 10 / 20) * (np.log(1 + 20 / 10) - 2 * np.log(0.016)))
     clarity = np.log(np.mean(z**2)) / 2 * np.sqrt(40)
+    odds = np.sqrt(0.035) / 2 * np.exp(clarity**2 / 40 / (2 * 0.035))
 
     def end(dof, tail):
         critical = stats.chi2.isf(tail, dof)
@@ -150,7 +151,8 @@ def test_the_worked_example_follows_the_formulas_of_its_page(example):
         f"c = {boundary:.2f}",
         end(19, stats.norm.sf(boundary)),
         f"is {clarity:.2f} times",
-        f"= {clarity**4 / (clarity**4 + 3**4):.3f} of itself",
+        f"= {odds:.2f}. So",
+        f"= {1 - 1 / 40 / (0.035 * (1 + odds)):.3f} of itself",
         *(f"√(19 / {critical:.2f})" for critical in stats.chi2.isf([0.05, 0.95], 19)),
     ]
     assert [phrase for phrase in phrases if phrase not in example.prose] == []

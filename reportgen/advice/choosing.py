@@ -121,7 +121,9 @@ def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
         return severity(after.status) <= max(severity(fault.status), severity("warn"))
     if main.check == "skill":  # Nudging a useless model just past the baseline cures nothing.
         return False
-    if cured and (main.check in UNSEEN_IN_COVERAGE or off_before - off_after >= NEARER):
+    # A plain cure gains little, and chance may hide that. Any other has more ways to go wrong.
+    is_safe = trial.remedy.is_plain or gain.share > 0
+    if cured and is_safe and (main.check in UNSEEN_IN_COVERAGE or off_before - off_after >= NEARER):
         return _burden(after) < _burden(fault)
     # Swapping one correction for another as good would only send the user round in circles.
     least = CLEAR_GAIN if predicted.case.config.recalibrate and not trial.remedy.refit else 0.0

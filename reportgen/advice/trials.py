@@ -14,7 +14,6 @@ from reportgen.advice.remedies import (
     corrections_for,
     has_plain_faults,
     refits_within_budget,
-    uncorrected,
 )
 from reportgen.analysis.diagnosis import Diagnosis, evaluate
 from reportgen.config.fitted import FittedConfig
@@ -24,7 +23,7 @@ from reportgen.corrections import Correction, learn, try_correction
 from reportgen.corrections.effects import Inputs
 from reportgen.corrections.learning import MOST_ROWS, random_sample
 from reportgen.corrections.noise import noise_to_add
-from reportgen.models.catalogue import changed
+from reportgen.models.catalogue import changed, uncorrected
 from reportgen.models.fitting import Fitting, Pending
 from reportgen.models.predicting import Predicted
 from reportgen.rows.observations import Predictions

@@ -20,8 +20,6 @@ from reportgen.forecasts.reshaped import ReshapedForecast
 
 # Typical sizes of effects: on the log of the factor, and on the shift in corrected widths.
 ALONG_PREDICTION, ALONG_WIDTH, ALONG_FEATURE, BY_SERIES, SHIFT = 0.35, 0.15, 0.15, 0.2, 0.2
-# A robust fit is less often led astray than a plain one, so it is shrunk less.
-HALVED_AT = 1.2, 1.2
 # With more features than this, only the one that `recalibrate_by` names is used.
 MOST_FEATURES = 12
 # The normal scores at which the tails are stated.
@@ -50,7 +48,7 @@ class Adaptive:
 
     @classmethod
     def learn(cls, lesson: Lesson) -> list[Self]:
-        rescalings, found = Rescaling.fitted(lesson, HEAVY, *_terms(lesson), HALVED_AT)
+        rescalings, found = Rescaling.fitted(lesson, HEAVY, *_terms(lesson))
         if not lesson.errors.are_normal:
             return list(map(cls, rescalings))
         return list(map(cls, rescalings, _tails(lesson, found), strict=True))

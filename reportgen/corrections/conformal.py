@@ -63,7 +63,8 @@ class Conformal:
 
         offsets: dict[float, Floats] = {}
         none, pairs = np.zeros((len(weights), 1)), central_pairs(levels)
-        if pairs and rows * pairs[0].lower < ROWS_IN_EACH_TAIL:
+        independent = rows * lesson.worth(lesson.errors.least).share[-1, 0]
+        if pairs and independent * pairs[0].lower < ROWS_IN_EACH_TAIL:
             offsets[0.5] = none
             for pair in pairs:
                 both = margin(np.maximum(-excess(pair.lower), excess(pair.upper)), pair.coverage)
@@ -106,7 +107,7 @@ def _units_of_points(lesson: Lesson) -> tuple[list[Amount], Floats]:
         unit = float(np.quantile(widths[widths > 0], 0.1)) if widths.any() else 1.0
         return [Amount(math.log(unit))] * folds, np.array(unit)
     found = fit(lesson, HEAVY, terms)
-    return found.log_factor.amounts(lesson, found.log_factor.latest(lesson)), found.factors
+    return found.log_factor.amounts(lesson, found.log_factor.overall), found.factors
 
 
 def _check_rows(rows: int, level: float) -> None:

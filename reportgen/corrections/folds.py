@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Observations, Predictions
 from reportgen.rows.splits import shuffled_units
 
@@ -45,11 +46,11 @@ def forward_folds(rows: Observations, fewest: int) -> Folds | None:
     """Each forecast learns from outcomes that were known when it was made, if enough were."""
     if rows.order is None:
         return None
-    steps, step_of = np.unique(rows.order.values, return_inverse=True)
+    steps, step_of = step_codes(rows.order)
     needed = max(fewest, FEWEST_TEACHING_ROWS, TEACHING_SHARE * len(rows))
     first = int(np.searchsorted(np.cumsum(np.bincount(step_of)), needed)) + 1
     if rows.horizon:  # A forecast for one step further was made one step earlier.
-        lead = np.unique(rows.horizon.values, return_inverse=True)[1]
+        lead = step_codes(rows.horizon)[1]
         if np.mean(step_of - lead >= first) >= 1 / 3:
             step_of = step_of - lead
     if np.mean(step_of >= first) < 1 / 3:
@@ -64,7 +65,7 @@ def times_of(rows: Observations) -> Floats | None:
     """Each row's step of the order, from 0 to 1."""
     if rows.order is None:
         return None
-    steps = np.unique(rows.order.values, return_inverse=True)[1]
+    steps = step_codes(rows.order)[1]
     return steps / steps.max() if steps.max() else None
 
 

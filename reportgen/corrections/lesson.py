@@ -1,19 +1,24 @@
 """The errors that corrections are learnt from. All folds learn at once, each with its weights."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections.effects import Effect, Inputs
+from reportgen.corrections.sharing import Sharing
 from reportgen.forecasts import Forecast, NormalForecast, WarpedForecast
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Observations
 
 # Errors are cut off here, and an open end lies a hundred times as far.
 FARTHEST = 1e9
+# With fewer degrees of freedom, not even a gross fault would count as beyond chance.
+FEWEST_DOF = 3
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,21 @@ class Errors:
         return np.clip(0.0, self.low, np.maximum(self.low, self.high))
 
 
+class Worth(NamedTuple):
+    """For each fold, as a column."""
+
+    rows: Floats
+    """Kish's effective number of independent rows."""
+    share: Floats
+    """How much of that number dependence has left."""
+    dof: Floats
+    """Of the share itself, which few groups or slow errors leave in doubt."""
+
+    def chance_errors(self, rate: float) -> Floats:
+        """How many standard errors chance exceeds at this two-sided rate."""
+        return -stdtrit(np.maximum(self.dof, FEWEST_DOF), rate / 2)
+
+
 @dataclass(frozen=True)
 class Lesson:
     settings: ModelBase
@@ -77,36 +97,76 @@ class Lesson:
 
     @cached_property
     def usable_weights(self) -> Floats:
-        """An outcome that recurs, in repeated folds or at several horizons, counts once."""
-        rows = self.observations
-        outcomes: Floats | Ints = rows.rows
-        if rows.horizon and rows.order:
-            steps = np.unique(rows.order.values, return_inverse=True)[1]
-            outcomes = steps + (rows.series.values * len(rows) if rows.series else 0)
-        return self.weights * self.errors.usable * (len(np.unique(outcomes)) / len(rows))
-
-    def mean(self, values: Floats) -> Floats:
-        """For each fold, as a column."""
-        weights = self.usable_weights
-        totals = np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
-        return (weights * values).sum(axis=1, keepdims=True) / totals
-
-    def independent_rows(self, values: Floats) -> Floats:
-        """Kish's effective number for a mean of these values, allowing for groups and dates."""
-        weights = self.usable_weights
-        rows = weights.sum(axis=1) ** 2 / np.maximum((weights * self.weights).sum(axis=1), 1e-12)
-        parts, inflation = weights * (values - self.mean(values)), np.ones(len(weights))
-        alone = np.maximum((parts * (self.weights * (values - self.mean(values)))).sum(1), 1e-300)
-        for codes in self._clusters:
-            together = np.array([np.sum(np.bincount(codes, part) ** 2) for part in parts])
-            inflation = np.maximum(inflation, together / alone / self.errors.usable.mean())
-        return np.maximum(rows / inflation, 1e-12)[:, None]
+        return self.weights * self.errors.usable * self._share_of_outcomes
 
     @cached_property
-    def _clusters(self) -> list[Ints]:
-        columns = (one for one in (self.observations.groups, self.times) if one is not None)
-        coded = (np.unique(column, return_inverse=True)[1] for column in columns)
-        return [codes for codes in coded if codes.max() + 1 < len(codes)]
+    def places(self) -> Floats:
+        """Folds by rows: 0 at the fold's mean time, and 1 from its last row on."""
+        assert self.times is not None
+        last, middle = (self._seen * self.times).max(axis=1, keepdims=True), self.mean(self.times)
+        return (np.minimum(self.times, last) - middle) / np.maximum(last - middle, 1e-6)
+
+    def mean(self, values: Floats | float) -> Floats:
+        """For each fold, as a column."""
+        return np.vecdot(self._shares, np.broadcast_to(values, self.weights.shape))[:, None]
+
+    def worth(self, values: Floats) -> Worth:
+        """What the rows tell of the mean of these values, allowing for groups and the order."""
+        share, dof = np.ones_like(self._kish_rows), np.full_like(self._kish_rows, np.inf)
+        for sharing in self._shared_by_all:
+            inflation = sharing.inflation(values)
+            share = np.minimum(share, self._share_left(inflation.factor))
+            dof = np.minimum(dof, inflation.dof)
+        return Worth(np.maximum(self._kish_rows * share, 1e-12), share, dof)
+
+    def share_for_effects(self, values: Floats) -> Floats | float:
+        """The share of their weight that rows keep as witnesses of an effect. A shock to all
+        series leaves their differences as they are, but a run of errors in one passes for one."""
+        sharing = self._shared_in_series
+        return self._share_left(sharing.inflation(values).factor) if sharing else 1.0
+
+    def _share_left(self, inflation: Floats) -> Floats:
+        """Recurring outcomes are part of the inflation, and the weights allow for them already."""
+        return np.minimum(1 / (inflation * self._share_of_outcomes), 1)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        weights = self.usable_weights
+        return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
+
+    @cached_property
+    def _kish_rows(self) -> Floats:
+        rows = self.usable_weights.sum(axis=1, keepdims=True)
+        return rows / np.maximum(self.mean(self.weights), 1e-12)
+
+    @cached_property
+    def _share_of_outcomes(self) -> float:
+        """An outcome that recurs, in repeated folds or at several horizons, counts once."""
+        rows = self.observations
+        if rows.horizon and self._shared_in_series:
+            return self._shared_in_series.sizes.shape[1] / len(rows)
+        return len(np.unique(rows.rows)) / len(rows)
+
+    @cached_property
+    def _shared_by_all(self) -> list[Sharing]:
+        rows, sharings = self.observations, []
+        if rows.groups is not None:
+            sharings.append(Sharing.in_groups(rows.groups, self._seen))
+        if rows.order and self.times is not None:
+            sharings.append(Sharing.in_steps(step_codes(rows.order)[1], self._seen))
+        return sharings
+
+    @cached_property
+    def _shared_in_series(self) -> Sharing | None:
+        order, series = self.observations.order, self.observations.series
+        if order is None:
+            return None
+        codes = series.values.astype(np.intp) if series else 0
+        return Sharing.in_steps(step_codes(order)[1], self._seen, codes)
+
+    @cached_property
+    def _seen(self) -> Mask:
+        return (self.weights > 0) & self.errors.usable
 
 
 class Method(Protocol):
@@ -126,15 +186,6 @@ class Method(Protocol):
 
     @property
     def changes_nothing(self) -> bool: ...
-
-
-def shrunk(estimate: Floats, error: Floats, halved_at: float) -> Floats:
-    """x t⁴ / (t⁴ + c⁴) for an estimate of t standard errors, and 0 below c / 2.
-
-    A fault that was only just detected is overstated, and one that is clear stays whole.
-    """
-    clarity = np.minimum(np.abs(estimate) / (halved_at * error + 1e-300), 1e6)
-    return np.where(clarity > 0.5, estimate * clarity**4 / (clarity**4 + 1), 0.0)
 
 
 def weighted_quantile(values: Floats, weights: Floats, level: float) -> Floats:

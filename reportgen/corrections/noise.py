@@ -8,9 +8,9 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections.effects import Effect, Inputs
-from reportgen.corrections.lesson import Lesson, shrunk
+from reportgen.corrections.lesson import Lesson
 from reportgen.corrections.regression import expected
-from reportgen.corrections.rescaling import FACTOR_HALVED_AT
+from reportgen.corrections.shrinkage import TYPICAL_FACTOR, shrunk
 from reportgen.corrections.tails import NORMAL
 from reportgen.errors import InputError
 from reportgen.forecasts import Forecast, NormalForecast
@@ -46,8 +46,8 @@ class Noise:
             step = lesson.mean((squares - 1) / total) / (lesson.mean(total**-2) + 1e-300)
             added = np.maximum(added + step, 0)
         # Shrunk as the factor that it amounts to in a typical row.
-        rows = lesson.independent_rows(np.minimum(squares, 9))
-        added = np.expm1(2 * shrunk(np.log1p(added) / 2, 1 / np.sqrt(2 * rows), FACTOR_HALVED_AT))
+        rows = lesson.worth(np.minimum(squares, 9)).rows
+        added = np.expm1(2 * shrunk(np.log1p(added) / 2, 1 / np.sqrt(2 * rows), TYPICAL_FACTOR))
         return list(map(cls, (unit * added)[:, 0].tolist()))
 
     def apply(self, forecast: Forecast, inputs: Inputs) -> Forecast:

@@ -10,18 +10,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.corrections.drift import drift
 from reportgen.corrections.effects import Amount
 from reportgen.corrections.lesson import Errors, Lesson
 from reportgen.corrections.tails import NORMAL, Moments, Tails
 from reportgen.corrections.terms import Term
-from reportgen.rows.observations import Feature
 
 SWEEPS = 6
+# The first ones take the rows as independent, or a strong effect would pass for a run of errors.
+TRUSTING_SWEEPS = 2
 # A term's typical size counts as much as this many well-measured amounts would.
 FAITH_IN_TYPICAL = 3
 PRIOR_DOF = 5
-# How far the factor and the shift typically drift on each side of the middle of an order.
-TYPICAL_DRIFT = 0.3
+# Errors are cut off at so many standard deviations, where one wild row must not decide.
+WILD = 3
 LEAST = 1e-24
 
 
@@ -62,38 +64,26 @@ class FittedTerm:
 
 @dataclass
 class Sum:
-    """An overall amount and its terms. With an order, the last term is the drift along it."""
+    """An overall amount and its terms."""
 
     overall: Floats
     terms: list[FittedTerm]
-    drifts: bool
 
     @classmethod
-    def start(
-        cls, lesson: Lesson, overall: Floats, terms: list[Term] | None, of_size: bool
-    ) -> Self:
-        varying = [term for term in terms or () if len(term) > 1]
-        if drifts := terms is not None and lesson.times is not None:
-            times = Feature("time", np.asarray(lesson.times))
-            varying.append(Term("feature", times, np.array([0.0, 1.0]), TYPICAL_DRIFT))
-        folds = len(overall)
+    def start(cls, overall: Floats, terms: list[Term] | None) -> Self:
+        ones = np.ones_like(overall)
         fitted = [
-            FittedTerm(term, np.zeros((folds, len(term))), np.full((folds, 1), term.typical**2))
-            for term in varying
+            FittedTerm(term, ones * np.zeros(len(term)), ones * term.typical**2)
+            for term in terms or ()
+            if len(term) > 1
         ]
-        if drifts:
-            errors, rows = lesson.errors.least, lesson.usable_weights.sum(axis=1, keepdims=True)
-            independent = lesson.independent_rows(np.abs(errors) if of_size else errors)
-            fitted[-1].independence = np.minimum(independent / (rows + LEAST), 1)
-        return cls(overall, fitted, drifts)
+        return cls(overall, fitted)
 
-    def latest(self, lesson: Lesson) -> Floats:
-        """The overall amount at each fold's last row. A drift is never carried beyond that."""
-        if not self.drifts:
-            return self.overall
-        last = np.where(lesson.weights > 0, np.asarray(lesson.times), 0).max(axis=1, keepdims=True)
-        first_amount, last_amount = np.hsplit(self.terms[-1].amounts, 2)
-        return self.overall + first_amount + last * (last_amount - first_amount)
+    def allow_for_runs(self, lesson: Lesson, left: Floats) -> None:
+        """`left` is what the terms have not explained."""
+        share = lesson.share_for_effects(left) if self.terms else 1.0
+        for one in self.terms:
+            one.independence = share
 
     def amounts(self, lesson: Lesson, overall: Floats, unit: Floats | float = 1.0) -> list[Amount]:
         effects = [
@@ -105,7 +95,7 @@ class Sum:
                     strict=True,
                 )
             )
-            for one in self.terms[: len(self.terms) - self.drifts]
+            for one in self.terms
         ]
         by_fold = zip((overall * unit)[:, 0].tolist(), *effects, strict=True)
         return [Amount(amount, tuple(own)) for amount, *own in by_fold]
@@ -114,13 +104,16 @@ class Sum:
 class Fit(NamedTuple):
     shift: Sum
     log_factor: Sum
+    """With an order, as it stands at each fold's last row."""
     shifts: Floats
     """Folds by rows, as are the factors."""
     factors: Floats
 
     @property
     def freedom(self) -> Floats | float:
-        return sum((one.freedom for one in (*self.shift.terms, *self.log_factor.terms)), 0.0)
+        """The effective number of parameters. Each counts for more where rows share shocks."""
+        terms = *self.shift.terms, *self.log_factor.terms
+        return sum((one.freedom / one.independence for one in terms), 0.0)
 
     def standardised(self, errors: Floats) -> Floats:
         return (errors - self.shifts) / self.factors
@@ -143,15 +136,18 @@ def fit(
     shifts = np.zeros(weights.shape) + start * shift_unit
     # Ranges add a little, or the start would be 0 where all of them hold an error of 0.
     mean_square = lesson.mean((errors.least - shifts) ** 2 + errors.is_ranged / 2)
-    shift = Sum.start(lesson, start, shift_terms, of_size=False)
-    log_factor = Sum.start(lesson, np.log(mean_square + LEAST) / 2, factor_terms, of_size=True)
+    shift = Sum.start(start, shift_terms)
+    log_factor = Sum.start(np.log(mean_square + LEAST) / 2, factor_terms)
     logs = np.zeros(weights.shape) + log_factor.overall
     sweeps = SWEEPS
     if tails is NORMAL and not (shift.terms or log_factor.terms):  # Exact errors need none.
         sweeps = 3 * SWEEPS if len(errors.ranged) else 0
-    for _ in range(sweeps):
+    for sweep in range(sweeps):
         factors = np.exp(logs)
         weight, first, second = expected(errors, tails, shifts, factors)
+        if sweep == TRUSTING_SWEEPS:
+            shift.allow_for_runs(lesson, first)
+            log_factor.allow_for_runs(lesson, np.sqrt(second))
         if shift_terms is not None:
             precision, misses = weights * weight / factors**2, factors * first / weight
             moved = _move_shift(
@@ -160,6 +156,9 @@ def fit(
             shifts, step = shifts + moved, moved / factors
             second = np.maximum(second + step * (step * weight - 2 * first), 0)
         logs = logs + _move_factor(log_factor, weights, second)
+    if lesson.times is not None:
+        growth = _growth(lesson, expected(errors, tails, shifts, np.exp(logs)).second)
+        log_factor.overall, logs = log_factor.overall + growth, logs + growth * lesson.places
     return Fit(shift, log_factor, shifts, np.exp(logs))
 
 
@@ -172,6 +171,13 @@ def expected(errors: Errors, tails: Tails, shifts: Floats, factors: Floats) -> M
         for whole, part in zip(moments, tails.between(*ends), strict=True):
             whole[:, at] = part
     return moments
+
+
+def _growth(lesson: Lesson, squares: Floats) -> Floats:
+    """The log of how many times their usual size the errors have come to be."""
+    sizes = np.sqrt(np.minimum(squares, WILD**2))
+    rise = drift(lesson, sizes / (lesson.mean(sizes) + LEAST))
+    return np.sign(rise) * np.log1p(np.abs(rise))  # A falling line would soon reach a size of 0.
 
 
 def _move_shift(

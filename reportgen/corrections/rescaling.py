@@ -5,23 +5,27 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Mask
+from reportgen.corrections.drift import drift
 from reportgen.corrections.effects import Amount, Effect, Inputs
-from reportgen.corrections.lesson import Lesson, shrunk, weighted_quantile
-from reportgen.corrections.regression import Fit, fit
+from reportgen.corrections.lesson import Lesson, weighted_quantile
+from reportgen.corrections.regression import WILD, Fit, fit
+from reportgen.corrections.shrinkage import TYPICAL_FACTOR, TYPICAL_SHIFT, shrunk
 from reportgen.corrections.tails import NORMAL, Tails
 from reportgen.corrections.terms import Term, named_term
 from reportgen.forecasts import Forecast
 
 # The typical size of an effect that was asked for by name.
 NAMED_EFFECT = 0.4
+# The typical overall log factor of error bars that need effects, and so are seldom right overall.
+UNEVEN_FACTOR = 0.3
 # A shift in widths is harmless to small rows, so one in the target's units must fit this much
 # better, in twice the log likelihood. With one plain amount, it is the other way round.
 CLEARLY_BETTER = 3.0
 # A quantile of normal errors varies this many times as much as their mean or spread does.
 QUANTILE_DOUBT = 1.3
-# Estimates of this many standard errors are shrunk to half.
-SHIFT_HALVED_AT, FACTOR_HALVED_AT = 2.0, 3.0
+# Along an order, errors wander off and come back. A shift must be beyond chance at this rate.
+WANDERING_RATE = 0.02
 MOST_FURTHER_STRETCH = 2.0
 LARGEST_LOG = 500
 
@@ -53,25 +57,29 @@ class Rescaling:
         tails: Tails,
         factor_terms: list[Term],
         shift_terms: list[Term] | None,
-        halved_at: tuple[float, float] = (SHIFT_HALVED_AT, FACTOR_HALVED_AT),
     ) -> tuple[list[Self], Fit]:
         errors = lesson.errors
-        in_widths, typical_width = np.zeros((len(lesson.weights), 1), bool), np.median(errors.width)
+        in_widths: Mask = np.zeros((len(lesson.weights), 1), bool)
+        typical_width = np.median(errors.width)
         if shift_terms is not None:
             in_widths = _suits_widths(lesson, bool(shift_terms or lesson.observations.series))
         unit = np.where(in_widths, 1.0, typical_width / errors.width)
         found = fit(lesson, tails, factor_terms, shift_terms, unit)
-        shift, log_factor = found.shift.latest(lesson), found.log_factor.latest(lesson)
+        shift, log_factor = found.shift.overall, found.log_factor.overall
         doubt = 1.0
         if not errors.are_normal:
             more_shift, more_factor = _match_coverage(lesson, found, unit, shift_terms is not None)
             shift, log_factor, doubt = shift + more_shift, log_factor + more_factor, QUANTILE_DOUBT
-        left = np.clip(found.standardised(errors.least), -3, 3)
-        spread = np.exp(log_factor) / np.sqrt(lesson.mean(unit * unit) + 1e-300)
-        shift = shrunk(shift, doubt * spread / np.sqrt(lesson.independent_rows(left)), halved_at[0])
-        log_factor = shrunk(
-            log_factor, doubt / np.sqrt(2 * lesson.independent_rows(left * left)), halved_at[1]
-        )
+        left = np.clip(found.standardised(errors.least), -WILD, WILD)
+        if shift_terms is not None:
+            spread = np.exp(log_factor) / np.sqrt(lesson.mean(unit * unit) + 1e-300) + 1e-300
+            present = _not_faded(lesson, shift / spread, left)
+            lasting = _lasting_shift(lesson, present, left, doubt)
+            if lesson.forecast.scale.any():  # What is not shifted away must fit in the error bars.
+                log_factor = log_factor + np.log1p((present - lasting) ** 2) / 2
+            shift = lasting * spread
+        error = doubt / np.sqrt(2 * lesson.worth(left * left).rows)
+        log_factor = shrunk(log_factor, error, UNEVEN_FACTOR if factor_terms else TYPICAL_FACTOR)
         # Terms fit their own rows better than they will fit new ones.
         log_factor = log_factor + found.freedom / (
             2 * lesson.usable_weights.sum(axis=1, keepdims=True) + 1
@@ -98,7 +106,21 @@ class Rescaling:
         return not (self.shift or self.log_factor)
 
 
-def _suits_widths(lesson: Lesson, by_default: bool) -> Floats:
+def _not_faded(lesson: Lesson, shift: Floats, left: Floats) -> Floats:
+    """A drift may take a shift back. To let it add to one would chase the errors' last swing."""
+    if lesson.times is None:
+        return shift
+    return np.clip(shift + drift(lesson, left), np.minimum(shift, 0), np.maximum(shift, 0))
+
+
+def _lasting_shift(lesson: Lesson, shift: Floats, left: Floats, doubt: float) -> Floats:
+    """The part of a shift, in standard deviations, that later rows can be expected to show too."""
+    worth = lesson.worth(left)
+    least_errors = 1.0 if lesson.times is None else worth.chance_errors(WANDERING_RATE)
+    return shrunk(shift, doubt / np.sqrt(worth.rows), TYPICAL_SHIFT, least_errors)
+
+
+def _suits_widths(lesson: Lesson, by_default: bool) -> Mask:
     """For each fold, whether the bias is more like a share of each row's width than one amount."""
     errors, per_unit = lesson.errors.least, 1 / lesson.errors.width
     per_unit = per_unit / per_unit.max()
@@ -106,7 +128,7 @@ def _suits_widths(lesson: Lesson, by_default: bool) -> Floats:
         return np.zeros((len(lesson.weights), 1), bool)
     amount = lesson.mean(errors * per_unit) / (lesson.mean(per_unit**2) + 1e-300)
     left = [lesson.mean((errors - bias) ** 2) for bias in (amount * per_unit, lesson.mean(errors))]
-    rows = lesson.usable_weights.sum(axis=1, keepdims=True)
+    rows = lesson.usable_weights.sum(axis=1, keepdims=True) * lesson.share_for_effects(errors)
     advantage = rows * np.log((left[0] + 1e-300) / (left[1] + 1e-300))
     return advantage > (-CLEARLY_BETTER if by_default else CLEARLY_BETTER)
 
@@ -138,7 +160,7 @@ def _match_coverage(
             misses = (errors.least - found.shifts - factors * reach(level)) / unit
             shift += weighted_quantile(misses, weights, level) / len(levels)
     if pair is None or not forecast.scale.any():
-        return shift, -found.log_factor.latest(lesson)
+        return shift, -found.log_factor.overall
     centre = found.shifts + shift * unit
     misses = (np.clip(centre, errors.low, np.maximum(errors.low, errors.high)) - centre) / factors
     ends = np.where(misses > 0, reach(pair.upper), -reach(pair.lower))
@@ -146,5 +168,5 @@ def _match_coverage(
     # Intervals with next to no reach on one side would need a stretch that ruins the other.
     factor = np.minimum(weighted_quantile(needed, weights, pair.coverage), MOST_FURTHER_STRETCH)
     is_usable = factor > 0
-    unchanged = -found.log_factor.latest(lesson)
+    unchanged = -found.log_factor.overall
     return shift, np.where(is_usable, np.log(np.where(is_usable, factor, 1)), unchanged)

@@ -6,6 +6,7 @@ import reportgen
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections import learn
 from reportgen.corrections.lesson import weighted_quantile
+from reportgen.corrections.shrinkage import shrunk
 from reportgen.corrections.tails import HEAVY, NORMAL
 from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import bell
@@ -39,9 +40,22 @@ def test_a_factor_is_shrunk_by_its_doubt():
         observed = np.resize([std, -std], rows)
         return learnt("scale", observed, mean=0, std=1).apply(mean=0, std=1).std[0]
 
-    assert factor(30, 1.15) == 1
-    assert factor(30, 1.5) == pytest.approx(1.5 ** (1 / (1 + (3 / 60**0.5 / np.log(1.5)) ** 4)))
+    assert factor(30, 1.1) == 1
+    assert 1.2 < factor(30, 1.4) < 1.3
     assert factor(3000, 1.5) == pytest.approx(1.5, abs=0.005)
+
+
+@pytest.mark.parametrize(("estimate", "error"), [(0.15, 0.06), (-0.3, 0.1), (0.6, 0.15)])
+def test_shrinkage_gives_the_posterior_mean(estimate, error):
+    faults = np.linspace(-3, 3, 6001)
+    prior = stats.norm.pdf(faults, 0, 0.1) + stats.norm.pdf(0, 0, 0.1) / 20
+    mean = np.average(faults, weights=prior * stats.norm.pdf(estimate, faults, error))
+    assert shrunk(np.array(estimate), np.array(error), 0.1) == pytest.approx(mean)
+
+
+def test_shrinkage_leaves_at_most_one_standard_error_uncorrected():
+    estimates = np.linspace(-3, 3, 601)
+    assert np.abs(estimates - shrunk(estimates, np.array(0.4), 0.1)).max() == pytest.approx(0.4)
 
 
 def test_measurements_on_a_bound_do_not_narrow_the_error_bars():
