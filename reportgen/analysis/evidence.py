@@ -42,7 +42,7 @@ LOOSELY_MEASURED = 30
 # Of what exact errors would tell about their spread.
 NEARLY_EXACT = 0.8
 # This many rows show every local fault that is large enough to matter.
-MOST_ROWS_SCANNED = 100_000
+MOST_ROWS_SCANNED = 50_000
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Evidence:
     def for_scans(self) -> Evidence:
         """The judged rows, or a sample of very many."""
         judged = self.judged
-        if (rows := len(judged.observed)) <= 2 * MOST_ROWS_SCANNED:
+        if (rows := len(judged.observed)) <= 4 * MOST_ROWS_SCANNED:
             return judged
         sample = random_rows(rows, MOST_ROWS_SCANNED)
         return replace(self, predictions=judged.predictions.take(sample))

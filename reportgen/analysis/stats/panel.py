@@ -74,11 +74,14 @@ class Panel:
         if cells is None or not centred.any():
             return 1.0
         sums = cells.of_row.sums(centred) if cells.of_row else centred
-        places, starts = np.arange(len(sums)), cells.series.starts
-        first = np.repeat(starts, np.diff(starts, append=len(sums)))
-        before = np.cumsum(sums) - sums
-        window = before - before[np.maximum(places - overlap, first)]
-        return float(sums @ (sums + 2 * window) / (centred @ centred))
+        before, starts = np.cumsum(sums), cells.series.starts
+        before -= sums
+        # Each cell times those before it in its window, which at first is cut by its series' start.
+        early = starts[:, None] + np.arange(overlap)
+        owners, ages = np.nonzero(early < np.append(starts[1:], len(sums))[:, None])
+        early, earlier = early[owners, ages], np.append(np.zeros(overlap), before)[: len(sums)]
+        earlier[early] = before[starts[owners]]
+        return float((sums @ sums + 2 * sums @ (before - earlier)) / (centred @ centred))
 
 
 class Lags:
