@@ -9,18 +9,20 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.config.families import scipy_family
 from reportgen.config.given import PredictionsConfig
+from reportgen.config.names import column_behind
 from reportgen.errors import InputError
 from reportgen.readers import given
 from reportgen.readers.assembly import Measured
 from reportgen.readers.cells.columns import labels, refuse_lookalikes
 from reportgen.readers.cells.missing import refuse_codes
 from reportgen.readers.cells.units import check_same_unit
+from reportgen.readers.features.beside import features_beside
 from reportgen.readers.given import GivenForecast
 from reportgen.readers.series import time_columns, with_layout
 from reportgen.readers.source import Source, refuse_target
 from reportgen.readers.stacking import MOST_MODELS, first_rows_alike, stacked_by
 from reportgen.readers.table import Column, Table, or_error
-from reportgen.rows.observations import Feature, Predictions
+from reportgen.rows.observations import Feature, Features, Predictions
 from reportgen.words import listed
 
 ByLabel = dict[str | None, Predictions | InputError]
@@ -35,9 +37,9 @@ class ColumnModels:
     entries: dict[str, PredictionsConfig]
 
     def load(self, name: str) -> ByLabel:
-        entry, measured = self.entries[name], self._measured
-        source, place = self.source, partial(self.source.config_file.place, "models", name)
-        forecast = forecast_in(source.table, entry, place, source.target, source.observed)
+        entry, measured, forecast = self.entries[name], self._measured, self._forecasts[name]
+        if isinstance(forecast, InputError):
+            raise forecast
         if entry.by is None:
             self._refuse_stacked(name)
             return {None: given.predictions(measured, forecast)}
@@ -59,9 +61,35 @@ class ColumnModels:
         others = [column for column in table.columns if column not in unused]
         return first_rows_alike(models.values, self.source.observed, stated, others)
 
+    @property
+    def notes(self) -> list[str]:
+        """On the features that were chosen for these models."""
+        return self._unnamed_features[1]
+
+    @cached_property
+    def _forecasts(self) -> dict[str, GivenForecast | InputError]:
+        return {name: or_error(self._forecast_of, name) for name in self.entries}
+
+    def _forecast_of(self, name: str) -> GivenForecast:
+        source, place = self.source, partial(self.source.config_file.place, "models", name)
+        return forecast_in(source.table, self.entries[name], place, source.target, source.observed)
+
+    @cached_property
+    def _unnamed_features(self) -> tuple[Features, list[str]]:
+        if not self.entries or self.source.config.features is not None:
+            return (), []
+        forecasts = [one for one in self._forecasts.values() if isinstance(one, GivenForecast)]
+        wanted = [column_behind(one.recalibrate_by or "") for one in self.entries.values()]
+        found = or_error(features_beside, self.source, forecasts, wanted)
+        return (
+            ((), [f"No features were chosen. {found}"]) if isinstance(found, InputError) else found
+        )
+
     @cached_property
     def _measured(self) -> Measured:
         measured = self.source.measured(self.source.named_features)
+        if unnamed := self._unnamed_features[0]:
+            measured = measured.having(features=unnamed)
         return with_layout(measured, self.source.table).with_gaps_filled()
 
     @cached_property

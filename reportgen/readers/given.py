@@ -15,6 +15,7 @@ from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.assembly import Measured
 from reportgen.readers.cells.columns import number_feature
 from reportgen.readers.cells.numbers import non_negative, number_rows, numbers
+from reportgen.readers.replicates import with_shared_errors_grouped
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.words import listed, number
@@ -40,8 +41,10 @@ class GivenForecast:
 def predictions(measured: Measured, given: GivenForecast, keys: Ints | None = None) -> Predictions:
     observations, keep, dropped = measured.complete(given.columns)
     keys = observations.rows if keys is None else keys[keep]
-    notes = (*given.notes, *measured.notes)
-    return Predictions(observations, given.forecast.take(keep), keys, dropped, notes)
+    forecast, notes = given.forecast.take(keep), (*given.notes, *measured.notes)
+    return Predictions(
+        with_shared_errors_grouped(observations, forecast), forecast, keys, dropped, notes
+    )
 
 
 def given_normal(

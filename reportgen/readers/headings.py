@@ -1,6 +1,7 @@
 """What a column's name suggests about it."""
 
 import re
+from collections.abc import Sequence
 
 from reportgen.config.names import folded
 
@@ -14,6 +15,10 @@ COUNTER = re.compile(
 IDENTIFIER = re.compile(r"(?i:^(uu)?id$|[\s_.-]id$)|[a-z]I[dD]$")
 SETTING = re.compile(r"(?i)temp|time|year|dose|conc|press|^([abcdtxz]_?\d*|ph|age|days?|hours?)$")
 """Something that an experimenter sets."""
+PLAIN_SETTING = re.compile(
+    r"(?i)temp|time|year|dose|conc|press|load|^(x_?\d*|ph|age|days?|hours?)$"
+)
+"""Without the letters that may stand for anything."""
 QUANTITY = re.compile(rf"{SETTING.pattern}|[(\[/%°]")
 MODEL_COLUMNS = ("model_id", "model", "team", "team_abbr", "model_abbr")
 TARGET_DATES = ("target_end_date", "target_date")
@@ -50,6 +55,27 @@ _EARLIER = word("prev|previous|prior|last|lag|lagged|initial|start|starting|feed
 def are_outcomes(name: str, target: str) -> bool:
     """Whether both are named as results of one reaction."""
     return bool(_OUTCOME.search(name) and _OUTCOME.search(target) and not _EARLIER.search(name))
+
+
+_HINDSIGHT = word(
+    "err(or)?s?|resid(ual)?s?|[ms]?ape|r?mse|mae|loss|crps|wis|pinball|nll|pit|z.?score|hits?"
+    "|miss(ed|es)?|covered|coverage|inside|outside|within|outliers?|anomaly|correct|winner|best"
+)
+RATING = word("grade|rating|rank|score|quality|class|status|result|outcome|success|flag")
+"""Often given to a result, but also to an input."""
+_VERDICTS = re.compile(
+    "hit|miss(ed)?|pass(ed)?|fail(ed)?|good|bad|ok|in(side)?|out(side|lier)?|over|under|above|below"
+)
+
+
+def are_truth_values(labels: Sequence[str]) -> bool:
+    return set(map(folded, labels)) <= {"true", "false", "t", "f", "yes", "no", "y", "n"}
+
+
+def names_hindsight(name: str, labels: Sequence[str]) -> bool:
+    """Whether a column's name, or most of its labels, say how a forecast or a run turned out."""
+    verdicts = sum(bool(_VERDICTS.fullmatch(folded(label))) for label in labels)
+    return 2 * verdicts > len(labels) or bool(_HINDSIGHT.search(name) and not _EARLIER.search(name))
 
 
 def is_other_measurement(name: str, target: str) -> bool:

@@ -78,6 +78,7 @@ def _dataset(name: str, target: str, config_file: ConfigFile, table: Table) -> D
     judged = source if held_out is table else replace(source, table=held_out)
     columns = ColumnModels(judged, of_columns)
     loaded = {key: _by_label(or_error(columns.load, key)) for key in of_columns}
+    log.notes += columns.notes
     for key, entry in entries.items():
         if isinstance(entry, HubConfig):
             loaded[key] = _by_label(or_error(hub_models, source, key, entry, log))

@@ -10,13 +10,13 @@ from reportgen.readers.assembly import Dropped, Measured, complete_rows, dropped
 from reportgen.readers.cells.columns import as_written, labels, number_feature
 from reportgen.readers.cells.dates import seconds
 from reportgen.readers.cells.units import check_same_unit
-from reportgen.readers.features.choice import choose_features
+from reportgen.readers.features.choice import choose_features, roles_of
 from reportgen.readers.gathering import open_table
 from reportgen.readers.joins import rows_where
 from reportgen.readers.leaked_rows import copied_rows
 from reportgen.readers.row_choice import finished_trials
 from reportgen.readers.source import Log, Source
-from reportgen.readers.table import Column, Request, Table
+from reportgen.readers.table import Request, Table
 from reportgen.rows.dataset import Candidates, Training
 from reportgen.rows.observations import Feature, Features, Observations
 from reportgen.words import count, listed, number
@@ -25,7 +25,7 @@ FEWEST_ROWS = 5
 
 
 def load_training(source: Source, log: Log) -> Training:
-    config, roles = source.config, _roles(source)
+    config, roles = source.config, roles_of(source)
     if config.features is None:
         features, left_out = choose_features(source, roles)
     else:
@@ -53,20 +53,6 @@ def load_training(source: Source, log: Log) -> Training:
     if candidates:
         training = replace(training, candidates=_candidates(candidates, features, log))
     return training
-
-
-def _roles(source: Source) -> dict[Column | None, str]:
-    config, table = source.config, source.table
-    named = [(name, f"the {key}") for key, name in config.labelling_columns().items()]
-    targets = source.config_file.config.datasets[source.name].targets
-    named += [(name, "another target") for name in targets]
-    for name, model in source.config_file.config.models_on(source.name).items():
-        if columns := model.columns():
-            named += [(one, f"predictions of {name}") for one in columns + model.label_columns()]
-    settled = (name for name, values in config.where.items() if len(values) == 1)
-    named += [(name, "chooses the rows") for name in settled if name not in config.categories]
-    roles = {table.find(name): role for name, role in named}
-    return roles | {source.noise: "the stated noise"}
 
 
 def _check_fit_is_possible(source: Source, observations: Observations, dropped: Dropped) -> None:

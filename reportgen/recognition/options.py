@@ -63,6 +63,8 @@ class Options:
         target = self.targets if self.targets[1:] else self.targets[0]
         keys: Keys = {"path": str(self.file.absolute()), "target": target}
         keys |= self.only(*DatasetConfig.model_fields)
+        if "features" in keys:  # --features "" asks for none.
+            keys["features"] = [name for name in keys["features"] if name]
         if "noise" in keys:
             keys["noise"] = {"std": keys["noise"]}
         if "outcomes" in keys:

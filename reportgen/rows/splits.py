@@ -26,15 +26,19 @@ def with_replicates_grouped(observations: Observations) -> Observations:
     """Make groups of rows with identical inputs, unless the user named the groups."""
     if observations.groups is not None:
         return observations
-    codes = np.zeros(len(observations), np.int64)
-    for feature in observations.features:
-        values, index = np.unique(feature.values, return_inverse=True)
+    codes = replicate_codes([feature.values for feature in observations.features])
+    return observations if codes is None else replace(observations, groups=codes)
+
+
+def replicate_codes(columns: Sequence[Floats]) -> Ints | None:
+    """Equal for rows that agree in every column. None if no rows do, or nearly all."""
+    codes, sets = np.zeros(1, np.int64), 1
+    for column in columns:
+        values, index = np.unique(column, return_inverse=True)
         distinct, codes = np.unique(codes * len(values) + index, return_inverse=True)
-        if len(distinct) == len(observations):
-            return observations
-    if codes.max() + 1 < FEWEST_DISTINCT_INPUTS:
-        return observations
-    return replace(observations, groups=codes)
+        if (sets := len(distinct)) == len(column):
+            return None
+    return codes if sets >= FEWEST_DISTINCT_INPUTS else None
 
 
 def unit_codes(observations: Observations) -> Ints:

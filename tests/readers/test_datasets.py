@@ -37,7 +37,7 @@ def test_each_model_keeps_its_own_rows_and_faults():
     dataset = load_datasets(load_config(config))[0]
     assert (len(dataset.training.observations), names(dataset)) == (20, ["x"])
     assert len(dataset.given["good"].observations) == 19
-    assert dataset.given["good"].observations.features == ()
+    assert [one.name for one in dataset.given["good"].observations.features] == ["x"]
     assert isinstance(dataset.given["bad"], InputError)
 
 

@@ -14,6 +14,7 @@ from reportgen.config.names import folded
 from reportgen.config.section import repeated
 from reportgen.errors import InputError
 from reportgen.readers import headings
+from reportgen.readers.cells import columns
 from reportgen.readers.cells.columns import MOST_CATEGORIES, kind_of, labels
 from reportgen.readers.cells.numbers import is_whole
 from reportgen.readers.features.leaks import Sample
@@ -50,14 +51,12 @@ def choose_features(
     for at, column in enumerate(table.columns):
         if column is source.target:
             continue
-        reason = roles.get(column) or _reason_from_name(column, source)
+        reason = roles.get(column) or reason_from_name(column, source)
         if reason is None:
             if column.name in twice:
                 table.column(column.name)  # Refuses it.
-            feature = source.feature(column)
-            if headings.IDENTIFIER.search(column.name) and is_whole(column):
-                feature = labels(column)
-            reason = _reason_from_values(feature, feature.values[measured], bool(table.variables))
+            feature = read_feature(column)
+            reason = reason_from_values(feature, feature.values[measured], bool(table.variables))
         if reason is None:
             chosen.append(feature)
         else:
@@ -74,6 +73,27 @@ def choose_features(
             + (f" Left out: {why}. Name the inputs under `features`." if why else "")
         )
     return tuple(chosen), left_out
+
+
+def roles_of(source: Source) -> dict[Column | None, str]:
+    """The columns that the config has another use for."""
+    config, table = source.config, source.table
+    named = [(name, f"the {key}") for key, name in config.labelling_columns().items()]
+    targets = source.config_file.config.datasets[source.name].targets
+    named += [(name, "another target") for name in targets]
+    for name, model in source.config_file.config.models_on(source.name).items():
+        if stated := model.columns():
+            named += [(one, f"predictions of {name}") for one in stated + model.label_columns()]
+    settled = (name for name, values in config.where.items() if len(values) == 1)
+    named += [(name, "chooses the rows") for name in settled if name not in config.categories]
+    roles = {table.find(name): role for name, role in named}
+    return roles | {source.noise: "the stated noise"}
+
+
+def read_feature(column: Column) -> Feature:
+    """Whole numbers under a name such as Catalyst ID are labels."""
+    is_code = headings.IDENTIFIER.search(column.name) and is_whole(column)
+    return labels(column) if is_code else columns.feature(column, column.is_listed_as_labels)
 
 
 def features_option(names: Sequence[str]) -> str:
@@ -106,7 +126,7 @@ def _refuse_mixed_quantities(features: list[Feature], source: Source) -> None:
             )
 
 
-def _reason_from_name(column: Column, source: Source) -> str | None:
+def reason_from_name(column: Column, source: Source) -> str | None:
     name, target = column.name, source.target.name
     if source.table.variables:
         return None if name in source.table.variables else "not in the search space"
@@ -128,7 +148,7 @@ def _reason_from_name(column: Column, source: Source) -> str | None:
     return "dates; name it under `order` or `features`" if kind_of(column) == "dates" else None
 
 
-def _reason_from_values(feature: Feature, values: Floats, declared: bool) -> str | None:
+def reason_from_values(feature: Feature, values: Floats, declared: bool) -> str | None:
     present = values[~np.isnan(values)]
     if not len(present):
         return "empty"
@@ -184,7 +204,7 @@ def _judged_singly(
         # Cycles and Layers count something other than rows. X is what R calls its row names.
         is_quantity = headings.QUANTITY.search(name) or name.endswith("s")
         may_be_result = (has_settings_first and name not in earlier) or _RESULT.search(name)
-        if _may_count_rows(whole) and not (is_quantity and name != "X"):
+        if may_count_rows(whole) and not (is_quantity and name != "X"):
             if not sample.has_effect(feature):
                 reasons[name] = "row numbers"
             elif whole.values.max() <= len(whole.values) and not is_quantity:
@@ -199,7 +219,7 @@ def _judged_singly(
     return reasons, doubts
 
 
-def _may_count_rows(feature: Feature) -> bool:
+def may_count_rows(feature: Feature) -> bool:
     """Consecutive numbers in any order, or the rising ones of a subset. Even steps are a sweep."""
     if feature.categories or np.any(feature.values % 1):
         return False

@@ -13,7 +13,7 @@ MISSING = "(missing)"
 """The category of the rows that have none."""
 _PRESENCE = ("given", "missing")
 # Fewer rows could not show a fault of their own.
-_FEWEST_GAPS = 5
+FEWEST_GAPS = 5
 # Any run of its multiples covers a range about evenly.
 _GOLDEN_STEP = (5**0.5 - 1) / 2
 
@@ -49,7 +49,7 @@ def without_gaps(features: Features, observed: Floats) -> tuple[Features, tuple[
             filled.append(with_gap_label(feature))
         else:
             filled.append(_spread_over_gaps(feature, gaps, observed))
-            filled += [presence(feature)] if lacking >= _FEWEST_GAPS else []
+            filled += [presence(feature)] if lacking >= FEWEST_GAPS else []
         if lacking:
             notes.append(f"Judged {count(lacking, 'row')} without a value of {feature.name} too.")
     return tuple(filled), tuple(notes)
