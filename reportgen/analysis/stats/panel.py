@@ -13,6 +13,9 @@ from reportgen.rows.clusters import Clusters
 from reportgen.rows.dependence import Dependence
 from reportgen.rows.observations import Feature, Observations, once_per_table
 
+# More do not measure how forecasts overlap any better.
+CELLS_FOR_OVERLAP = 100_000
+
 
 class Cells(NamedTuple):
     """The rows of one series at one step. Those of a series follow each other, in time."""
@@ -74,14 +77,15 @@ class Panel:
         if cells is None or not centred.any():
             return 1.0
         sums = cells.of_row.sums(centred) if cells.of_row else centred
-        before, starts = np.cumsum(sums), cells.series.starts
-        before -= sums
+        within_cells, sums = sums @ sums / (centred @ centred), sums[:CELLS_FOR_OVERLAP]
+        before, starts = np.cumsum(sums) - sums, cells.series.starts
+        starts = starts[starts < len(sums)]
         # Each cell times those before it in its window, which at first is cut by its series' start.
         early = starts[:, None] + np.arange(overlap)
         owners, ages = np.nonzero(early < np.append(starts[1:], len(sums))[:, None])
         early, earlier = early[owners, ages], np.append(np.zeros(overlap), before)[: len(sums)]
         earlier[early] = before[starts[owners]]
-        return float((sums @ sums + 2 * sums @ (before - earlier)) / (centred @ centred))
+        return float(within_cells * (1 + 2 * sums @ (before - earlier) / max(sums @ sums, 1e-300)))
 
 
 class Lags:

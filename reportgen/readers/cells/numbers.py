@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import BLOCK_ROWS, Floats, Ints
 from reportgen.readers.table import Column, Mark
 
 # Beyond this, squares and their sums overflow.
@@ -67,8 +69,12 @@ def numbers(column: Column, remedy: str = "", allow_infinite: bool = False) -> F
 def number_rows(columns: Sequence[Column], allow_infinite: bool = False) -> Floats:
     """A row of `numbers` for each column, in one copy however many chunks polars holds."""
     each = (_checked_numbers(column, "", allow_infinite) for column in columns)
-    chunks = [chunk.to_numpy() for cells in each for chunk in cells.get_chunks()]
-    return np.concatenate(chunks).reshape(len(columns), -1)
+    chunks = [[chunk.to_numpy() for chunk in cells.get_chunks()] for cells in each]
+    rows = np.empty((len(columns), len(columns[0].cells)))
+    with ThreadPoolExecutor() as threads:  # Most of the time goes to fresh memory.
+        each_of: Any = threads.map if rows.shape[1] > BLOCK_ROWS else map
+        list(each_of(lambda parts, row: np.concatenate(parts, out=row), chunks, rows))
+    return rows
 
 
 def _checked_numbers(column: Column, remedy: str, allow_infinite: bool) -> pl.Series:
