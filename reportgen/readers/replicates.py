@@ -35,7 +35,7 @@ def with_shared_errors_grouped(observations: Observations, forecast: Forecast) -
     if codes is None or (codes.max() + 1) ** 2 < len(rows):
         return rows
     errors = (rows.observed - forecast.centre) / np.where(forecast.scale > 0, forecast.scale, 1)
-    trends = _trends([*rows.features, Feature("", forecast.centre)], codes.max() // 2)
+    trends = _trends([*rows.features, Feature("", forecast.centre)], int(codes.max()) // 2)
     return replace(rows, groups=codes) if _sets_differ(codes, ranks(errors), trends) else rows
 
 

@@ -32,8 +32,13 @@ def test_only_rows_that_share_errors_and_named_features_are_grouped():
 @pytest.mark.parametrize(("catalysts", "levels", "repeats"), [(2, 2, 50), (4, 6, 8)])
 def test_a_fault_in_a_replicated_design_is_still_found(catalysts, levels, repeats):
     catalyst, level, _ = np.indices((catalysts, levels, repeats)).reshape(3, -1)
-    mean, noise = 10 * catalyst + 1.7 * level, np.random.default_rng(0).normal(size=len(level))
+    mean = 10 * catalyst + 1.7 * level
     keys = {"mean": mean, "std": 1, "features": {"c": np.array(list("pqrs"))[catalyst], "t": level}}
-    offset = (catalyst == 1) - 1 / catalysts
-    assert reportgen.assess(mean + noise, **keys).status in ("pass", "inconclusive")
-    assert reportgen.assess(mean + noise + 1.2 * offset, **keys).status in ("warn", "fail")
+    draws = mean + np.random.default_rng(0).normal(size=(10, len(level)))
+
+    def alarms(offset):
+        found = (reportgen.assess(one + offset, **keys) for one in draws)
+        return sum(one.status in ("warn", "fail") for one in found)
+
+    assert alarms(0) <= 2
+    assert alarms(1.2 * ((catalyst == 1) - 1 / catalysts)) >= 8

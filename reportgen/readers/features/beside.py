@@ -77,7 +77,7 @@ def features_beside(
 def _complete_sample(observed: Floats, forecasts: Sequence[GivenForecast]) -> Ints:
     rows = some_rows(~np.isnan(observed))
     stated = [column.values[rows] for forecast in forecasts for column in forecast.columns]
-    return rows[~np.isnan(stated).any(axis=0)]
+    return rows[~np.isnan(np.array(stated)).any(axis=0)]
 
 
 def _reasons(columns: list[Column], rows: Ints, known: Hindsight, source: Source) -> dict[str, str]:

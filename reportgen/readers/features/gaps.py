@@ -44,7 +44,7 @@ def without_gaps(features: Features, observed: Floats) -> tuple[Features, tuple[
         if gaps.all():
             notes.append(f"{feature.name} is empty, so nothing was checked along it.")
             continue
-        lacking = np.count_nonzero(gaps & ~np.isnan(observed))
+        lacking = int(np.sum(gaps & ~np.isnan(observed)))
         if feature.categories is not None:
             filled.append(with_gap_label(feature))
         else:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Floats, generator
+from reportgen.arrays import Floats, Ints, generator
 from reportgen.forecasts import Forecast
 from reportgen.readers import headings
 from reportgen.readers.features.measures import rank_correlation, ranks, unexplained
@@ -77,9 +77,9 @@ class Hindsight:
             return True
         return self._tracks_target(values) or self._looks_measured(values)
 
-    def explains_labels(self, codes: Floats, stands_first: bool, suspects: list[Floats]) -> bool:
+    def explains_labels(self, labels: Floats, stands_first: bool, suspects: list[Floats]) -> bool:
         """`suspects` are other columns that it may be a grade of."""
-        _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         shares = sizes / len(codes)
         few = max(_FEW_CHANGES * len(codes) * (1 - shares @ shares), 2 * len(sizes) - 1)
         # Labels that the prediction tells apart about as well were known with it.
@@ -149,7 +149,7 @@ def _ratio(values: Floats, units: Floats) -> Floats:
     return values / np.where(units > 0, units, np.inf)
 
 
-def _changes(codes: Floats, along: Floats) -> int:
+def _changes(codes: Ints, along: Floats) -> int:
     """How often the label changes from one row to the next, in the order of `along`."""
     if not np.nanmax(along) > np.nanmin(along):
         return len(codes)
