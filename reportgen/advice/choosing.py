@@ -13,6 +13,7 @@ from reportgen.corrections.rescaling import Rescaling
 from reportgen.forecasts.levels import LevelPair
 from reportgen.models.predicting import Predicted
 from reportgen.results.base import severity
+from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Predictions
 
 # Shares of the score: a gain that is worth a change by itself, what honest error bars may cost,
@@ -25,7 +26,7 @@ ENOUGH_FOR_A_CURE = 0.5
 # A gain is beyond chance at this two-sided rate. Less will do for a stock model that
 # reportgen fitted, which on real tables is seldom the best that can be had.
 BEYOND_CHANCE, BEYOND_CHANCE_IF_FITTED = 0.1, 0.42
-# Along fewer steps of an order, a shock that they share passes for a fault.
+# Along fewer steps of an order, or rows worth fewer, one shock or one run passes for a fault.
 FEWEST_STEPS = 8
 # Shares of rows held by the main interval.
 NEARER, WIDE_OF_THE_MARK = 0.02, 0.15
@@ -49,7 +50,7 @@ def choose(trials: list[Trial], diagnosis: Diagnosis, predicted: Predicted) -> C
         if diagnosis.fired:
             helps = _helps(trial, diagnosis, predicted)
         else:
-            is_offered = _is_clear(trial, predicted) and _has_enough_steps(trial)
+            is_offered = _is_clear(trial, predicted) and _has_enough_steps(trial, diagnosis)
             helps = is_offered and not trial.diagnosis.fired
         if helps:
             helped.append(trial)
@@ -103,10 +104,12 @@ def _is_clear(trial: Trial, predicted: Predicted) -> bool:
     return is_large and gain.share - (remedy.handicap if remedy.refit else 0) > errors * gain.error
 
 
-def _has_enough_steps(trial: Trial) -> bool:
+def _has_enough_steps(trial: Trial, diagnosis: Diagnosis) -> bool:
     order = trial.raw.observations.order
-    is_learnt = trial.correction.method is not None
-    return not (order and is_learnt) or len(np.unique(order.values)) >= FEWEST_STEPS
+    if order is None or trial.correction.method is None:
+        return True
+    steps = len(step_codes(order)[0])
+    return min(steps, diagnosis.evidence.independent_rows) >= FEWEST_STEPS
 
 
 def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:

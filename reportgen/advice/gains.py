@@ -47,7 +47,7 @@ class Gain(NamedTuple):
 def on_same_rows(predictions: Predictions, others: Predictions) -> Predictions:
     if np.array_equal(predictions.keys, others.keys):
         return predictions
-    kept = np.isin(predictions.keys, others.keys)
+    kept = np.isin(predictions.keys, others.keys, assume_unique=True)
     return predictions if kept.all() else predictions.take(kept)
 
 

@@ -55,7 +55,7 @@ def forward_folds(rows: Observations, fewest: int) -> Folds | None:
             step_of = step_of - lead
     if np.mean(step_of >= first) < 1 / 3:
         return None
-    folds = 10 if len(rows) < 20 * ROWS_FOR_FEW_FOLDS else 4
+    folds = 10 if len(rows) < 4 * ROWS_FOR_FEW_FOLDS else 4
     scored = np.unique(step_of[step_of >= first])
     starts = [block[0] for block in np.array_split(scored, min(folds, len(scored)))]
     return Folds(np.searchsorted(starts, step_of, side="right") - 1, steps[starts])

@@ -144,7 +144,7 @@ class Lesson:
         """An outcome that recurs, in repeated folds or at several horizons, counts once."""
         rows = self.observations
         if rows.horizon and self._shared_in_series:
-            return self._shared_in_series.sizes.shape[1] / len(rows)
+            return len(self._shared_in_series.runs) / len(rows)
         return len(np.unique(rows.rows)) / len(rows)
 
     @cached_property

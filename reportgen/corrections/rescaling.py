@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from reportgen.arrays import Floats, Mask
 from reportgen.corrections.drift import drift
@@ -74,7 +75,7 @@ class Rescaling:
         if shift_terms is not None:
             spread = np.exp(log_factor) / np.sqrt(lesson.mean(unit * unit) + 1e-300) + 1e-300
             present = _not_faded(lesson, shift / spread, left)
-            lasting = _lasting_shift(lesson, present, left, doubt)
+            lasting = _lasting_shift(lesson, present, left, doubt, log_factor)
             if lesson.forecast.scale.any():  # What is not shifted away must fit in the error bars.
                 log_factor = log_factor + np.log1p((present - lasting) ** 2) / 2
             shift = lasting * spread
@@ -113,11 +114,19 @@ def _not_faded(lesson: Lesson, shift: Floats, left: Floats) -> Floats:
     return np.clip(shift + drift(lesson, left), np.minimum(shift, 0), np.maximum(shift, 0))
 
 
-def _lasting_shift(lesson: Lesson, shift: Floats, left: Floats, doubt: float) -> Floats:
+def _lasting_shift(
+    lesson: Lesson, shift: Floats, left: Floats, doubt: float, log_factor: Floats
+) -> Floats:
     """The part of a shift, in standard deviations, that later rows can be expected to show too."""
     worth = lesson.worth(left)
-    least_errors = 1.0 if lesson.times is None else worth.chance_errors(WANDERING_RATE)
-    return shrunk(shift, doubt / np.sqrt(worth.rows), TYPICAL_SHIFT, least_errors)
+    error = doubt / np.sqrt(worth.rows)
+    if lesson.times is None:
+        return shrunk(shift, error, TYPICAL_SHIFT)
+    # However slowly errors wander, their mean strays no further than one row does.
+    one_row = np.exp(np.maximum(-log_factor, 0)) if lesson.forecast.scale.any() else 1.0
+    farthest = -ndtri(WANDERING_RATE / 2) * one_row / error
+    least_errors = np.minimum(worth.chance_errors(WANDERING_RATE), farthest)
+    return shrunk(shift, error, TYPICAL_SHIFT, least_errors)
 
 
 def _suits_widths(lesson: Lesson, by_default: bool) -> Mask:

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.forecasts.placement import compact
-from reportgen.rows.clusters import Clusters
 from reportgen.rows.dependence import first_correlation
 
 TINY = 1e-300
@@ -28,51 +28,67 @@ class Inflations(NamedTuple):
 class Sharing:
     """Cells of rows that may share a shock, laid out in runs along which a shock may last."""
 
-    cells: Clusters
-    runs: Clusters | None
-    """Of each cell. None if the cells have no order."""
+    cells: Ints
+    """Of each row."""
+    runs: Ints
+    """Of each cell, rising."""
+    is_ordered: bool
     seen: Mask
     """Folds by rows."""
-    sizes: Floats
-    """Folds by cells: how many rows the fold sees."""
 
     @classmethod
     def in_groups(cls, groups: Ints, seen: Mask) -> Self:
-        cells = Clusters(np.unique(groups, return_inverse=True)[1])
-        return cls(cells, None, seen, _sums(cells, seen))
+        distinct, cells = np.unique(groups, return_inverse=True)
+        return cls(cells, np.zeros(len(distinct), int), False, seen)
 
     @classmethod
     def in_steps(cls, steps: Ints, seen: Mask, series: Ints | int = 0) -> Self:
         """A cell for each step or, given `series`, for each step of each series."""
         count = steps.max() + 1
-        distinct, codes = compact(series * count + steps)
-        cells = Clusters(codes)
-        return cls(cells, Clusters(distinct // count), seen, _sums(cells, seen))
+        distinct, cells = compact(series * count + steps)
+        return cls(cells, compact(distinct // count)[1], True, seen)
 
     def inflation(self, values: Floats) -> Inflations:
         """The cluster sandwich, times (1 + r) / (1 - r) for a correlation of r between steps.
 
         Each run is taken about its own mean, so that a lasting offset does not pass for memory.
         """
-        values, runs = values * self.seen, self.runs or Clusters(np.zeros(self.sizes.shape[1], int))
-        sums, run_sizes = _sums(self.cells, values), _sums(runs, self.sizes)
-        means = _sums(runs, sums) / np.maximum(run_sizes, 1)
-        sums -= self.sizes * means[:, runs.codes]
-        alone, together = _total(values**2) - _total(run_sizes * means**2), _total(sums**2)
-        factor = np.maximum(together / np.maximum(alone, 1e-9 * _total(values**2) + TINY), 1)
-        count = np.maximum(_total(self.sizes > 0), 1)
-        if self.runs is None:
+        values, (sizes, run_sizes, count, steps) = values * self.seen, self._counts
+        sums, squares = self._by_cell(values), _dot(values, values)
+        means = self._by_run(sums) / np.maximum(run_sizes, 1)
+        sums -= sizes * means[:, self.runs]
+        alone, together = squares - _dot(run_sizes * means, means), _dot(sums, sums)
+        factor = np.maximum(together / np.maximum(alone, 1e-9 * squares + TINY), 1)
+        if not self.is_ordered:
             return Inflations(factor, count)
-        lagged = _total(sums[:, 1:] * sums[:, :-1] * (runs.codes[1:] == runs.codes[:-1]))
-        steps = count / np.maximum(_total(run_sizes > 0), 1)
+        lagged = _dot(sums[:, 1:], sums[:, :-1] * (self.runs[1:] == self.runs[:-1]))
         correlation = first_correlation(lagged / (together + TINY), steps, luck=0)
         memory = (1 + correlation) / (1 - correlation)
         return Inflations(factor * memory, count / (2 * memory - 1))
 
+    @cached_property
+    def _counts(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """What each fold sees: the rows of each cell and of each run, cells, and cells to a run."""
+        sizes = self._by_cell(self.seen)
+        run_sizes = self._by_run(sizes)
+        cells, runs = (np.maximum((one > 0).sum(1, keepdims=True), 1) for one in (sizes, run_sizes))
+        return sizes, run_sizes, cells, cells / runs
 
-def _sums(clusters: Clusters, values: Floats | Mask) -> Floats:
-    return np.array([clusters.sums(fold) for fold in values])
+    def _by_cell(self, values: Floats | Mask) -> Floats:
+        sums = np.bincount(self._cells_of_all_folds, values.ravel())
+        return np.asarray(sums, float).reshape(len(values), -1)
+
+    def _by_run(self, sums: Floats) -> Floats:
+        return np.add.reduceat(sums, self._run_starts, axis=1)
+
+    @cached_property
+    def _cells_of_all_folds(self) -> Ints:
+        return (self.cells + len(self.runs) * np.arange(len(self.seen))[:, None]).ravel()
+
+    @cached_property
+    def _run_starts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.runs, prepend=-1))
 
 
-def _total(values: Floats | Mask) -> Floats:
-    return values.sum(axis=1, keepdims=True, dtype=float)
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.vecdot(first, second)[:, None]
