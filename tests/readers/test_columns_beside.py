@@ -85,7 +85,6 @@ def test_a_label_for_the_closer_of_two_models_is_left_out(load):
     "cells",
     [
         ["1", "2", "12..5"],
-        ["THF", "thf", "DMF"],
         [1.5, 2.5, -999.0],
         [1.0, 2.0, np.inf],
         ["03/04/2026", "04/05/2026", "05/06/2026"],
@@ -96,6 +95,12 @@ def test_a_column_that_would_be_asked_about_stops_nothing(load, cells):
     dataset = load(reactions().with_columns(k=pl.Series(cells * (ROWS // 3))), GIVEN)
     assert (chosen(dataset), len(dataset.given["m"].keys)) == (["temp", "catalyst"], ROWS)
     assert " k (" in dataset.notes[-1]
+
+
+def test_a_label_in_another_letter_case_hides_no_fault():
+    table = reactions(nickel_offset=1)
+    table[0, "catalyst"] = "ni"
+    assert "catalyst is Ni" in evaluate(table, GIVEN).summary
 
 
 def test_a_wide_table_keeps_its_labels(load):

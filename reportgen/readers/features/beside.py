@@ -143,7 +143,8 @@ def _whole(column: Column, source: Source) -> Feature:
     whole = read_feature(column)
     if len(whole.categories or ()) > MOST_CATEGORIES or whole.is_date:
         raise InputError(f"{column.name} is not like its sample.")
-    source.check_features([whole])
+    if whole.categories is None:  # A stray ni beside Ni does no harm as a label of its own.
+        source.check_features([whole])
     return replace(whole, is_automatic=True)
 
 

@@ -128,7 +128,8 @@ class Hindsight:
     def _looks_measured(self, values: Floats) -> bool:
         """A setting has a few levels or fills a range. An outcome or an error has tails."""
         known = values[~np.isnan(values)]
-        if len(np.unique(known)) <= _MOST_LEVELS:
+        repeats = np.unique_counts(known).counts
+        if len(repeats) <= _MOST_LEVELS and np.median(repeats) > 1:
             return False
         scores = (known - known.mean()) / known.std()
         is_signed = self._follows(values, self.observed - self.centre)
