@@ -6,7 +6,10 @@ import json
 import shlex
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -111,8 +114,10 @@ def _suggested(
 ) -> tuple[ConfigFile, str, list[str]]:
     """A config for the table, its name, and the command that would give it again."""
     given = table_options(options)
-    with terminal.progress("Reading", options["quiet"]):
-        config = suggest_config(file, target, **parsed_options(given))
+    suggest = partial(suggest_config, file, target, **parsed_options(given))
+    with terminal.progress("Reading", options["quiet"]), ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(import_module, "reportgen.pipeline")  # polars leaves Python idle.
+        config = suggest()
     command = ["check", file.name]
     for key, value in {"target": target, **given}.items():
         for one in value if isinstance(value, list) else [value]:

@@ -224,6 +224,7 @@ def test_tables_that_are_written_in_parts_are_published_like_the_rest(tmp_path, 
     config = write_project(tmp_path, forecasts())
     reportgen.run(config, tmp_path / "usual", ["json"], jobs=1)
     monkeypatch.setattr("reportgen.report.tables.ROWS_AT_A_TIME", 7)
+    monkeypatch.setattr("reportgen.store.publication.LARGE_BYTES", 0)
     reportgen.run(config, tmp_path / "early", ["json"], jobs=1)
     assert read_manifest(OutputFolder(tmp_path / "early").latest().path) == read_manifest(
         OutputFolder(tmp_path / "usual").latest().path

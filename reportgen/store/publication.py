@@ -9,12 +9,14 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from reportgen.digests import LARGE_BYTES
 from reportgen.store.files import Stamp, files_in, sync, write_twice
 from reportgen.store.stored import INDEX, MANIFEST, RESULTS, RUNS, Manifest, is_untouched
 
@@ -57,6 +59,7 @@ class Publication:
     root: Path
     name: str
     _staged: dict[str, Stamp] = field(default_factory=dict)
+    _syncing: list[Future[None]] = field(default_factory=list)
 
     @property
     def staging(self) -> Path:
@@ -67,8 +70,11 @@ class Publication:
         return self._stored.exists() and self._plan.exists()
 
     def write(self, name: str, parts: Iterable[bytes]) -> None:
-        places = (_with_parent(folder / name) for folder in (self.staging, self._copies))
-        self._staged[name] = write_twice(parts, *places)
+        places = [_with_parent(folder / name) for folder in (self.staging, self._copies)]
+        self._staged[name] = stamp = write_twice(parts, *places)
+        if stamp.size > LARGE_BYTES:  # The disk catches up while the next file is made.
+            self._syncing.append((disk := ThreadPoolExecutor(1)).submit(sync, places))
+            disk.shutdown(wait=False)
 
     def prepare(
         self, fingerprint: str, index: str, old: dict[str, Stamp], expired: list[str]
@@ -80,6 +86,8 @@ class Publication:
         (self.staging / MANIFEST).write_bytes(manifest.model_dump_json(indent=1).encode())
         plan = Plan(old=old, new=manifest.published, expired=expired)
         self._plan.write_bytes(plan.model_dump_json().encode())
+        for started in self._syncing:
+            started.result()
         sync([*self._pending.rglob("*"), self._pending, self._pending.parent])
 
     def commit(self) -> None:
