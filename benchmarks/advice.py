@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 import reportgen
 from benchmarks.scenarios import LEVELS, as_quantiles, normal, setting, student
@@ -75,6 +76,22 @@ def over_time(stretch_at, rng):
     return rows_at(past) | {"order": past}, rows_at(200 + np.arange(FRESH_ROWS) % 50)
 
 
+def wandering(rng, shift=0.0, stretch=1.0, steps=200, series=1, ahead=50):
+    """Errors with a correlation of 0.8 from step to step, and many ways in which they may go on."""
+    ways, settling = FRESH_ROWS // (ahead * series), 50
+    shocks = rng.normal(size=(ways, series, settling + steps + ahead))
+    shocks[:, :, :-ahead] = shocks[0, :, :-ahead]
+    z = shift + stretch * lfilter([0.6], [1, -0.8], shocks)[:, :, settling:]
+
+    def rows_of(errors):
+        _, labels, times = np.indices(errors.shape).reshape(3, -1)
+        mean = rng.uniform(0, 10, errors.size)
+        case = {"observed": mean + errors.ravel(), "mean": mean, "std": 1.0, "order": times}
+        return case | ({"series": labels} if series > 1 else {})
+
+    return rows_of(z[:1, :, :steps]), rows_of(z[:, :, steps:])
+
+
 SCENARIOS = {
     "perfect": partial(twice, normal, 200),
     "perfect, 30 rows": partial(twice, normal, 30),
@@ -93,6 +110,12 @@ SCENARIOS = {
     "one wrong series": partial(twice, partial(unlike_series, shift=0, worst=3), 500),
     "errors grow from 1 to 2": partial(over_time, lambda time: 1 + time / 199),
     "wrong for 60 rows, then right": partial(over_time, lambda time: np.where(time < 60, 3, 1)),
+    "wandering": wandering,
+    "wandering, biased": partial(wandering, shift=1),
+    "wandering, over-confident": partial(wandering, stretch=1.5),
+    "wandering series, over-confident": partial(
+        wandering, stretch=1.5, steps=40, series=10, ahead=10
+    ),
 }
 
 

@@ -72,9 +72,13 @@ def follow_advice(table, model, cutoffs):
     return Outcome(action.gain, at_once[0], *kept)
 
 
+def read(path):
+    table = pl.read_csv(path, try_parse_dates=True)
+    return table.with_columns(horizon=pl.col("ds").rank("dense").over("unique_id", "cutoff"))
+
+
 def main():
-    table = pl.read_csv(sys.argv[1], try_parse_dates=True)
-    table = table.with_columns(horizon=pl.col("ds").rank("dense").over("unique_id", "cutoff"))
+    table = read(sys.argv[1])
     cutoffs = table["cutoff"].unique().sort().to_list()
     starts = range(len(cutoffs) // 2, len(cutoffs))
     print("| Model | Fixes | Promised | At once | If kept | Worst if kept | Held before | After |")

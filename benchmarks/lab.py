@@ -5,7 +5,6 @@ first action is pasted into its entry, and both versions predict up to 400 other
 """
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -159,7 +158,6 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", module="crepes")
     runs = []
     for path in options.files:
         for split in range(options.splits):

@@ -1,5 +1,6 @@
 """Other libraries' corrections of the same process, learnt from the same held-out predictions."""
 
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -25,13 +26,14 @@ def crepes_normalised(process: Plain, levels: list[float], bins: int = 1) -> Flo
     old_bins, new_bins = (np.digitize(one.mean, edges) if bins > 1 else None for one in (old, new))
     system = ConformalPredictiveSystem().fit(process.observed - old.mean, old.std, old_bins)
     percents = [100 * level for level in levels]
-    quantiles = system.predict(
-        new.mean,
-        sigmas=new.std,
-        bins=new_bins,
-        lower_percentiles=[one for one in percents if one <= 50],
-        higher_percentiles=[one for one in percents if one > 50],
-    )
+    with warnings.catch_warnings(action="ignore"):
+        quantiles = system.predict(
+            new.mean,
+            sigmas=new.std,
+            bins=new_bins,
+            lower_percentiles=[one for one in percents if one <= 50],
+            higher_percentiles=[one for one in percents if one > 50],
+        )
     # A bin with too few rows gives an infinite end, for which the plain one stands in.
     return np.where(np.isfinite(quantiles), quantiles, _normal(new.mean, new.std, levels))
 

@@ -1,0 +1,37 @@
+import polars as pl
+import pytest
+
+from reportgen.advice import remedies
+from reportgen.models.fitting import Fitting
+from tests.support import evaluate, wave
+
+SKEWED = wave(120, noise=0.12).with_columns(y=(2 * pl.col("y")).exp())
+SOUND = wave(60).with_columns(y=pl.col("y") + 2)
+
+
+@pytest.fixture
+def operations(monkeypatch):
+    """Of each distinct model that is fitted, the user's own first."""
+    counted, start = {}, Fitting.start
+
+    def counting(fitting, config):
+        counted[config.model_dump_json()] = fitting.cost(config)
+        return start(fitting, config)
+
+    monkeypatch.setattr(Fitting, "start", counting)
+    return counted
+
+
+@pytest.mark.parametrize(("table", "has_fault", "times"), [(SKEWED, True, 3), (SOUND, False, 1)])
+def test_refits_keep_to_their_budget(table, has_fault, times, operations, monkeypatch):
+    def spent(least_budget):
+        operations.clear()
+        monkeypatch.setattr(remedies, "LEAST_BUDGET", least_budget)
+        evaluation = evaluate(table, {"kind": "gp"}, {"folds": 3}, bounds=[0, 20])
+        assert (evaluation.status in ("warn", "fail")) == has_fault
+        own, *refits = operations.values()
+        return sum(refits) / own, any("To save time" in note for note in evaluation.notes)
+
+    (limited, names_skipped), (unlimited, names_more) = spent(0), spent(1e15)
+    assert 0 < limited <= 1.001 * times < unlimited
+    assert (names_skipped, names_more) == (has_fault, False)
