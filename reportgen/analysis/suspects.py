@@ -168,6 +168,8 @@ def _place(observations: Observations, at: int) -> str | None:
 
 def _text(feature: Feature, at: int) -> str:
     """A value with nothing rounded away."""
+    if feature.gaps is not None and feature.gaps[at]:
+        return ""
     value = feature.values[at]
     if feature.categories is not None:
         return feature.categories[int(value)]

@@ -155,6 +155,11 @@ def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
 
 @once_per_table
 def _column(feature: Feature) -> pl.Series:
+    cells = _cells(feature)
+    return cells if feature.gaps is None else cells.scatter(np.flatnonzero(feature.gaps), None)
+
+
+def _cells(feature: Feature) -> pl.Series:
     if feature.categories is not None:
         return _spelt_once(pl.Series(feature.categories), feature.values.astype(np.uint32))
     if feature.is_date:

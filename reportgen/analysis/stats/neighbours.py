@@ -37,9 +37,10 @@ def neighbour_factor(observations: Observations, forecast: Forecast, z: Floats) 
         return 1.0
     if observations.series or observations.horizon:  # Forecasts from the past, and not from folds.
         return 1.0
-    if observations.features:
-        return _from_neighbours(observations, z - z.mean())
-    return _from_cancelling(forecast, z)
+    factors = [_from_neighbours(observations, z - z.mean())] if observations.features else []
+    if all(feature.is_automatic for feature in observations.features):  # They may be no inputs.
+        factors.append(_from_cancelling(forecast, z))
+    return max(factors)
 
 
 def _from_neighbours(observations: Observations, centred: Floats) -> float:

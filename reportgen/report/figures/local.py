@@ -1,13 +1,13 @@
 """Figures of the errors along one feature, with the place that a local check names marked."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from reportgen import words
 from reportgen.analysis.stats.estimates import share_estimate
 from reportgen.arrays import Floats, Ints, Mask, by_blocks, generator, total
+from reportgen.caching import cached_property
 from reportgen.report.figures.chart import (
     GREY,
     LIGHT_GREY,
@@ -80,6 +80,8 @@ def errors_along(name: str, view: View) -> Chart:
     along = features_of(view)[name]
     division, rows = Division(view, along), view.sample
     x, axis = along.values, axis_along(along, view.model.target)
+    if along.gaps is not None and not along.gaps[rows].all():
+        rows = rows[~along.gaps[rows]]
     if along.categories:
         rows = rows[np.isin(x[rows], division.shown)]
         x = np.searchsorted(division.shown, x).astype(float)
