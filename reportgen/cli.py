@@ -65,9 +65,7 @@ def _command(*option_sets: Callable[..., None]) -> Callable[[Callable[..., None]
 
     def register(command: Any) -> Any:
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
-        shared = [
-            p for source in option_sets for p in inspect.signature(source).parameters.values()
-        ]
+        shared = [*inspect.signature(source).parameters.values() for source in option_sets]
         command.__signature__ = inspect.Signature([*own, *shared])
         command.__annotations__ = {p.name: p.annotation for p in [*own, *shared]}
         return app.command()(command)

@@ -42,7 +42,7 @@ def make_report(
     config = config_file.config
     with one_thread():
         datasets = load_datasets(config_file)
-        cases = [case for data in datasets for case in cases_of(data, config.validation, workers)]
+        cases = [*cases_of(data, config.validation, workers) for data in datasets]
         models = _judge_on(workers.cores, cases, config.thresholds)
         judged = [
             describe_dataset(data, [m for m in models if m.evaluation.dataset == data.name])

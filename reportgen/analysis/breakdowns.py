@@ -96,9 +96,7 @@ def _period_starts(order: Feature, rows: int, change: float | None) -> Floats:
     length = -(-len(steps) // min(MOST_PERIODS, rows // ROWS_IN_A_PERIOD))
     stretches = [steps] if change is None else [steps[steps < change], steps[steps >= change]]
     parts = [
-        part
-        for stretch in stretches
-        for part in np.array_split(stretch, max(round(len(stretch) / length), 1))
+        *np.array_split(stretch, max(round(len(stretch) / length), 1)) for stretch in stretches
     ]
     return np.array([part[0] for part in parts if len(part)])
 

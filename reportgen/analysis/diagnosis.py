@@ -44,7 +44,7 @@ class Diagnosis:
             rest = replace(evidence, predictions=evidence.predictions.take(is_right))
         results |= {e.name: e.run(rest, e.rate) for e in CHECKS if e.skips_wrong_series}
         horizon = results["horizon"]
-        places = [place for r in results.values() if r.fired for place in r.regions]
+        places = [*r.regions for r in results.values() if r.fired]
         named = {stretch.along for place in places for stretch in place.where}
         if not horizon.fired and horizon.along in named:
             results["horizon"] = CheckResult.skipped("horizon", "found-as-region")

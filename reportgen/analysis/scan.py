@@ -154,7 +154,7 @@ class Scan:
 
     @cached_property
     def _coarse(self) -> list[Part]:
-        return [part for axis in self.paired for part in axis.coarse_parts()]
+        return [*axis.coarse_parts() for axis in self.paired]
 
     @cached_property
     def _cells(self) -> tuple[Ints, Ints]:

@@ -62,10 +62,10 @@ def load_config(source: str | Path | Mapping[str, Any]) -> ConfigFile:
 def input_files(config_file: ConfigFile) -> list[Path]:
     """Every data file that a run would read, whether or not it exists."""
     config, folder = config_file.config, config_file.folder
-    sources = [source for dataset in config.datasets.values() for source in dataset.sources()]
-    sources += [path for model in config.models.values() for path in model.files()]
+    sources = [*dataset.sources() for dataset in config.datasets.values()]
+    sources += [*model.files() for model in config.models.values()]
     found = (table_files(folder, source) or [resolved(folder, source)] for source in sources)
-    return list(dict.fromkeys(file for files in found for file in files))
+    return list(dict.fromkeys([*files for files in found]))
 
 
 def _read(path: Path) -> bytes:

@@ -38,7 +38,7 @@ def table_files(folder: Path, source: str) -> list[Path]:
     files = {file for file in found if file.is_file() and not file.name.startswith(_NOT_DATA)}
     if files:
         return sorted(files)
-    files = {file for inner in found for file in files_in(inner)}
+    files = {*files_in(inner) for inner in found}
     tables = {file for file in files if table_suffix(file) in TABLES}
     # Beside other tables, these are more likely to be notes and metadata.
     sure = {file for file in tables if table_suffix(file) not in (".txt", ".json")}

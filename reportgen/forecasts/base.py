@@ -94,7 +94,7 @@ class Forecast(ABC):
 
     @cached_property
     def main_interval(self) -> LevelPair | None:
-        return main_pair(sorted(level for pair in self.intervals for level in pair))
+        return main_pair(sorted([*pair for pair in self.intervals]))
 
     @property
     def rounding(self) -> float:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.arrays import Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.schema import Validation
 from reportgen.errors import InputError

@@ -72,7 +72,7 @@ class Holdout:
 
     @property
     def splits(self) -> list[Split]:
-        return [split for splits in self.rounds for split in splits]
+        return [*splits for splits in self.rounds]
 
     @property
     def predicts_every_row(self) -> bool:

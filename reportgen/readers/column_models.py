@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.config.families import scipy_family
 from reportgen.config.given import PredictionsConfig
 from reportgen.config.names import column_behind
@@ -94,7 +95,7 @@ class ColumnModels:
 
     @cached_property
     def _own_columns(self) -> list[Column]:
-        stated = (name for entry in self.entries.values() for name in entry.columns())
+        stated = (*entry.columns() for entry in self.entries.values())
         return [self.source.target, *filter(None, map(self.source.table.find, stated))]
 
     def _roles(self, *keys: str) -> list[Column]:

@@ -54,7 +54,7 @@ def _unread(name: str, target: str, config_file: ConfigFile, error: InputError) 
 
 def _table(name: str, config_file: ConfigFile) -> Table:
     models = config_file.config.models_on(name).values()
-    as_text = [column for model in models for column in model.label_columns()]
+    as_text = [*model.label_columns() for model in models]
     config, place = config_file.config.datasets[name], partial(config_file.place, "datasets", name)
     return dataset_table(config, config_file.folder, as_text, place, f"the table of {name}")
 

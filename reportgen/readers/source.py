@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats
+from reportgen.caching import cached_property
 from reportgen.config.datasets import DatasetConfig
 from reportgen.config.loading import ConfigFile
 from reportgen.config.names import matches

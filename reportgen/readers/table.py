@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Ints, Mask, Selection
+from reportgen.caching import cached_property
 from reportgen.config.datasets import Reading
 from reportgen.config.names import folded, matches, suggestion
 from reportgen.config.values import constant

@@ -116,7 +116,7 @@ def columns_of(keys: Any) -> list[str]:
     if isinstance(keys, dict):
         keys = [value for key, value in keys.items() if key not in ("recalibrate", "family")]
     if isinstance(keys, list):
-        return [name for value in keys for name in columns_of(value)]
+        return [*columns_of(value) for value in keys]
     return [keys] if isinstance(keys, str) else []
 
 

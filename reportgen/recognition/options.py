@@ -56,7 +56,7 @@ class Options:
     def names_column(self, name: str) -> bool:
         """Whether an option has said that this column is something other than a prediction."""
         lists = self.only("features", "categories", "where").values()
-        named = [*self.targets, *self.only(*_ROLES).values(), *(n for one in lists for n in one)]
+        named = [*self.targets, *self.only(*_ROLES).values(), *(*one for one in lists)]
         return bool(matches(name, named))
 
     def dataset(self) -> Keys:

@@ -51,7 +51,7 @@ def starter_text(
         for part in (dataset.training, *dataset.given.values()):
             if isinstance(part, InputError):
                 raise part
-    comments = list(dict.fromkeys(note for dataset in datasets for note in dataset.notes))
+    comments = list(dict.fromkeys([*dataset.notes for dataset in datasets]))
     if isinstance(training := datasets[0].training, Training) and "features" not in keys:
         comments += [f"Left out {column}: {why}." for column, why in training.left_out.items()]
         features = training.observations.features

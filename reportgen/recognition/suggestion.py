@@ -64,7 +64,7 @@ def suggest_config(file: Path, target: str | Sequence[str], **given: Any) -> Key
         config = {"datasets": {name: stated | first.keys}, "models": first.models}
     else:
         config = _keys_by_target(name, stated, found)
-    notes = " ".join(dict.fromkeys(note for one in found.values() for note in one.notes))
+    notes = " ".join(dict.fromkeys([*one.notes for one in found.values()]))
     return {"notes": notes, **config} if notes else config
 
 

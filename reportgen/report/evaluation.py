@@ -33,7 +33,7 @@ def describe_model(
     ]
     fields = {name: value for part in parts for name, value in part}
     fields["metrics"] = {name: value for part in parts for name, value in part.metrics.items()}
-    fields["notes"] = [note for part in parts for note in part.notes]
+    fields["notes"] = [*part.notes for part in parts]
     evaluation = Evaluation(**_subject(predicted.case), judged=what_was_judged(predicted), **fields)
     return JudgedModel(evaluation, predicted, diagnosis, advice, ranking)
 

@@ -95,10 +95,9 @@ class Page:
     def _dataset_section(self, anchor: str, dataset: JudgedDataset) -> DatasetSection:
         summary, in_full = dataset.summary, models_in_full(dataset, self._last)
         first_picture = [
-            picture
+            *self.gallery.add(model.evaluation.model, _first_chart(model), room=2)
             for model in dataset.models
             if model.evaluation.model == summary.recommended
-            for picture in self.gallery.add(model.evaluation.model, _first_chart(model), room=2)
         ]
         pictures = self.gallery.add(summary.name, self._dataset_charts(summary), room=6)
         overview = pictures[:1] if len(ranks_in(summary)) > MOST_IN_FULL else []

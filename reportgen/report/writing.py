@@ -72,7 +72,7 @@ class RunWriter:
         return path
 
     def _model_files(self) -> None:
-        for model in (model for dataset in self.page.datasets for model in dataset.models):
+        for model in (*dataset.models for dataset in self.page.datasets):
             if model.advice:
                 model.advice.correction.save(self._place(self.names.correction(model.evaluation)))
             for kind, table in tables_of(model).items():

@@ -167,7 +167,7 @@ class OutputFolder:
         unknown = present - self._own_files().keys()
         # Look again, since an overlapping run may have withdrawn a file in the meantime.
         foreign = {name for name in unknown if os.path.lexists(self.path / name)}
-        for folder in {folder for name in names for folder in Path(name).parents[:-1]}:
+        for folder in {*Path(name).parents[:-1] for name in names}:
             if (self.path / folder).is_file() or (self.path / folder).is_symlink():
                 foreign.add(folder.as_posix())
         if foreign:

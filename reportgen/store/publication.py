@@ -103,7 +103,7 @@ class Publication:
         set_aside = self._make_way([*files_in(self._copies), *stale], plan.old)
         for name in files_in(self._copies):
             self._bring_in(name)
-        for folder in (folder for name in stale for folder in Path(name).parents[:-1]):
+        for folder in (*Path(name).parents[:-1] for name in stale):
             with suppress(OSError):  # It is not empty.
                 (self.root / folder).rmdir()
         for name in plan.expired:

@@ -1,13 +1,13 @@
 """A Gaussian process at fixed hyperparameters: its likelihood, derivatives and predictions."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.models.gp.kernels import Kernel, Points
 from reportgen.rows.encoding import Encoder
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.models.quantile.designs import DenseDesign
 from reportgen.models.quantile.interior_point import minimise_loss
 from reportgen.models.quantile.merging import TIE, standard_errors, take_rows

@@ -1,12 +1,13 @@
 """A joint fit of all levels that cannot cross within a box (Bondell, Reich and Wang 2010)."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.models.quantile.designs import DenseDesign, Solver, with_ridge
 from reportgen.models.quantile.interior_point import minimise_loss
 from reportgen.models.quantile.merging import TIE, Rows

@@ -6,11 +6,11 @@ second. Values alone cannot always tell which it is, so a column's name and plac
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, generator
+from reportgen.caching import cached_property
 from reportgen.forecasts import Forecast
 from reportgen.readers import headings
 from reportgen.readers.features.measures import rank_correlation, ranks, unexplained

@@ -82,7 +82,7 @@ def _table(name: str, records: Any, reading: Reading) -> Table:
             f'{name} holds no list of records such as [{{"x": 1, "y": 2}}, ...] and no ALchemist '
             "experiments. Export the measurements as CSV. From BayBE, use campaign.measurements."
         )
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys([*record for record in records])
     check_size(name, len(records), len(keys))
     columns = {key: text_cells([record.get(key) for record in records]) for key in keys}
     return frame_table(name, columns, reading)

@@ -84,7 +84,7 @@ def draw(chart: Chart, for_report: bool, for_export: bool) -> Drawing:
             for plot in plots:
                 flatten_ticks(plot.axes)
             png = _compact_png(figure)
-            targets = [target for plot in plots for target in plot.targets()]
+            targets = [*plot.targets() for plot in plots]
         if for_export:
             figure = _for_paper(chart, face)
             exports = {suffix: _exported(figure, suffix, EXPORT_DPI) for suffix in EXPORTS}
@@ -108,10 +108,10 @@ def _for_paper(chart: Chart, face: Typeface) -> Figure:
 @contextmanager
 def _styled(chart: Chart) -> Iterator[Typeface]:
     axes = [chart.x, *(panel.y for panel in chart.panels)]
-    layers = [layer for panel in chart.panels for layer in panel.layers]
+    layers = [*panel.layers for panel in chart.panels]
     texts = ["−…", chart.heading, *(panel.title for panel in chart.panels)]
-    texts += [text for axis in axes for text in (axis.label, *axis.names)]
-    texts += [text for layer in layers for text in (layer.label, *layer.texts)]
+    texts += [*(axis.label, *axis.names) for axis in axes]
+    texts += [*(layer.label, *layer.texts) for layer in layers]
     defaults: Any = {key: value for key, value in rcParamsDefault.items() if key != "backend"}
     with SWAPPING, rc_context(defaults | STYLE):
         face = Typeface.for_text("".join(texts))

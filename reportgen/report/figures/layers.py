@@ -52,7 +52,7 @@ class Plot:
     def draw(self, x_limits: Limits) -> dict[str, Artist]:
         """Returns what the legend should show."""
         layers = self.panel.layers
-        y_limits = limits(self.panel.y, [c for layer in layers for c in (layer.y, layer.high)])
+        y_limits = limits(self.panel.y, [*(layer.y, layer.high) for layer in layers])
         across, upright = self._oriented(x_limits, y_limits)
         self.axes.set_xlim(across)
         self.axes.set_ylim(upright)
