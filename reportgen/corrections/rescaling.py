@@ -25,8 +25,9 @@ UNEVEN_FACTOR = 0.3
 CLEARLY_BETTER = 3.0
 # A quantile of normal errors varies this many times as much as their mean or spread does.
 QUANTILE_DOUBT = 1.3
-# Along an order, errors wander off and come back. A shift must be beyond chance at this rate.
-WANDERING_RATE = 0.02
+# Along an order, errors wander off and come back. A shift must be beyond chance at this rate, or
+# at the second if it is asked for by name, which the advice does only after a check has seen one.
+WANDERING_RATE, WANDERING_RATE_IF_NAMED = 0.02, 0.1
 MOST_FURTHER_STRETCH = 2.0
 LARGEST_LOG = 500
 
@@ -122,10 +123,12 @@ def _lasting_shift(
     error = doubt / np.sqrt(worth.rows)
     if lesson.times is None:
         return shrunk(shift, error, TYPICAL_SHIFT)
+    is_named = lesson.settings.recalibrate == "shift-scale"
+    rate = WANDERING_RATE_IF_NAMED if is_named else WANDERING_RATE
     # However slowly errors wander, their mean strays no further than one row does.
     one_row = np.exp(np.maximum(-log_factor, 0)) if lesson.forecast.scale.any() else 1.0
-    farthest = -ndtri(WANDERING_RATE / 2) * one_row / error
-    least_errors = np.minimum(worth.chance_errors(WANDERING_RATE), farthest)
+    farthest = -ndtri(rate / 2) * one_row / error
+    least_errors = np.minimum(worth.chance_errors(rate), farthest)
     return shrunk(shift, error, TYPICAL_SHIFT, least_errors)
 
 

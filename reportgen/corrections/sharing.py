@@ -67,12 +67,12 @@ class Sharing:
         return Inflations(factor * memory, count / (2 * memory - 1))
 
     @cached_property
-    def _counts(self) -> tuple[Floats, Floats, Floats, Floats]:
+    def _counts(self) -> tuple[Floats, ...]:
         """What each fold sees: the rows of each cell and of each run, cells, and cells to a run."""
         sizes = self._by_cell(self.seen)
         run_sizes = self._by_run(sizes)
         cells, runs = (np.maximum((one > 0).sum(1, keepdims=True), 1) for one in (sizes, run_sizes))
-        return sizes, run_sizes, cells, cells / runs
+        return sizes, run_sizes, cells.astype(float), cells / runs
 
     def _by_cell(self, values: Floats | Mask) -> Floats:
         sums = np.bincount(self._cells_of_all_folds, values.ravel())
