@@ -17,7 +17,7 @@ def shrunk(
     """The posterior mean, if a fault is either normal about 0 with a `typical` size, or gross.
 
     So a gross fault stays whole, and so does a slight one that many rows show. No more than one
-    standard error is left uncorrected (Efron and Morris 1971), which no check would flag again.
+    standard error is left uncorrected, which is too little for a check to flag again.
     An estimate within `least_errors` standard errors of 0 is not worth a change.
     """
     variance = typical**2 + error**2
