@@ -82,6 +82,9 @@ OVER_TIME = {
     "Right; 30 series each correlated at 0.7, 6 to 60 dates": panel(
         right, "Alarms", most=0.05, steps=(6, 60), series=30, memory=0.7
     ),
+    "The same at 0.9, on 20 to 80 dates": panel(
+        right, "Alarms", most=0.05, steps=(20, 80), series=30, memory=0.9
+    ),
     "Right; horizons 1 to 12 from 30 origins": overlapping(),
     "The same, `horizon` not named": overlapping(wrap=without_horizon),
     "The same, for 10 series": overlapping(series=10),

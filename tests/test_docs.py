@@ -87,7 +87,7 @@ def test_the_tutorials_tell_what_their_examples_find():
     planner, simple = run("backtest").evaluations
     assert (planner.status, simple.status) == ("fail", "pass")
     assert planner.actions[0].changes["recalibrate_by"] == "Weeks ahead"
-    assert planner.actions[0].held_after == pytest.approx(0.9, abs=0.01)
+    assert planner.actions[0].held_after == pytest.approx(0.89, abs=0.005)
 
 
 def test_the_campaign_tutorial_starts_with_a_process_that_passes(clone):

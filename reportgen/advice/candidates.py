@@ -1,7 +1,6 @@
 """Predicts candidate experiments, and ranks them towards a goal before and after calibration."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -11,6 +10,7 @@ from reportgen.advice.acquisition import Acquisition, Rule, acquisitions
 from reportgen.advice.advising import Advice
 from reportgen.analysis.replicates import first_alike
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.caching import cached_property
 from reportgen.corrections import calibrated_columns
 from reportgen.forecasts import Forecast
 from reportgen.forecasts.levels import LevelPair

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from reportgen.advice.remedies import (
     refits_within_budget,
 )
 from reportgen.analysis.diagnosis import Diagnosis, evaluate
+from reportgen.caching import cached_property
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import ModelBase
 from reportgen.config.thresholds import Thresholds

@@ -14,7 +14,7 @@ from reportgen.arrays import Floats, random_rows, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
 from reportgen.rows.clusters import Clusters, Inflation
-from reportgen.rows.dependence import autocorrelations
+from reportgen.rows.dependence import NOTABLE_FACTOR, autocorrelations
 
 FEWEST_ROWS = 5
 # Scores that a right forecast reaches in about 1% of years of weekly runs, for each way of
@@ -213,12 +213,13 @@ class _History:
             return of_offsets, of_squares
         is_long, series = len(sums) >= STEPS_TO_TELL, self.evidence.series_tests
         shared = float(sums @ sums) / max(float(offsets @ offsets), 1e-300) / repeats
-        if is_long and _looks_free(sums, shared):
+        # Many series show their memory even in few steps.
+        lasting = float(np.median(series.memory(offsets))) if series else 1.0
+        if is_long and lasting <= NOTABLE_FACTOR and _looks_free(sums, shared):
             of_offsets = Inflation(repeats, dof * self.steps.companions)
         if is_free and is_long:
             of_squares = Inflation(least)
-        elif is_free and series:  # Many series show their memory even in few steps.
-            lasting = float(np.median(series.memory(offsets)))
+        elif is_free and series:
             of_squares = Inflation(least * (lasting + 1 / lasting) / 2)
         return of_offsets, of_squares
 

@@ -74,7 +74,9 @@ def _terms(lesson: Lesson) -> tuple[list[Term], list[Term]]:
     rows, named = lesson.observations, named_term(lesson, NAMED_EFFECT)
     knots = knots_for(len(rows))
     roles = {column.name for column in (rows.order, rows.series, rows.horizon) if column}
-    features = [one for one in rows.features if not one.is_date and one.name not in roles]
+    features = [
+        one for one in rows.features if not (one.is_date or one.is_automatic or one.name in roles)
+    ]
     factor = [
         *term_for(lesson, "series", BY_SERIES),
         *term_for(lesson, "horizon", BY_SERIES, knots),

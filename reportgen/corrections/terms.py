@@ -1,12 +1,12 @@
 """The things along which a correction may vary, in the form in which they are fitted."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.caching import cached_property
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.names import matches, suggestion
 from reportgen.corrections.effects import Effect, Role, column_of
