@@ -15,7 +15,7 @@ import polars as pl
 from benchmarks import workloads
 from benchmarks.workloads import GIVEN, time_module
 
-REPEATS = 3
+REPEATS = 5
 
 
 def check(path):

@@ -94,6 +94,8 @@ def printable(text: str) -> str:
     Control characters break PDF metadata and can steer a terminal. Those that set the direction
     of writing would reverse whatever follows them.
     """
+    if text.isprintable():
+        return text
     text = re.sub(r"[\u202a-\u202e\u2066-\u2069]", "", text)
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
 

@@ -39,11 +39,11 @@ def key_text(column: Column) -> pl.Series:
 
 
 def _key_text(column: Column) -> pl.Series:
-    text = label_text(column.without_repeats())
+    text = label_text(column)
     compact = text.str.contains(r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]$").fill_null(False)
     if not compact.all() and kind_of(column) != "dates":
-        return label_text(column)
-    stamps = datetimes(seconds(column.with_cells(label_text(column)) if compact.all() else column))
+        return text
+    stamps = datetimes(seconds(column.with_cells(text) if compact.all() else column))
     distinct = stamps.unique()
     text = distinct.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
     return stamps.replace_strict(distinct, text, return_dtype=pl.String)
@@ -70,7 +70,7 @@ def _in_one_spelling(first: pl.Series, second: pl.Series) -> list[pl.Series]:
 
 
 def _keeps_apart(text: pl.Series, respelt: pl.Series) -> bool:
-    return text.n_unique() == respelt.n_unique()
+    return text.equals(respelt) or text.n_unique() == respelt.n_unique()
 
 
 def holds(column: Column, values: Sequence[str]) -> pl.Series:

@@ -65,14 +65,20 @@ def _distinct_labels(column: Column) -> tuple[pl.Series, pl.Series]:
         positions = cells.cast(pl.Enum(distinct)).to_physical()
     else:
         positions = distinct.search_sorted(cells, "left")
+    return _as_labels(distinct), positions
+
+
+def _as_labels(cells: pl.Series) -> pl.Series:
     # The label 1 must not change when a program saves it as a float.
     text = as_written(pl.first(), cells.dtype).str.normalize("NFC")
     text = text.str.replace(r"^(-?\d+)\.0$", "${1}").str.replace(NO_VALUE, "")
-    return distinct.to_frame().select_seq(text).to_series(), positions
+    return cells.to_frame().select_seq(text).to_series()
 
 
 def label_text(column: Column) -> pl.Series:
     """Cells as trimmed text, with null where there is none."""
+    if 4 * len(column.distinct) > len(column.cells):  # Such as IDs, where looking up saves nothing.
+        return _as_labels(column.cells).replace("", None)
     names, positions = _distinct_labels(column)
     return names.replace("", None).gather(positions)
 

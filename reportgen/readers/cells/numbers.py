@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -71,9 +70,12 @@ def number_rows(columns: Sequence[Column], allow_infinite: bool = False) -> Floa
     each = (_checked_numbers(column, "", allow_infinite) for column in columns)
     chunks = [[chunk.to_numpy() for chunk in cells.get_chunks()] for cells in each]
     rows = np.empty((len(columns), len(columns[0].cells)))
-    with ThreadPoolExecutor() as threads:  # Most of the time goes to fresh memory.
-        each_of: Any = threads.map if rows.shape[1] > BLOCK_ROWS else map
-        list(each_of(lambda parts, row: np.concatenate(parts, out=row), chunks, rows))
+
+    def fill(at: int) -> None:
+        np.concatenate(chunks[at], out=rows[at])
+
+    with ThreadPoolExecutor() as threads:  # Long ones wait for fresh memory, best side by side.
+        list((threads.map if rows.shape[1] > BLOCK_ROWS else map)(fill, range(len(rows))))
     return rows
 
 
