@@ -11,7 +11,7 @@ import polars as pl
 from reportgen.advice.advising import Advice
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.suspects import look_again_table
-from reportgen.arrays import Floats, Ints, by_blocks
+from reportgen.arrays import Floats, Ints, Mask, by_blocks
 from reportgen.forecasts import Forecast
 from reportgen.report.judged import JudgedModel
 from reportgen.results.evaluation import Evaluation
@@ -106,16 +106,14 @@ def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterat
     ids = {"id": _column(observations.ids)} if observations.ids else {}
     measured = pl.DataFrame({"row": observations.rows, **ids, "observed": observations.observed})
     labels = _labels(every, {effect.name for effect in advice.correction.needed_columns})
+    is_single = len(measured) > MOST_ROWS_IN_FULL and _fits_single_precision(every.forecast)
+    kind = np.float32 if is_single else np.float64
     for start in range(0, len(measured), ROWS_AT_A_TIME):
         rows = slice(start, start + ROWS_AT_A_TIME)
         chosen = is_judged[rows]
-        forecast = every.forecast.take(rows)
-        columns = forecast.columns()
+        columns = every.forecast.take(rows).columns()
         for name, values in advice.columns(slice(done, done := done + chosen.sum())).items():
-            columns[name] = np.full(len(chosen), np.nan)
-            columns[name][chosen] = values
-        is_single = len(measured) > MOST_ROWS_IN_FULL and _fits_single_precision(forecast)
-        kind = np.float32 if is_single else np.float64
+            columns[name] = values if len(values) == len(chosen) else _spread_out(values, chosen)
         part = measured[rows].hstack(
             [_numbers(name, values, kind) for name, values in (columns | {"z": z[rows]}).items()]
         )
@@ -124,16 +122,26 @@ def _predictions(every: Predictions, judged: Evidence, advice: Advice) -> Iterat
         )
 
 
+def _spread_out(values: Floats, rows: Mask) -> Floats:
+    column = np.full(len(rows), np.nan)
+    column[rows] = values
+    return column
+
+
 def _numbers(name: str, values: Floats, kind: type) -> pl.Series:
     with np.errstate(over="ignore"):
         return pl.Series(name, values.astype(kind), nan_to_null=bool(np.isnan(values).any()))
 
 
 def _fits_single_precision(forecast: Forecast) -> bool:
-    size, scale, single = np.abs(forecast.centre), forecast.scale, np.finfo(np.float32)
-    rounding = np.maximum(size * single.eps, single.tiny)
-    is_harmless = (rounding < HARMLESS_ROUNDING * scale) | (size + scale == 0)
-    return bool(is_harmless.all() and (size + scale).max() < np.sqrt(single.max))
+    single = np.finfo(np.float32)
+
+    def is_harmless(centre: Floats, scale: Floats) -> Mask:
+        size = np.abs(centre)
+        rounding, reach = np.maximum(size * single.eps, single.tiny), size + scale
+        return (rounding < HARMLESS_ROUNDING * scale) & (reach < np.sqrt(single.max)) | (reach == 0)
+
+    return bool(by_blocks(is_harmless, forecast.centre, forecast.scale).all())
 
 
 def _labels(predictions: Predictions, needed: set[str]) -> dict[str, pl.Series]:
