@@ -62,7 +62,6 @@ def test_an_estimators_own_list_of_levels_is_kept():
 
 
 @needs_module("ngboost")
-@pytest.mark.filterwarnings("ignore:.*friedman_mse:FutureWarning")  # From its own defaults.
 @pytest.mark.parametrize(("family", "form"), [("Normal", "normal"), ("LogNormal", "distribution")])
 def test_ngboost_keeps_its_distribution(capfd, family, form):
     table = wave(80).with_columns(pl.col("y").exp())

@@ -25,8 +25,9 @@ def build_estimator(name: str, params: dict[str, Any]) -> Any:
         estimator = estimator_class(**_checked(name, estimator_class, params))
     except TypeError as error:
         raise InputError(f"{name} cannot be built from these `params`: {error}.") from None
-    # NGBoost marks its regressors as scikit-learn did before it had tags.
-    if not (is_regressor(estimator) or getattr(estimator, "_estimator_type", "") == "regressor"):
+    # NGBoost's regressors have none of scikit-learn's tags.
+    gives_distribution = hasattr(estimator, "pred_dist") and not hasattr(estimator, "predict_proba")
+    if not (is_regressor(estimator) or gives_distribution):
         raise InputError(f"{name} is not a regressor. Name one, {EXAMPLE}.")
     return estimator
 
