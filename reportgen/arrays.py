@@ -23,6 +23,12 @@ def generator(seed: int = 0) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=tuple(b"reportgen")))
 
 
+def even_shares(count: int) -> Floats:
+    """The golden-ratio sequence, any run of which covers 0 to 1 about evenly."""
+    turns = 0.5 + (1 + 5**0.5) / 2 * np.arange(count)
+    return turns - np.floor(turns)
+
+
 def random_rows(rows: int, most: int) -> Ints | slice:
     """All rows, or of a large table a random sample that is the same each time."""
     return slice(None) if rows <= most else _sample(rows, most)

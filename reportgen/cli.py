@@ -112,6 +112,7 @@ def _suggested(
 ) -> tuple[ConfigFile, str, list[str]]:
     """A config for the table, its name, and the command that would give it again."""
     given = table_options(options)
+    # Bound first, so that its own lazy imports are done before the thread starts.
     suggest = partial(suggest_config, file, target, **parsed_options(given))
     with terminal.progress("Reading", options["quiet"]), ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(import_module, "reportgen.pipeline")  # polars leaves Python idle.

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.analysis.cycles import DAY, weekdays_of
+from reportgen.analysis.cycles import weekdays_of
 from reportgen.arrays import Floats, Ints, by_blocks
 from reportgen.forecasts import NormalForecast, QuantileForecast, scores, within
 from reportgen.forecasts.levels import inner
 from reportgen.rows.clusters import Clusters
 from reportgen.rows.dependence import outcomes_of, step_codes
 from reportgen.rows.observations import Feature, Observations, Predictions, once_per_table
+from reportgen.rows.regions import DAY
 from reportgen.rows.splits import count_units, k_fold
 
 FEWEST_ROWS = 8

@@ -5,17 +5,18 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.rows.dependence import step_codes
 from reportgen.rows.observations import Feature, once_per_table
+from reportgen.rows.regions import DAY
 
 HOUR, WEEKDAY, MONTH = CYCLES = "hour of the day", "day of the week", "month"
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-DAY, WEEK, YEAR = 86_400, 7 * 86_400, 365 * 86_400
+WEEK, YEAR = 7 * DAY, 365 * DAY
 # In fewer turns, one bad spell would pass for a cycle.
 FEWEST_TURNS = 2.9
 
 
-def cycles_shown_by(order: Feature | None) -> list[str]:
+def cycles_shown_by(order: Feature) -> list[str]:
     """Those that the dates go through several times, and in several steps each time."""
-    if order is None or not order.is_date or len(steps := step_codes(order)[0]) < 2:
+    if not order.is_date or len(steps := step_codes(order)[0]) < 2:
         return []
     gap = np.median(np.diff(steps))
     lengths = {HOUR: DAY, WEEKDAY: WEEK, MONTH: YEAR}

@@ -176,9 +176,8 @@ class Evidence:
         rows, forecast = self.judged.observations, self.judged.forecast
         along = {feature.name: feature for feature in rows.features}
         along |= {feature.name: feature for feature in (rows.order, rows.horizon) if feature}
-        for name in cycles_shown_by(rows.order):
-            assert rows.order
-            along.setdefault(name, cycle_of(rows.order, name))
+        if order := rows.order:
+            along |= {n: cycle_of(order, n) for n in cycles_shown_by(order) if n not in along}
         if rows.series:  # Each has a test of its own.
             along.pop(rows.series.name, None)
         centre, scale = forecast.centre_and_scale_beside(rows.observed)

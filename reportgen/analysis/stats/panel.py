@@ -78,14 +78,12 @@ class Panel:
             return 1.0
         sums = cells.of_row.sums(centred) if cells.of_row else centred
         within_cells, sums = sums @ sums / (centred @ centred), sums[:CELLS_FOR_OVERLAP]
-        before, starts = np.cumsum(sums) - sums, cells.series.starts
+        places, starts = np.arange(len(sums)), cells.series.starts
         starts = starts[starts < len(sums)]
-        # Each cell times those before it in its window, which at first is cut by its series' start.
-        early = starts[:, None] + np.arange(overlap)
-        owners, ages = np.nonzero(early < np.append(starts[1:], len(sums))[:, None])
-        early, earlier = early[owners, ages], np.append(np.zeros(overlap), before)[: len(sums)]
-        earlier[early] = before[starts[owners]]
-        return float(within_cells * (1 + 2 * sums @ (before - earlier) / max(sums @ sums, 1e-300)))
+        first = np.repeat(starts, np.diff(starts, append=len(sums)))
+        before = np.cumsum(sums) - sums
+        window = before - before[np.maximum(places - overlap, first)]
+        return float(within_cells * (1 + 2 * sums @ window / max(sums @ sums, 1e-300)))
 
 
 class Lags:

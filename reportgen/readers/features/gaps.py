@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Mask, even_shares
 from reportgen.config.names import presence_name
 from reportgen.rows.observations import Feature, Features
 from reportgen.words import count
@@ -14,8 +14,6 @@ MISSING = "(missing)"
 _PRESENCE = ("given", "missing")
 # Fewer rows could not show a fault of their own.
 FEWEST_GAPS = 5
-# Any run of its multiples covers a range about evenly.
-_GOLDEN_STEP = (5**0.5 - 1) / 2
 
 
 def with_gap_label(feature: Feature) -> Feature:
@@ -62,6 +60,5 @@ def _spread_over_gaps(feature: Feature, gaps: Mask, observed: Floats) -> Feature
     """
     values, known = feature.values.copy(), np.sort(feature.values[~gaps])
     rows = np.flatnonzero(gaps)[np.argsort(observed[gaps])]
-    shares = (0.5 + _GOLDEN_STEP * np.arange(len(rows))) % 1
-    values[rows] = known[(shares * len(known)).astype(int)]
+    values[rows] = known[(even_shares(len(rows)) * len(known)).astype(int)]
     return replace(feature, values=values, gaps=gaps)

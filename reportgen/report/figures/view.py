@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from reportgen import words
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
-from reportgen.arrays import Floats, Ints, Selection, generator, random_rows, total
+from reportgen.arrays import Floats, Ints, Selection, even_shares, generator, random_rows, total
 from reportgen.caching import cached_property
 from reportgen.report.figures.chart import BLUE, GREEN, Axis
 from reportgen.report.judged import JudgedModel
@@ -19,7 +19,6 @@ from reportgen.rows.regions import value_in_words
 Z_LABEL = "Error in sigmas, z"
 MOST_POINTS = 20_000
 MOST_TIPS = 150
-GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
@@ -115,8 +114,7 @@ class View:
             return errors.z
         placement, way = errors.placement, np.empty(len(errors))
         alike = np.argsort(errors.z if placement.cases is None else placement.cases, kind="stable")
-        turns = 0.5 + GOLDEN_RATIO * np.arange(len(way))
-        way[alike] = turns - np.floor(turns)
+        way[alike] = even_shares(len(way))
         # Small probabilities are exact, those near 1 are not.
         side = np.where(placement.low > -placement.high, -1.0, 1.0)
         start, end = ndtr(side * placement.low), ndtr(side * placement.high)
