@@ -65,6 +65,7 @@ def test_the_switch_and_links_work_by_mouse_and_keyboard_without_scripts(browser
         page.keyboard.press("Tab")
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
+        page.wait_for_url(lambda url: "#" in url)  # A key press does not wait for the jump.
         assert page.url.endswith("#d1")
         page.get_by_role("link", name="surrogate").first.click()
         model = page.locator("#d1-m2")
