@@ -78,7 +78,7 @@ def _slips(predicted: Predicted, diagnosis: Diagnosis, advice: Advice) -> list[s
 
 def _step_without_fix(trials: list[Trial], actions: list[Action], cause: str) -> str:
     if (cure := costly_cure(trials)) is None:
-        return f"No change that was tried helps. {cause}" if trials else cause
+        return f"No change that was tried can be recommended. {cause}" if trials else cause
     action = next(action for action in actions if action.id == cure.remedy.id)
     keys = words.listed([f"`{line}`" for line in action.config.splitlines()])
     return (
@@ -136,13 +136,18 @@ def _text(trial: Trial, predicted: Predicted, diagnosis: Diagnosis) -> str:
         if trial.remedy.changes == refit.changes:
             return refit.text
         return f"{refit.text} Then set the error bars from past errors."
-    # The verdict on a recalibrated model says nothing of its raw spread.
-    std_z = 0 if predicted.case.config.recalibrate else diagnosis.finding("spread").estimate or 0
-    is_biased = diagnosis.finding("bias").fired or diagnosis.finding("local-bias").fired
-    has_wild_rows = bool(diagnosis.finding("shape").outliers)
-    found = Found(predicted.case.dataset.target, std_z, is_biased, has_wild_rows)
+    # The verdict on a recalibrated model says nothing of its raw spread and bias.
+    is_raw, bias = not predicted.case.config.recalibrate, diagnosis.finding("bias")
+    found = Found(
+        target=predicted.case.dataset.target,
+        std_z=(diagnosis.finding("spread").estimate or 0) if is_raw else 0,
+        bias=(bias.estimate or 0) if is_raw and bias.fired else 0,
+        independent_rows=diagnosis.evidence.independent_rows,
+        is_biased=bias.fired or diagnosis.finding("local-bias").fired,
+        has_wild_rows=bool(diagnosis.finding("shape").outliers),
+    )
     step = correction_as_step(trial.correction, trial.raw, found)
-    if predicted.case.config.recalibrate and "recalibrate" in trial.remedy.changes:
+    if not is_raw and "recalibrate" in trial.remedy.changes:
         return f"In place of the present recalibration, {words.lowered(step)}"
     return step
 

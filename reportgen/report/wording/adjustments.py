@@ -69,6 +69,11 @@ class Adjustment:
     def narrows_most_rows(self) -> bool:
         return bool(np.mean(self.log_factors < 0) > 2 / 3)
 
+    @property
+    def mean_shift(self) -> float:
+        """In the widths before the correction, as Mean(z) is."""
+        return float(np.mean(self.shifts * np.exp(self.log_factors))) if self.divisions else 0.0
+
     def in_words(self, is_biased: bool) -> str:
         """Empty if nothing changes by much. Where both aspects would be too long, the larger."""
         if not self.divisions:
@@ -102,6 +107,8 @@ class Adjustment:
         step = f"{aspect.up if raised else aspect.down} {aspect.noun}"
         at = most if raised else least
         if means[most] - means[least] < CLEAR_DIFFERENCE * aspect.slight:
+            if abs(amounts.mean()) < aspect.slight / 2:
+                return ""
             if aspect is not SIZE:
                 return step
             return f"{step} to about {words.number(np.exp(amounts.mean()), 2)} times their width"

@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen import words
+from reportgen.arrays import Floats
 from reportgen.config.model_base import Recalibration
 from reportgen.corrections import Correction
 from reportgen.corrections.noise import Noise
 from reportgen.corrections.rescaling import Rescaling
-from reportgen.report.wording.adjustments import SLIGHT_FACTOR, Adjustment
+from reportgen.report.wording.adjustments import SLIGHT_FACTOR, SLIGHT_SHIFT, Adjustment
 from reportgen.report.wording.places import subject_in_words
 from reportgen.rows.observations import Predictions
 
 # In the log of a factor.
 UNSEEN_FACTOR, LARGE_FACTOR = 0.05, 1.0
 FEW_ROWS = 150
+# As a share of the bias.
+CLEARLY_LESS = 0.85
 # The part of an order that counts as lately.
 LATEST_SHARE = 0.2
 SORT = "Sort each row’s quantiles."
@@ -29,6 +32,9 @@ class Found(NamedTuple):
     target: str
     std_z: float
     """0 if unknown."""
+    bias: float
+    """Mean(z), or 0 unless it is a fault."""
+    independent_rows: int
     is_biased: bool
     has_wild_rows: bool
 
@@ -72,11 +78,15 @@ def _noise_step(correction: Correction, _raw: Predictions, _found: Found) -> str
 def _adaptive_step(correction: Correction, raw: Predictions, found: Found) -> str:
     adjustment = Adjustment.of(correction, raw, found.target)
     if not (changes := adjustment.in_words(found.is_biased)):
-        return "Shape the error bars like past errors, with room for their rare large ones."
-    ending = "as past errors show"
-    if adjustment.narrows_most_rows and (found.has_wild_rows or found.std_z > 1 + SLIGHT_FACTOR):
-        ending = "but keep room for the rare large misses"
-    return words.sentence(f"{changes}, {ending}")
+        step = "shape the error bars like past errors, with room for their rare large ones"
+    elif adjustment.narrows_most_rows and (found.has_wild_rows or found.std_z > 1 + SLIGHT_FACTOR):
+        step = f"{changes}, but keep room for the rare large misses"
+    else:
+        step = f"{changes}, as past errors show"
+    # A larger shift is named, and without a size that could be set against the bias.
+    if abs(adjustment.mean_shift) < SLIGHT_SHIFT:
+        step += _why_not_whole_bias(adjustment.mean_shift, raw, found)
+    return words.sentence(step)
 
 
 def _rescaling_effects(rescaling: Rescaling) -> list[str]:
@@ -111,7 +121,10 @@ def _rescaling_step(correction: Correction, raw: Predictions, found: Found) -> s
         place = 0 if abs(log_factor) > LARGE_FACTOR else len(parts)
         parts.insert(place, f"{verb} the error bars: multiply {widths} by {factor}")
     step = ", and ".join(parts) or "leave the error bars as they are"
-    if not rescaling.shift and found.std_z > 0:
+    if rescaling.shift:
+        shift = Adjustment.of(correction, raw, found.target).mean_shift if found.bias else 0
+        step += _why_not_whole_bias(shift, raw, found)
+    elif found.std_z > 0:
         step += _why_not_std_z(log_factor, float(np.log(found.std_z)), raw)
     return words.sentence(step)
 
@@ -120,7 +133,7 @@ def _why_not_std_z(log_factor: float, log_std_z: float, raw: Predictions) -> str
     """A reader who has just been told the size of the errors expects that as the factor."""
     if abs(gap := log_factor - log_std_z) < SLIGHT_FACTOR:
         return ""
-    if np.sign(gap) * _latest_growth(raw) > SLIGHT_FACTOR / 2:
+    if np.sign(gap) * np.log(_latest_ratio(raw, abs(_errors(raw)))) > SLIGHT_FACTOR / 2:
         return (
             f". That follows the latest errors, which are {'larger' if gap > 0 else 'smaller'} "
             "than earlier ones, so run again as new rows come in"
@@ -130,15 +143,34 @@ def _why_not_std_z(log_factor: float, log_std_z: float, raw: Predictions) -> str
     return ""
 
 
-def _latest_growth(raw: Predictions) -> float:
-    """The log of how many times as large the latest errors are as all of them."""
-    order, widths = raw.observations.order, raw.forecast.scale
-    if order is None or not (usable := widths > 0).any():
-        return 0.0
-    misses = np.abs(raw.observations.observed - raw.forecast.centre)[usable] / widths[usable]
-    times = order.values[usable]
-    latest = misses[times >= np.quantile(times, 1 - LATEST_SHARE)].mean()
-    return float(np.log(latest / misses.mean())) if latest else 0.0
+def _why_not_whole_bias(shift: float, raw: Predictions, found: Found) -> str:
+    """Likewise, a reader who has just been told the bias expects that as the `shift`, in sigmas."""
+    if not found.bias or shift / found.bias >= CLEARLY_LESS or not raw.forecast.scale.any():
+        return ""
+    if _latest_ratio(raw, errors := _errors(raw)) < CLEARLY_LESS:
+        reason = "which has lately been smaller"
+    elif found.independent_rows < FEW_ROWS:
+        reason = "part of which may be chance"
+    elif np.median(errors) / found.bias < CLEARLY_LESS:
+        reason = "part of which comes from the largest misses"
+    else:
+        return ""
+    return f". The predictions move by less than the bias, {reason}"
+
+
+def _errors(raw: Predictions) -> Floats:
+    """In sigmas, of the rows that have one."""
+    usable = raw.forecast.scale > 0
+    return (raw.observations.observed - raw.forecast.centre)[usable] / raw.forecast.scale[usable]
+
+
+def _latest_ratio(raw: Predictions, errors: Floats) -> float:
+    """The mean of the latest errors over that of all. 1 where that cannot be told."""
+    if (order := raw.observations.order) is None or not errors.sum():
+        return 1.0
+    times = order.values[raw.forecast.scale > 0]
+    latest = errors[times >= np.quantile(times, 1 - LATEST_SHARE)]
+    return float(latest.mean() / errors.mean()) or 1.0
 
 
 def _size_of_shift(rescaling: Rescaling) -> str:
