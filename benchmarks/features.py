@@ -24,6 +24,7 @@ from sklearn.preprocessing import StandardScaler
 
 import reportgen
 from benchmarks import scenarios, workloads
+from benchmarks.loops import milliseconds
 from benchmarks.workloads import (
     GIVEN,
     predictions,
@@ -254,12 +255,8 @@ def time_assess():
         "ensemble": scenarios.ensemble,
     }
     for name, scenario in forms.items():
-        for rows, repeats in ((100, 20), (1_000_000, 1)):
-            case = scenario(rng, rows)
-            times = timeit.repeat(
-                lambda case=case: reportgen.assess(**case), number=1, repeat=repeats
-            )
-            print(f"assess, {name}, {rows:,} rows: {1000 * np.median(times):,.0f} ms", flush=True)
+        seconds = milliseconds(scenario(rng, 1_000_000)) / 1000
+        print(f"assess, {name}, 1,000,000 rows: {seconds:.2f} s", flush=True)
 
 
 def main(wanted=""):

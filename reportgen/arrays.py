@@ -1,6 +1,6 @@
 """The array types that the code passes around, and ways to get through very long ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -20,7 +20,12 @@ BLOCK_ROWS = 65_536
 
 def generator(seed: int = 0) -> np.random.Generator:
     """Random numbers unrelated to `default_rng(seed)`, which may have shuffled the user's rows."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=tuple(b"reportgen")))
+    return np.random.default_rng(_seeds(seed))
+
+
+@lru_cache(maxsize=16)
+def _seeds(seed: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(seed, spawn_key=tuple(b"reportgen"))
 
 
 def even_shares(count: int) -> Floats:
@@ -41,8 +46,13 @@ def _sample(rows: int, count: int) -> Ints:
     return sample
 
 
-def blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))
+def is_all(rows: Selection, count: int) -> bool:
+    """Whether it leaves a table as it is, which then keeps all that was worked out for it."""
+    return isinstance(rows, slice) and range(count)[rows] == range(count)
+
+
+def blocks(rows: int) -> list[slice]:
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS)]
 
 
 def by_blocks(formula: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:
@@ -66,5 +76,7 @@ def variance(values: Floats | Mask, ddof: int = 0) -> float:
     mean = total(values) / len(values)
     if values.dtype == bool:
         return float(mean * (1 - mean) * len(values) / np.float64(len(values) - ddof))
-    parts = (values[block] - mean for block in blocks(len(values)))
-    return float(sum(part @ part for part in parts) / np.float64(len(values) - ddof))
+    squares = np.float64(0)
+    for block in blocks(len(values)):
+        squares += (part := values[block] - mean) @ part
+    return float(squares / (len(values) - ddof))

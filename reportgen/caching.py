@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 _IN_PROGRESS: dict[tuple[int, Hashable], RLock] = {}
 
 
-def once[T](results: dict[Any, Any], key: Hashable, work: Callable[[], T]) -> T:
+def once[T](results: dict[Any, Any], key: Hashable, work: Callable[..., T], *given: Any) -> T:
     if key not in results:
         token = id(results), key
         try:
             with _IN_PROGRESS.setdefault(token, RLock()):
                 if key not in results:
-                    results[key] = work()
+                    results[key] = work(*given)
         finally:
             _IN_PROGRESS.pop(token, None)
     return results[key]
@@ -29,4 +29,4 @@ class cached_property[T](functools.cached_property[T]):
         def __get__(self, instance, owner=None):
             if instance is None:
                 return self
-            return once(vars(instance), self.attrname, functools.partial(self.func, instance))
+            return once(vars(instance), self.attrname, self.func, instance)

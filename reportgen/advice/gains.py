@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.analysis.baselines import losses_of
 from reportgen.arrays import Floats
 from reportgen.forecasts import scores
 from reportgen.rows.dependence import Dependence
@@ -26,7 +27,7 @@ class Gain(NamedTuple):
         """On the rows and levels that both have."""
         before, after = on_same_rows(before, after), on_same_rows(after, before)
         rows, levels = before.observations, scores.levels_of(before.forecast, after.forecast)
-        old, new = (scores.wis(rows.observed, one.forecast, levels) for one in (before, after))
+        old, new = losses_of(before, levels), losses_of(after, levels)
         usual = _usual(rows, (old + new) / 2)
         shares, total = (old - new) / usual, np.mean(old / usual) or 1.0
         error, dof = Dependence.of(rows).mean_error(shares) if len(rows) > 1 else (np.inf, 1)

@@ -16,7 +16,7 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION, Axis, Scan
 from reportgen.analysis.scan_budget import Aspect, ScanBudget
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score, unskewed
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Mask, variance
 from reportgen.caching import cached_property
 
 # Effects are first estimated roughly, and this share of the tolerance is enough to look closer.
@@ -133,6 +133,8 @@ class Contrasts:
                 yield Contrast("trend", scores[at], self._budget.of_trend(at, totals[at] < 0), at)
 
     def _corners(self) -> Iterator[Contrast]:
+        if not self.scan.paired:
+            return
         sides, (centred, doubt) = self.scan.sides, self._steady
         has_sides = np.count_nonzero(sides, axis=1)
         first, second = np.nonzero(np.triu(np.outer(has_sides, has_sides), 1))
@@ -144,7 +146,7 @@ class Contrasts:
             (sides * centred) @ sides.T,
             0.0 if doubt is None else (sizes * doubt) @ sizes.T,
             squares @ squares.T - shared,
-            (squares * centred**2) @ squares.T - shared * centred.var(),
+            (squares * centred**2) @ squares.T - shared * variance(centred),
         )[first, second]
         at = int(scores.argmax())
         if (family := int(self.scan.pair_family(first, second)[at])) in self._usable_families:
@@ -160,10 +162,10 @@ class Contrasts:
         self, totals: Floats, doubts: Floats | float, weight: Floats, own: Floats
     ) -> Floats:
         """Of weighted sums. `weight` sums the squared weights, and `own` the squared terms."""
-        variance = weight * self._steady.values.var(ddof=1) * self._neighbour_factor
+        scatter = weight * (variance(self._steady.values, ddof=1) * self._neighbour_factor)
         if self.aspect == "offset":
-            variance = np.maximum(variance, own)
-        return np.maximum(np.abs(totals) - doubts, 0) / np.sqrt(np.maximum(variance, 1e-9))
+            scatter = np.maximum(scatter, own)
+        return np.maximum(np.abs(totals) - doubts, 0) / np.sqrt(np.maximum(scatter, 1e-9))
 
     def _between_categories(self, axis: Axis, factor: float = 1, dof: float = np.inf) -> float:
         """The analysis of variance, as the normal score with the same two-sided chance."""
@@ -202,7 +204,7 @@ class Contrasts:
             sums = scan.sums(column)
             return sums / rows, (column.sum() - sums) / others
 
-        plain, pooled = means(values), max(float(values.var()), 1e-12)
+        plain, pooled = means(values), max(variance(values), 1e-12)
         inside, outside = plain if doubt is None else drawn_together(*plain, np.add(*means(doubt)))
         about_mean, about_spread = errors.information
         if self.aspect == "size":
@@ -213,10 +215,10 @@ class Contrasts:
             return scores * (scores * effects > 0), effects / about_spread
         # A small, noisy place would fool the pooled variance.
         own, rest = (square - mean**2 for square, mean in zip(means(values**2), plain, strict=True))
-        variance = np.maximum(pooled * (1 / rows + 1 / others), own / rows + rest / others)
+        scatter = np.maximum(pooled * (1 / rows + 1 / others), own / rows + rest / others)
         centred = self._steady.values
         skew = float(centred**2 @ centred) / len(values) / pooled**1.5
-        scores = unskewed((inside - outside) / np.sqrt(variance), skew, rows, others)
+        scores = unskewed((inside - outside) / np.sqrt(scatter), skew, rows, others)
         return scores, (inside - outside) * errors.std / about_mean
 
     @cached_property

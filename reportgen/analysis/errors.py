@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analysis.stats.censored import Likelihood, Moments, fit_parts, mean_size, share_below
-from reportgen.analysis.ties import Ranges, Readings, mean_square_within, mean_within
-from reportgen.arrays import Floats, Ints, by_blocks, variance
+from reportgen.analysis.stats.censored import Likelihood, Ranges, fit_parts
+from reportgen.analysis.ties import Readings
+from reportgen.arrays import Floats, Ints, Mask, by_blocks, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement, compact, tally
 
@@ -54,7 +54,7 @@ class Errors:
         """Of rows whose range holds one of the levels, and so is spread over both sides of it."""
         cuts, cases = ndtri(self.levels), self.cases
         is_tied = cuts.searchsorted(cases.high - 1e-9) > cuts.searchsorted(cases.low + 1e-9)
-        return 0.0 if self.is_exact else float(np.average(is_tied, weights=self.counts))
+        return 0.0 if self.is_exact else self._average(is_tied)
 
     @property
     def has_width(self) -> bool:
@@ -65,7 +65,7 @@ class Errors:
         """Each row's z, or the mean of a standard normal over its range."""
         if self.is_exact:
             return self.placement.low
-        return self.cases.by_row(Moments.within(*self._readings.middle).first)
+        return self.cases.by_row(self._readings.middle.moments.first)
 
     @cached_property
     def mean(self) -> float:
@@ -129,7 +129,7 @@ class Errors:
     def _is_one_sided(self) -> bool:
         low, high = self._readings.middle
         hidden = 1 * ((low == -np.inf) & (high > 0)) - 1 * ((high == np.inf) & (low < 0))
-        return bool(abs(np.average(hidden, weights=self.counts)) > ONE_SIDED)
+        return abs(self._average(hidden)) > ONE_SIDED
 
     @cached_property
     def narrowest_and_widest(self) -> tuple[Likelihood, Likelihood]:
@@ -141,13 +141,9 @@ class Errors:
         """What a row tells of the mean and of the spread, as shares of what an exact z would."""
         if self.is_exact:
             return 1.0, 1.0
-        _, by_precision, offset, _, precision = Moments.within(
-            *self._readings.middle
-        ).newton_terms()
-        shares = (
-            np.average(i, weights=self.counts) for i in (offset, (precision - by_precision) / 2)
-        )
-        about_mean, about_spread = (float(np.clip(share, 0.02, 1)) for share in shares)
+        _, by_precision, offset, _, precision = self._readings.middle.moments.newton_terms()
+        shares = map(self._average, (offset, (precision - by_precision) / 2))
+        about_mean, about_spread = (min(max(share, 0.02), 1.0) for share in shares)
         return about_mean, about_spread
 
     @property
@@ -179,30 +175,32 @@ class Errors:
         if self.is_exact:
             standard = (self.z - self.mean) / (self.std or 1.0)
             return Scores(np.clip(standard, -LARGEST_SCORE, LARGEST_SCORE, out=standard))
-        return self._scores(mean_within, self._readings.down_and_up, LARGEST_SCORE)
+        return self._scores(_mean, self._readings.down_and_up, LARGEST_SCORE)
 
     @cached_property
     def _squares(self) -> Scores:
         if self.is_exact:
             return Scores(self.offsets.values**2)
-        return self._scores(mean_square_within, self._readings.in_and_out, LARGEST_SCORE**2)
+        return self._scores(_mean_square, self._readings.in_and_out, LARGEST_SCORE**2)
 
     @cached_property
     def _sizes(self) -> Scores:
         if self.is_exact:
             return Scores(np.abs(self.offsets.values))
-        return self._scores(mean_size, self._readings.in_and_out, LARGEST_SCORE)
+        return self._scores(
+            lambda ranges: ranges.mean_size, self._readings.in_and_out, LARGEST_SCORE
+        )
 
     def ties_explain(self, aspect: Literal["offset", "size"]) -> bool:
         """Whether some way of breaking ties with quantiles would make that just as stated."""
         if self.cases.inner is None:
             return False
         moment, readings, ideal = {
-            "offset": (mean_within, self._readings.down_and_up, 0),
-            "size": (mean_square_within, self._readings.in_and_out, 1),
+            "offset": (_mean, self._readings.down_and_up, 0),
+            "size": (_mean_square, self._readings.in_and_out, 1),
         }[aspect]
-        least, most = (np.average(moment(*ranges), weights=self.counts) for ranges in readings)
-        return bool(least <= ideal <= most)
+        least, most = (self._average(moment(ranges)) for ranges in readings)
+        return least <= ideal <= most
 
     def shares_below(self, levels: Floats) -> Floats:
         """The non-randomised PIT (Czado, Gneiting and Held 2009), as near as ties allow."""
@@ -213,11 +211,14 @@ class Errors:
         if self.is_exact:
             shares = np.searchsorted(self._sorted, cuts, side="right") / len(self)
             return shares, shares
-        most, least = (
-            self.counts @ share_below(*((e - mean) / std for e in (*ranges, cuts))) / len(self)
-            for ranges in self._readings.down_and_up
-        )
-        return least, most
+
+        def below(ranges: Ranges) -> Floats:
+            shares = ranges.standardised(mean, std).share_below((cuts - mean) / std)
+            return self.counts @ shares / len(self)
+
+        down, up = self._readings.down_and_up
+        least = below(up)
+        return least, least if down is up else below(down)
 
     def fit_parts(self, parts: Ints, count: int) -> tuple[Floats, Floats]:
         """Mean(z) and Std(z) among the rows of each part."""
@@ -241,7 +242,7 @@ class Errors:
         if self.is_exact:
             values = self._sorted[len(self) // 8000 :: len(self) // 4000 + 1]
             return values, np.ones(len(values))
-        low, high = ((end[:, None] - self.mean) / self.std for end in self._readings.middle)
+        low, high = (end[:, None] for end in self._about_fit)
         ways = (np.arange(16) + 0.5) / 16
         inside = np.clip(ndtri(ndtr(low) + ways * (ndtr(high) - ndtr(low))), low, high)
         values = self.mean + self.std * np.clip(inside, -40, 40)
@@ -256,8 +257,14 @@ class Errors:
         return Readings(self.cases)
 
     def _likelihood(self, ranges: Ranges) -> Likelihood:
-        seen = self.counts > 0
-        return Likelihood(ranges.low[seen], ranges.high[seen], self.counts[seen], self.has_width)
+        return Likelihood.of(ranges, self.counts, self.has_width)
+
+    def _average(self, by_case: Floats | Ints | Mask) -> float:
+        return float(self.counts @ by_case) / len(self)
+
+    @cached_property
+    def _about_fit(self) -> Ranges:
+        return self._readings.middle.standardised(self.mean, self.std)
 
     def _both(self, readings: tuple[Ranges, Ranges]) -> tuple[Likelihood, Likelihood]:
         if self.cases.inner is None:
@@ -266,16 +273,22 @@ class Errors:
 
     def _scores(
         self,
-        moment: Callable[[Floats, Floats], Floats],
+        moment: Callable[[Ranges], Floats],
         readings: tuple[Ranges, Ranges],
         largest: float,
     ) -> Scores:
-        def expected(ranges: Ranges) -> Floats:
-            return np.clip(
-                moment(*((end - self.mean) / self.std for end in ranges)), -largest, largest
-            )
-
         if self.cases.inner is None:
-            return Scores(expected(self._readings.middle))
-        least, most = map(expected, readings)
+            return Scores(moment(self._about_fit).clip(-largest, largest))
+        least, most = (
+            moment(ranges.standardised(self.mean, self.std)).clip(-largest, largest)
+            for ranges in readings
+        )
         return Scores((least + most) / 2, np.abs(most - least) / 2)
+
+
+def _mean(ranges: Ranges) -> Floats:
+    return ranges.moments.first
+
+
+def _mean_square(ranges: Ranges) -> Floats:
+    return ranges.moments.second

@@ -1,7 +1,6 @@
 """A forecast beside its observations, with what several checks need worked out once."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -17,7 +16,7 @@ from reportgen.analysis.stats.estimates import share_estimate
 from reportgen.analysis.stats.neighbours import neighbour_factor
 from reportgen.analysis.stats.normality import Moments
 from reportgen.analysis.stats.panel import Panel
-from reportgen.arrays import Floats, Mask, random_rows
+from reportgen.arrays import Floats, Mask, random_rows, variance
 from reportgen.caching import cached_property, once
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.config.thresholds import Thresholds
@@ -181,9 +180,9 @@ class Evidence:
         if rows.series:  # Each has a test of its own.
             along.pop(rows.series.name, None)
         centre, scale = forecast.centre_and_scale_beside(rows.observed)
-        if scale.std() > FLAT_WIDTH * scale.mean():
+        if variance(scale) ** 0.5 > FLAT_WIDTH * scale.mean():
             along[WIDTH] = Feature(WIDTH, scale)
-        if centre.std() > FLAT_CENTRE * (rows.observed - forecast.centre).std():
+        if variance(centre) > FLAT_CENTRE**2 * variance(rows.observed - forecast.centre):
             along[BY_PREDICTION] = Feature(BY_PREDICTION, centre)
         return [feature for feature in along.values() if feature.span > 0]
 
@@ -214,11 +213,10 @@ class Evidence:
         return self.inside(self.forecast.main_interval)
 
     def coverage(self, pair: LevelPair) -> Coverage:
-        return once(self._measured, pair, partial(self._measure_coverage, pair))
+        return once(self._measured, pair, self._measure_coverage, pair)
 
     def balance(self, level: float) -> scores.Balance:
-        measure = partial(scores.Balance.of, self.observed, self.forecast, level)
-        return once(self._measured, level, measure)
+        return once(self._measured, level, scores.Balance.of, self.observed, self.forecast, level)
 
     @property
     def holds_too_little(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.caching import cached_property
 from reportgen.results.checks import Stretch
-from reportgen.rows.observations import Feature
+from reportgen.rows.observations import Feature, once_per_table
 
 # Cuts lie closer together towards the ends of a feature, where faults are most often found.
 CUTS = np.array([3, 6, 10, 15, 20, 25, 30, 35, 40, 45, 50, 54, 57]) / 60
@@ -29,8 +29,9 @@ class Axis:
     codes: Ints
     sizes: Ints
 
-    @classmethod
-    def of(cls, feature: Feature) -> Axis:
+    @staticmethod
+    @once_per_table
+    def of(feature: Feature) -> Axis:
         if feature.categories is not None:
             codes, count = feature.values.astype(np.intp), len(feature.categories)
         else:
@@ -38,7 +39,7 @@ class Axis:
             edges = ordered[np.maximum((CUTS * len(ordered)).astype(int) - 1, 0)]
             edges = edges[edges < np.append(edges[1:], ordered[-1])]
             codes, count = np.searchsorted(edges, feature.values), len(edges) + 1
-        return cls(feature, codes, np.bincount(codes, minlength=count))
+        return Axis(feature, codes, np.bincount(codes, minlength=count))
 
     @property
     def is_ordered(self) -> bool:
@@ -49,6 +50,7 @@ class Axis:
         """The middle of each bin, from -1/2 to 1/2 along the feature. Their mean over rows is 0."""
         return (self.sizes.cumsum() - self.sizes / 2) / len(self.codes) - 0.5
 
+    @cached_property
     def coarse_parts(self) -> list[Part]:
         """For pairs: the largest categories, or the two halves and the two outer quarters."""
         if not self.is_ordered:
@@ -93,15 +95,14 @@ class Scan:
     @cached_property
     def windows(self) -> Ints:
         """The axis, first bin and end of each."""
-        spans = [_windows(len(axis.sizes), axis.is_ordered) for axis in self.axes]
-        owners = np.repeat(np.arange(len(spans)), [span.shape[1] for span in spans])
-        return np.vstack([owners, np.hstack(spans)])
+        return _all_windows(tuple((len(axis.sizes), axis.is_ordered) for axis in self.axes))
 
     @cached_property
     def families(self) -> Ints:
         """For each place its axis, or after those its pair."""
-        owners = np.array([self.paired.index(part.axis) for part in self._coarse], np.intp)
-        first, second = self._cells
+        if not self.paired:
+            return self.windows[0]
+        owners, (first, second) = self._owners, self._cells
         return np.append(self.windows[0], self.pair_family(owners[first], owners[second]))
 
     def pair_family(self, first: Ints, second: Ints) -> Ints:
@@ -129,10 +130,17 @@ class Scan:
 
     def sums(self, values: Floats) -> Floats:
         """Over the rows of each place."""
-        owners, starts, ends = self.windows
-        running, offsets = np.append(0, self.bin_sums(values).cumsum()), self.first_bins[owners]
+        before, up_to = self.bin_sums(values).cumsum()[self._last_bins]
+        in_windows = up_to - before * (self._last_bins[0] >= 0)
+        if not self.paired:
+            return in_windows
         in_cells = (self._members * values.astype(np.float32)) @ self._members.T
-        return np.append(running[offsets + ends] - running[offsets + starts], in_cells[self._cells])
+        return np.concatenate([in_windows, in_cells[self._cells]])
+
+    @cached_property
+    def _last_bins(self) -> Ints:
+        """Among the bins of all axes, the last before each window and the last within it."""
+        return self.windows[1:] + self.first_bins[self.windows[0]] - 1
 
     @cached_property
     def sizes(self) -> Floats:
@@ -154,18 +162,28 @@ class Scan:
 
     @cached_property
     def _coarse(self) -> list[Part]:
-        return [*axis.coarse_parts() for axis in self.paired]
+        return [*axis.coarse_parts for axis in self.paired]
+
+    @cached_property
+    def _owners(self) -> Ints:
+        return np.repeat(range(len(self.paired)), [len(a.coarse_parts) for a in self.paired])
 
     @cached_property
     def _cells(self) -> tuple[Ints, Ints]:
-        owners = np.array([self.paired.index(part.axis) for part in self._coarse], np.intp)
-        first, second = np.nonzero(owners[:, None] < owners)
+        first, second = np.nonzero(self._owners[:, None] < self._owners)
         return first, second
 
     @cached_property
     def _members(self) -> NDArray[np.float32]:
         members = np.array([part.rows() for part in self._coarse], np.float32)
         return members.reshape(-1, len(self.axes[0].codes))
+
+
+@lru_cache(maxsize=64)
+def _all_windows(shapes: tuple[tuple[int, bool], ...]) -> Ints:
+    spans = [_windows(*shape) for shape in shapes]
+    owners = np.repeat(np.arange(len(spans)), [span.shape[1] for span in spans])
+    return np.vstack([owners, np.hstack(spans)])
 
 
 @cache

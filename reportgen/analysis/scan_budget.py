@@ -30,7 +30,7 @@ class ScanBudget:
     def of_places(self, are_usable: Mask) -> Floats:
         scan = self._scan
         (owners, starts, _), windows = scan.windows, len(scan.at_an_end)
-        usable, usable_cells = np.split(are_usable, [windows])
+        usable, usable_cells = are_usable[:windows], are_usable[windows:]
         # A range from one end and the range that completes it are one test, as are two categories.
         is_twin = scan.at_an_end & (starts > 0) & self._has_two_sides[owners]
         tests = np.maximum(np.bincount(owners, usable & ~is_twin, len(scan.axes)), 1)

@@ -109,22 +109,23 @@ def _with_members_swapped(observed: Floats, members: Floats, shape: tuple[int, i
 
 def _measures(values: Floats, least: float = -np.inf, most: float = np.inf) -> list[Measure]:
     """Each column's real value, with a 95% prediction interval from the perfect tables."""
-    real, perfect = np.split(values.reshape(len(values), -1), [1])
-    draws, middle = len(perfect), perfect.mean(axis=0)
-    reach = critical_t(draws - 1, 0.05) * np.sqrt(1 + 1 / draws) * perfect.std(axis=0, ddof=1)
-    ends = np.clip([middle - reach, middle + reach], least, most).T.tolist()
-    return [Measure(value=v, perfect=e) for v, e in zip(real[0].tolist(), ends, strict=True)]
+    values, draws = values.reshape(len(values), -1), len(values) - 1
+    departures = values[1:] - (middle := values[1:].sum(axis=0) / draws)
+    variance = np.vecdot(departures, departures, axis=0) / (draws - 1)
+    reach = critical_t(draws - 1, 0.05) * np.sqrt((1 + 1 / draws) * variance)
+    ends = np.array([middle - reach, middle + reach]).clip(least, most).T.tolist()
+    return [Measure(value=v, perfect=e) for v, e in zip(values[0].tolist(), ends, strict=True)]
 
 
 def _share(part: Floats, whole: Floats, otherwise: float = 0) -> Floats:
-    shares = np.full(np.broadcast_shapes(part.shape, whole.shape), float(otherwise))
+    shares = np.full(np.broadcast(part, whole).shape, float(otherwise))
     return np.divide(part, whole, out=shares, where=whole > 0)
 
 
 def _spearman(tables: Tables) -> Floats:
     sigma, errors = map(_centred_ranks, tables)
-    sizes = np.sqrt((sigma**2).sum(axis=1) * (errors**2).sum(axis=1))
-    return _share((sigma * errors).sum(axis=1), sizes)
+    sizes = np.sqrt(np.vecdot(sigma, sigma) * np.vecdot(errors, errors))
+    return _share(np.vecdot(sigma, errors), sizes)
 
 
 def _centred_ranks(values: Floats) -> Floats:

@@ -1,22 +1,15 @@
 """The ways to read the range of a measurement that ties with a quantile."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analysis.stats.censored import Moments
-from reportgen.arrays import Floats
+from reportgen.analysis.stats.censored import Ranges
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
 
 WAYS_TO_BREAK_A_TIE = 5
-
-
-class Ranges(NamedTuple):
-    low: Floats
-    high: Floats
 
 
 @dataclass(frozen=True)
@@ -51,17 +44,9 @@ class Readings:
             for least, most in zip(down, up, strict=True)
         )
         ways = Ranges(np.repeat(lows, len(highs), axis=0), np.tile(highs, (len(lows), 1)))
-        squares, cases = mean_square_within(*ways), np.arange(len(down.low))
+        squares, cases = ways.moments.second, np.arange(len(down.low))
         inwards, outwards = (
             Ranges(ways.low[way, cases], ways.high[way, cases])
             for way in (squares.argmin(axis=0), squares.argmax(axis=0))
         )
         return inwards, outwards
-
-
-def mean_within(low: Floats, high: Floats) -> Floats:
-    return Moments.within(low, high).first
-
-
-def mean_square_within(low: Floats, high: Floats) -> Floats:
-    return Moments.within(low, high).second

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints
 from reportgen.rows.dependence import step_codes
-from reportgen.rows.observations import Observations, Predictions
+from reportgen.rows.observations import Observations, Predictions, once_per_table
 from reportgen.rows.splits import shuffled_units
 
 # With more rows than this, half of them set a correction as well as nine tenths do.
@@ -19,6 +19,9 @@ FEWEST_RECENT_ROWS = 12
 # A shorter memory must have foretold the errors' size better by this much log likelihood.
 CLEARLY_BETTER = 3.0
 PERIODS = 60
+# For each half-life, the weight of each period in foretelling each later one.
+_AGE = (np.arange(PERIODS) - np.arange(PERIODS)[:, None]) / PERIODS
+_DECAY = np.where(_AGE > 0, 0.5 ** (np.abs(_AGE) / HALF_LIVES[:, None, None]), 0)
 # The variance of |z| over its squared mean, for normal errors.
 USUAL_SCATTER = np.pi / 2 - 1
 
@@ -36,12 +39,14 @@ class Folds(NamedTuple):
         return 1.0 * (rows.order.values < self.starts[:, None])
 
 
+@once_per_table
 def random_folds(predictions: Predictions, seed: int) -> Folds:
     rows, forecast = predictions.observations, predictions.forecast
     places = shuffled_units(rows, seed, forecast.centre, forecast.scale)
-    return Folds(places % (10 if len(rows) < ROWS_FOR_FEW_FOLDS else 2))
+    return Folds((places % (10 if len(rows) < ROWS_FOR_FEW_FOLDS else 2)).astype(np.int8))
 
 
+@once_per_table
 def forward_folds(rows: Observations, fewest: int) -> Folds | None:
     """Each forecast learns from outcomes that were known when it was made, if enough were."""
     if rows.order is None:
@@ -58,7 +63,7 @@ def forward_folds(rows: Observations, fewest: int) -> Folds | None:
     folds = 10 if len(rows) < 4 * ROWS_FOR_FEW_FOLDS else 4
     scored = np.unique(step_of[step_of >= first])
     starts = [block[0] for block in np.array_split(scored, min(folds, len(scored)))]
-    return Folds(np.searchsorted(starts, step_of, side="right") - 1, steps[starts])
+    return Folds(np.searchsorted(starts, step_of, side="right").astype(np.int8) - 1, steps[starts])
 
 
 def times_of(rows: Observations) -> Floats | None:
@@ -76,8 +81,7 @@ def favouring_recent(teachers: Floats, times: Floats, sizes: Floats) -> Floats:
     period = np.minimum(times * PERIODS, PERIODS - 1).astype(int)
     rows = np.array([np.bincount(period, fold, PERIODS) for fold in teachers])
     totals = np.array([np.bincount(period, fold * sizes, PERIODS) for fold in teachers])
-    age = (np.arange(PERIODS) - np.arange(PERIODS)[:, None]) / PERIODS
-    decay = np.where(age > 0, 0.5 ** (np.abs(age) / lives[:, None, None]), 0)
+    decay = _DECAY[: len(lives)]
     # Each period starts from one row of the fold's mean size, so that the first are not guesses.
     mean = totals.sum(axis=1, keepdims=True) / (rows.sum(axis=1, keepdims=True) + 1e-12) + 1e-12
     foretold = (totals @ decay + mean) / (rows @ decay + 1)

@@ -108,7 +108,7 @@ class Lesson:
 
     def mean(self, values: Floats | float) -> Floats:
         """For each fold, as a column."""
-        return np.vecdot(self._shares, np.broadcast_to(values, self.weights.shape))[:, None]
+        return (self._shares * values).sum(axis=1, keepdims=True)
 
     def worth(self, values: Floats) -> Worth:
         """What the rows tell of the mean of these values, allowing for groups and the order."""

@@ -24,6 +24,8 @@ FAITH_IN_TYPICAL = 3
 PRIOR_DOF = 5
 # Errors are cut off at so many standard deviations, where one wild row must not decide.
 WILD = 3
+# A sweep that moves no row by this share of its error bar is the last.
+SETTLED = 1e-4
 LEAST = 1e-24
 
 
@@ -35,8 +37,14 @@ class FittedTerm:
     """Of the amounts about 0, as far as the rows show it."""
     independence: Floats | float = 1.0
     """The share of the rows' information that is left, where they share shocks."""
-    freedom: Floats | float = 0.0
-    """Its effective number of parameters."""
+    credit: Floats | None = None
+    """The share of each amount's estimate that was last kept."""
+
+    @property
+    def freedom(self) -> Floats:
+        """Its effective number of parameters."""
+        assert self.credit is not None
+        return np.maximum(_by_fold(self.credit) - self.credit.max(axis=1, keepdims=True), 0)
 
     def move(
         self, steps: Floats, information: Floats, unit: Floats | float
@@ -45,18 +53,16 @@ class FittedTerm:
 
         Gives that level, which belongs to the overall amount, and the change in each row.
         """
-        estimates, information = self.amounts + steps, information * self.independence
+        before, variance = self.amounts, self.variance
         # As under a Student prior, an amount that stands out from the rest is shrunk less.
-        own = (PRIOR_DOF * self.variance + self.amounts * self.amounts / unit) / (PRIOR_DOF + 1)
-        credit = information / (information + 1 / (own * unit))
-        credit_sum = credit.sum(axis=1, keepdims=True)
-        level = (credit * estimates).sum(axis=1, keepdims=True) / (credit_sum + LEAST)
-        before, self.amounts = self.amounts, credit * (estimates - level)
-        self.freedom = np.maximum(credit_sum - credit.max(axis=1, keepdims=True), 0)
+        own = (PRIOR_DOF * unit * variance + before * before) / (PRIOR_DOF + 1)
+        weight = information * self.independence * own
+        self.credit = credit = weight / (weight + 1)
+        estimates, credit_sum = before + steps, _by_fold(credit)
+        level = np.vecdot(credit, estimates, keepdims=True) / (credit_sum + LEAST)
+        self.amounts = credit * (estimates - level)
         # MacKay's (1992) update, so that a strong effect is hardly shrunk and none is chased.
-        squares = (self.amounts * self.amounts * self.variance / own).sum(
-            axis=1, keepdims=True
-        ) / unit
+        squares = variance * np.vecdot(self.amounts, self.amounts / own, keepdims=True)
         prior = FAITH_IN_TYPICAL * self.term.typical**2
         self.variance = (prior + squares) / (FAITH_IN_TYPICAL + credit_sum)
         return level, self.term.by_row(self.amounts - before + level)
@@ -140,8 +146,9 @@ def fit(
     log_factor = Sum.start(np.log(mean_square + LEAST) / 2, factor_terms)
     logs = np.zeros(weights.shape) + log_factor.overall
     sweeps = SWEEPS
-    if tails is NORMAL and not (shift.terms or log_factor.terms):  # Exact errors need none.
-        sweeps = 3 * SWEEPS if len(errors.ranged) else 0
+    if is_plain := tails is NORMAL and not (shift.terms or log_factor.terms):
+        sweeps = 3 * SWEEPS if len(errors.ranged) else 0  # Exact errors need none.
+    step: Floats | float = 0.0
     for sweep in range(sweeps):
         factors = np.exp(logs)
         weight, first, second = expected(errors, tails, shifts, factors)
@@ -155,7 +162,9 @@ def fit(
             )
             shifts, step = shifts + moved, moved / factors
             second = np.maximum(second + step * (step * weight - 2 * first), 0)
-        logs = logs + _move_factor(log_factor, weights, second)
+        logs = logs + (growth := _move_factor(log_factor, weights, second))
+        if is_plain and np.max(np.abs(growth) + np.abs(step)) < SETTLED:
+            break
     if lesson.times is not None:
         growth = _growth(lesson, expected(errors, tails, shifts, np.exp(logs)).second)
         log_factor.overall, logs = log_factor.overall + growth, logs + growth * lesson.places
@@ -190,8 +199,7 @@ def _move_shift(
         steps = one.term.sums(precision * left) / (information + 1e-300)
         level, change = one.move(steps, information, typical_square)
         shift.overall, left = shift.overall + level, left - change
-    total = precision.sum(axis=1, keepdims=True) + 1e-300
-    level = (precision * left).sum(axis=1, keepdims=True) / total
+    level = np.vecdot(precision, left, keepdims=True) / (_by_fold(precision) + 1e-300)
     shift.overall = shift.overall + level
     return misses - (left - level) * unit
 
@@ -202,16 +210,16 @@ def _move_factor(log_factor: Sum, weights: Floats, squares: Floats) -> Floats:
     for one in log_factor.terms:
         rows = one.term.sums(weights)
         # Half a row on each side keeps the step finite where a label's few errors are all 0.
-        steps = (
-            np.log((one.term.sums(squares) + 0.5) / (rows + 0.5))
-            * (rows + 0.5)
-            / (2 * rows + LEAST)
-        )
-        level, change = one.move(steps, 2 * rows, 1.0)
+        padded, information = rows + 0.5, 2 * rows
+        steps = np.log((one.term.sums(squares) + 0.5) / padded) * padded / (information + LEAST)
+        level, change = one.move(steps, information, 1.0)
         log_factor.overall = log_factor.overall + level
-        squares, moved = squares * np.exp(-2 * change), moved + change
-    ratio = (squares.sum(axis=1, keepdims=True) + 1e-9) / (
-        weights.sum(axis=1, keepdims=True) + 1e-9
-    )
-    log_factor.overall = log_factor.overall + np.log(ratio) / 2
-    return moved + np.log(ratio) / 2
+        squares *= np.exp(-2 * change)
+        moved += change
+    level = np.log((_by_fold(squares) + 1e-9) / (_by_fold(weights) + 1e-9)) / 2
+    log_factor.overall = log_factor.overall + level
+    return moved + level
+
+
+def _by_fold(values: Floats) -> Floats:
+    return np.add.reduce(values, axis=1, keepdims=True)

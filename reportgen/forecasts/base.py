@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr
 
-from reportgen.arrays import Floats, Ints, Mask, Selection
+from reportgen.arrays import Floats, Ints, Mask, Selection, is_all
 from reportgen.caching import cached_property
 from reportgen.config.model_base import DEFAULT_LEVELS
 from reportgen.forecasts.levels import USUAL_INTERVALS, LevelPair, inner, main_pair
@@ -146,6 +146,9 @@ class Forecast(ABC):
         return all(np.isfinite(array).all() for array in self._arrays())
 
     def take(self, rows: Selection) -> Self:
+        return self if is_all(rows, len(self)) else self._part(rows)
+
+    def _part(self, rows: Selection) -> Self:
         return self._with_arrays(*(array[rows] for array in self._arrays()))
 
     def assembled(self, parts: Sequence[Self], positions: Sequence[Ints]) -> Self:

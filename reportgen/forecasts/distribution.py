@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Selection
 from reportgen.caching import cached_property
 from reportgen.forecasts.base import Forecast
 from reportgen.forecasts.placement import Placement
@@ -50,6 +50,13 @@ class Distribution(Forecast):
         if level not in self._quantiles:
             self._quantiles[level] = self.value_at(ndtri(level))
         return self._quantiles[level]
+
+    def _part(self, rows: Selection) -> Self:
+        """With what has been worked out for these rows, since scipy is slow to do it again."""
+        part, known = super()._part(rows), vars(self)
+        vars(part).update({name: known[name][rows] for name in known.keys() & {"centre", "scale"}})
+        part._quantiles.update({level: at[rows] for level, at in self._quantiles.copy().items()})
+        return part
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> Distribution:
         rows, scale = len(self), self.scale

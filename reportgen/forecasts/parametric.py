@@ -16,6 +16,8 @@ from reportgen.forecasts.placement import Placement
 
 # The chance given to a measurement that the family rules out, which keeps its z finite.
 LEAST_CHANCE = 1e-300
+# scipy searches for each quantile of counts, which takes as long as the cdf of some 20 counts.
+TABLE_STDS, MOST_COUNTS_IN_TABLE, MOST_CELLS_IN_TABLE = 6, 200, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,21 @@ class ParametricForecast(Distribution):
     @cached_property
     def centre(self) -> Floats:
         """The mean, or the median where the tails are too heavy to have one."""
-        with np.errstate(all="ignore"):
-            mean = self._moved(self.family.mean(*self._shapes))
+        mean = self._moved(self._mean_and_variance[0])
         return mean if np.isfinite(mean).all() else super().centre
 
     @cached_property
     def scale(self) -> Floats:
         if self.is_discrete:  # Small counts have intervals of no width.
-            with np.errstate(all="ignore"):
-                std = np.broadcast_to(self.family.std(*self._shapes), len(self))
+            std = np.broadcast_to(np.sqrt(self._mean_and_variance[1]), len(self))
             if np.isfinite(std).all():
                 return std
         return super().scale
 
     def value_at(self, z: Floats | float) -> Floats:
-        level = ndtr(np.clip(z, -FARTHEST_SCORE, FARTHEST_SCORE))
+        level = ndtr(np.minimum(np.maximum(z, -FARTHEST_SCORE), FARTHEST_SCORE))
+        if (table := self._cdf_of_counts) is not None and (level <= table[-1]).all():
+            return self._moved(self._support[0] + (table < level).sum(axis=0))
         return self._moved(self.family.ppf(level, *self._shapes))
 
     def place(self, low: Floats, high: Floats) -> Placement:
@@ -74,7 +76,7 @@ class ParametricForecast(Distribution):
         return Placement(self._score(np.ceil(self._standard(low)) - 1, open_end=-np.inf), most)
 
     def adjusted(self, shift: Floats | float, factor: Floats | float) -> Distribution:
-        if np.isfinite(self.family.support(*self._shapes)).any() or self.is_discrete:
+        if self.is_discrete or np.isfinite(self._support).any():
             return super().adjusted(shift, factor)
         loc, scale = self.parameters["loc"], self.parameters["scale"]
         moved = {"loc": self.centre + shift + (loc - self.centre) * factor, "scale": scale * factor}
@@ -103,6 +105,29 @@ class ParametricForecast(Distribution):
         """A shape that all rows share is worked with once."""
         shapes = [v for name, v in self.parameters.items() if name not in ("loc", "scale")]
         return [shape[:1] if (shape == shape[:1]).all() else shape for shape in shapes]
+
+    @cached_property
+    def _mean_and_variance(self) -> Floats:
+        """Only counts need their variance, which some continuous families must integrate for."""
+        with np.errstate(all="ignore"):
+            moments = self.family.stats(*self._shapes, moments="mv" if self.is_discrete else "m")
+        return np.array(moments, float).reshape(1 + self.is_discrete, -1)
+
+    @cached_property
+    def _support(self) -> Floats:
+        return np.array(np.broadcast_arrays(*self.family.support(*self._shapes)), float)
+
+    @cached_property
+    def _cdf_of_counts(self) -> Floats | None:
+        """Counts from the least by rows, if they are few. Each quantile is then quick to find."""
+        if not self.is_discrete or not np.isfinite(least := self._support[0]).all():
+            return None
+        mean, variance = self._mean_and_variance
+        counts = np.max(mean - least + TABLE_STDS * (np.sqrt(variance) + 1))
+        if not counts <= min(MOST_COUNTS_IN_TABLE, MOST_CELLS_IN_TABLE / max(len(self), 1)):
+            return None
+        steps = np.arange(np.ceil(counts))[:, None]
+        return np.asarray(self.family.cdf(least + steps, *self._shapes), float)
 
     def _standard(self, values: Floats) -> Floats:
         return (values - self.parameters["loc"]) / self.parameters.get("scale", 1.0)

@@ -122,7 +122,7 @@ class QuantileForecast(Forecast):
     def mapped(self, increasing: Callable[[Floats], Floats]) -> QuantileForecast:
         return self._with_arrays(increasing(self.values))
 
-    def take(self, rows: Selection) -> QuantileForecast:
+    def _part(self, rows: Selection) -> QuantileForecast:
         if isinstance(rows, slice):
             return self._with_arrays(self.values[rows])
         places = np.flatnonzero(rows) if rows.dtype == bool else rows

@@ -33,7 +33,7 @@ def wis(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> Floats
     """The weighted interval score: twice the mean pinball loss (Bracher et al. 2021)."""
     total = np.zeros(len(observed))
     for level in levels:
-        quantile = np.broadcast_to(forecast.quantile(level), observed.shape)
+        quantile = forecast.quantile(level)
         for block in blocks(len(observed)):
             total[block] += pinball(observed[block], quantile[block], level)
     total *= 2 / len(levels)
@@ -57,7 +57,7 @@ class Balance(NamedTuple):
         for block in blocks(len(observed)):
             errors = observed[block] - quantile[block]
             counts = np.count_nonzero(errors < -slack), np.count_nonzero(errors <= slack)
-            sums += *counts, -errors.clip(max=0).sum(), errors.clip(min=0).sum()
+            sums += *counts, -np.minimum(errors, 0).sum(), np.maximum(errors, 0).sum()
         return cls(*(sums / len(observed)).tolist())
 
     def pinball(self, level: float) -> float:

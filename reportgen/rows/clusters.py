@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import BLOCK_ROWS, Floats, Ints, Mask, Selection
+from reportgen.arrays import BLOCK_ROWS, Floats, Ints, Mask, Selection, is_all
 from reportgen.caching import cached_property
 
 # Adding up runs or repeats of codes is several times as fast as counting each row into its bin.
@@ -53,9 +53,9 @@ class Clusters:
         return self.sums(values) / np.maximum(self.sizes, 1)
 
     def take(self, rows: Selection) -> Clusters:
-        codes = self.codes[rows]
-        is_all = isinstance(rows, slice) and len(codes) == len(self.codes)
-        return self if is_all else Clusters(codes, len(self.sizes))
+        return (
+            self if is_all(rows, len(self.codes)) else Clusters(self.codes[rows], len(self.sizes))
+        )
 
     def inflation(self, sums: Floats, total: float) -> Inflation:
         """The bias-reduced cluster sandwich, with Satterthwaite's degrees of freedom.

@@ -14,9 +14,12 @@ from reportgen.rows.observations import Feature, Observations, once_per_table
 
 # Longer series are summed in blocks, which keeps the variance of their mean.
 MOST_STEPS = 20_000
+# On fewer, it is quicker to multiply each pair of steps.
+STEPS_FOR_FFT = 400
 # Chance alone often gives a short independent series a factor up to this.
 NOTABLE_FACTOR = 2.0
 BATCH_COMPANIONS = 4
+ROWS_TO_SORT = 20_000
 # Fewer steps cannot show how long a series remembers, so many short series count as clusters too.
 SHORT_SERIES, MANY_SERIES = 30, 15
 
@@ -25,10 +28,12 @@ SHORT_SERIES, MANY_SERIES = 30, 15
 def step_codes(order: Feature) -> tuple[Floats, Ints]:
     """The distinct values of an order, and each row's place among them."""
     values = order.values
-    steps = np.unique(values[random_rows(len(values), 20_000)])
+    if len(values) <= ROWS_TO_SORT:
+        return np.unique(values, return_inverse=True)
+    steps = np.unique(values[random_rows(len(values), ROWS_TO_SORT)])
     gap = np.diff(steps).min(initial=np.inf)
     # Dates and counters lie on a grid, which spares sorting a long table.
-    if len(values) > 20_000 and np.ptp(values) < gap * len(values) < np.inf:
+    if np.ptp(values) < gap * len(values) < np.inf:
         first = values.min()
         places = ((values - first) / gap).astype(np.intp)
         if np.array_equal(first + places * gap, values):
@@ -226,7 +231,7 @@ def _slowness(sums: Floats, excess: float, overlap: int) -> float:
 
 
 def first_correlation(
-    measured: Floats, steps: Floats | int, fitted: int = 1, luck: float = 2.5
+    measured: Floats | float, steps: Floats | int, fitted: int = 1, luck: float = 2.5
 ) -> Floats:
     """Raised by its known bias, (1 + 3r) / n, and by `luck` / n, once for each term that was
     `fitted` to the series and taken out: its mean, and a step or a trend."""
@@ -242,12 +247,15 @@ def autocorrelations(series: Floats, fitted: int = 1) -> Floats:
     """
     if (steps := len(series)) < 4:
         return np.empty(0)
-    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * steps)) ** 2)[: steps - steps % 2]
+    if steps < STEPS_FOR_FFT:
+        covariances = np.correlate(series, series, "full")[steps - 1 :]
+    else:
+        covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * steps)) ** 2)[:steps]
     if covariances[0] <= 0:
         return np.empty(0)
     correlations = covariances / covariances[0]
-    positive_pairs = np.cumprod(correlations.reshape(-1, 2).sum(axis=1) > 0).sum()
-    measured = correlations[1 : 2 * positive_pairs]
+    is_positive = correlations[:-1:2] + correlations[1::2] > 0
+    measured = correlations[1 : 2 * np.count_nonzero(np.logical_and.accumulate(is_positive))]
     first = first_correlation(correlations[1], steps, fitted)
     lags = np.arange(1, min(steps, 2000))
     decaying = first**lags * (1 - lags / steps)

@@ -7,7 +7,7 @@ from typing import Any, Concatenate
 
 import numpy as np
 
-from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Mask, Selection
+from reportgen.arrays import UNBOUNDED, Bounds, Floats, Ints, Mask, Selection, is_all
 from reportgen.caching import cached_property, once
 from reportgen.forecasts import Forecast
 from reportgen.results.inputs import DroppedRows
@@ -65,6 +65,9 @@ class Observations:
         return len(self.observed)
 
     def take(self, rows: Selection) -> Observations:
+        if is_all(rows, len(self)):
+            return self
+
         def taken(column: Any) -> Any:
             return column.take(rows) if isinstance(column, Feature) else column[rows]
 

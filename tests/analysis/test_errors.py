@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, stats
 
 import reportgen
-from reportgen.analysis.stats.censored import Likelihood, Moments
+from reportgen.analysis.stats.censored import Likelihood, Moments, Ranges
 from reportgen.analysis.stats.estimates import VariancePart, anytime_rate, ratio_score, std_bounds
 from tests.support import GIVEN, bell, evaluate, finding
 
@@ -29,6 +29,14 @@ def test_the_fit_and_its_bounds_are_those_of_a_general_optimiser():
         optimize.minimize_scalar(lambda mean: deviance(mean, ours.std_bound(-2)), (0, 1)).fun,
     ]
     assert np.array(at_bound) - best.fun == pytest.approx(4, abs=0.1)
+
+
+def test_exact_values_beside_censored_ones_are_fitted_as_scipy_does():
+    values = np.random.default_rng(3).normal(0.4, 1.3, 200)
+    low, high = np.where(values < -0.5, -np.inf, values), np.maximum(values, -0.5)
+    theirs = stats.norm.fit(stats.CensoredData.left_censored(high, values < -0.5))
+    ours = Likelihood.of(Ranges(low, high), np.ones(200), fits_std=True)
+    assert ours.fit == pytest.approx(theirs, abs=3e-3)
 
 
 def test_bounds_on_a_sum_of_variances_hold_their_share():

@@ -66,7 +66,7 @@ def mean_z(evidence: Evidence, rate: float) -> Estimate:
         ]
     # However few the dates or groups, they vary no more than one row does.
     most = normal * max(1.0, errors.std) if dof < np.inf else np.inf
-    low, high = (centre + np.clip(margin * np.sqrt(factor), -most, most) for centre, margin in ends)
+    low, high = (centre + min(max(margin * factor**0.5, -most), most) for centre, margin in ends)
     if errors.ties_explain("offset"):
         low, high = min(low, 0), max(high, 0)
     return Estimate(errors.offset, float(min(low, errors.offset)), float(max(high, errors.offset)))

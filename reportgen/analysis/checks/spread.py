@@ -84,7 +84,7 @@ def std_z(evidence: Evidence, rate: float) -> Estimate:
             high *= max(allowed / seen, 1) ** (0.5 if rate >= RULING_OUT_RATE else 1)
     if errors.ties_explain("size"):
         low, high = min(low, 1), max(high, 1)
-    return Estimate(errors.std, min(low, errors.std), float(np.clip(high, errors.std, 1e150)))
+    return Estimate(errors.std, min(low, errors.std), float(min(max(high, errors.std), 1e150)))
 
 
 def heaviness(evidence: Evidence, rate: float) -> tuple[float, float]:
@@ -120,6 +120,8 @@ def _widening(evidence: Evidence, rate: float) -> tuple[float, float]:
 
 
 def _missed_with_no_sigma(evidence: Evidence) -> list[int]:
+    if evidence.judged is evidence:
+        return []
     rows = evidence.observations.take(np.flatnonzero(evidence.zero_sigma))
     predicted, (low, high) = evidence.forecast.centre[evidence.zero_sigma], rows.spans()
     missed = ~np.isclose(np.clip(predicted, low, high), predicted, rtol=1e-12, atol=0)

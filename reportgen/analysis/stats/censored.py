@@ -3,17 +3,19 @@
 Everything takes arrays `low` and `high`, whose ends may be infinite or equal.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.caching import cached_property
 from reportgen.forecasts.scores import normal_density
 
 FAR = 1e6
+LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 # A narrower range counts as a point.
 NARROW = 1e-5
 # Ranges can leave the likelihood flat, as when no row misses. These weak pulls on the mean and on
@@ -24,13 +26,14 @@ PULL_ON_MEAN, PULL_ON_LOG_STD = 0.02, 0.25
 PULL_IN_PROFILE = 2.0
 # Where the profile likelihood is worked out, in standard errors on each side.
 PROFILE_STEPS = np.array([0.6, 1.3, 2.1, 3.0, 4.2, 6.5, 11, 25])
+_STEPS = np.r_[-PROFILE_STEPS[::-1], 0, PROFILE_STEPS]
 
 
 class Moments(NamedTuple):
     """Of a standard normal Z, given that it lies in each range."""
 
     log_chance: Floats
-    is_point: Floats
+    is_point: Mask
     first: Floats
     second: Floats
     third: Floats
@@ -38,29 +41,28 @@ class Moments(NamedTuple):
 
     @classmethod
     def within(cls, low: Floats, high: Floats) -> Moments:
-        low, high = low.clip(-FAR, FAR), high.clip(-FAR, FAR)
-        is_point = high - low < NARROW
+        ends = np.minimum(np.maximum([low, high], -FAR), FAR)
+        is_point = ends[1] - ends[0] < NARROW
         # Mirrored to the lower tail, where the cdf keeps its digits.
-        sign = np.where(low + high > 0, -1.0, 1.0)
-        a, b = np.minimum(sign * low, sign * high), np.maximum(sign * low, sign * high)
-        log_upper = log_ndtr(b)
-        gap = np.minimum(log_ndtr(a) - log_upper, -1e-12)
-        log_chance = log_upper + np.log(-np.expm1(gap))
-        at_a, at_b = (np.exp(-end * end / 2 - np.log(2 * np.pi) / 2 - log_chance) for end in (a, b))
-        aa, bb = a * a, b * b
-        ranged = (
-            log_chance,
-            sign * (at_a - at_b),
-            1 + a * at_a - b * at_b,
-            sign * ((aa + 2) * at_a - (bb + 2) * at_b),
-            3 + a * (aa + 3) * at_a - b * (bb + 3) * at_b,
-        )
+        sign = np.where(ends[0] + ends[1] > 0, -1.0, 1.0)
+        ends *= sign
+        ends = np.array([np.minimum(*ends), upper := np.maximum(*ends)])
+        squares, logs = ends * ends, log_ndtr(ends)
+        log_chance = logs[1] + np.log(-np.expm1(np.minimum(logs[0] - logs[1], -1e-12)))
+        # By parts, each moment follows from the powers of the ends times the density there.
+        even = np.exp(-0.5 * squares - (log_chance + LOG_ROOT_TWO_PI))
+        odd = ends * even
+        first, second = even[0] - even[1], 1 + odd[0] - odd[1]
+        even *= squares
+        odd *= squares
+        third, fourth = even[0] - even[1] + 2 * first, odd[0] - odd[1] + 3 * second
+        ranged = log_chance, sign * first, second, sign * third, fourth
         # Far out, a range is all but its nearer end, and the differences above are only noise.
-        if (as_point := is_point | (b < -30)).any():
-            z = sign * b
-            exact = (np.where(is_point, -bb / 2, log_chance), z, bb, z * bb, bb * bb)
-            ranged = tuple(np.where(as_point, *both) for both in zip(exact, ranged, strict=True))
-        return cls(ranged[0], is_point.astype(float), *ranged[1:])
+        if np.count_nonzero(as_point := is_point | (upper < -30)):
+            z, square = sign * upper, squares[1]
+            exact = np.where(is_point, -square / 2, log_chance), z, square, z * square, square**2
+            ranged = tuple(np.where(as_point, exact, ranged))
+        return cls(ranged[0], is_point, *ranged[1:])
 
     def newton_terms(self) -> tuple[Floats, ...]:
         """Gradient and information for the offset b and precision t in (t Z - b), at 0 and 1.
@@ -77,21 +79,36 @@ class Moments(NamedTuple):
         )
 
 
-def mean_size(low: Floats, high: Floats) -> Floats:
-    """The mean of |Z| in each range."""
-    moments = Moments.within(low, high)
-    straddles = (low < 0) & (high > 0) & (moments.is_point == 0)
-    ends = normal_density(np.clip(low, -40, 0)) + normal_density(np.clip(high, 0, 40))
-    chance = np.exp(np.where(straddles, moments.log_chance, 0))
-    return np.where(straddles, (np.sqrt(2 / np.pi) - ends) / chance, np.abs(moments.first))
+@dataclass(frozen=True)
+class Ranges:
+    low: Floats
+    high: Floats
 
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.low, self.high))
 
-def share_below(low: Floats, high: Floats, cuts: Floats) -> Floats:
-    """Ranges by cuts: the chance that a standard normal in the range is below the cut."""
-    below, above, level = ndtr(low)[:, None], ndtr(high)[:, None], ndtr(cuts)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        inside = np.clip((level - below) / (above - below), 0, 1)
-    return np.where(above - below > 1e-12, inside, high[:, None] <= cuts + 1e-12)
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments.within(self.low, self.high)
+
+    @property
+    def mean_size(self) -> Floats:
+        """The mean of |Z| in each range."""
+        (low, high), moments = self, self.moments
+        straddles = (low < 0) & (high > 0) & ~moments.is_point
+        ends = normal_density(low.clip(-40, 0)) + normal_density(high.clip(0, 40))
+        chance = np.exp(np.where(straddles, moments.log_chance, 0))
+        return np.where(straddles, (np.sqrt(2 / np.pi) - ends) / chance, np.abs(moments.first))
+
+    def standardised(self, mean: Floats | float, std: Floats | float) -> Ranges:
+        return Ranges((self.low - mean) / std, (self.high - mean) / std)
+
+    def share_below(self, cuts: Floats) -> Floats:
+        """Ranges by cuts: the chance that a standard normal in the range is below the cut."""
+        below, above, level = ndtr(self.low)[:, None], ndtr(self.high)[:, None], ndtr(cuts)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            inside = ((level - below) / (above - below)).clip(0, 1)
+        return np.where(above - below > 1e-12, inside, self.high[:, None] <= cuts + 1e-12)
 
 
 def fit_parts(
@@ -147,69 +164,75 @@ class Likelihood:
     fits_std: bool = True
     """False keeps the standard deviation at 1, for ranges that all share one cut."""
 
+    @classmethod
+    def of(cls, ranges: Ranges, counts: Floats, fits_std: bool) -> Likelihood:
+        """Exact values count only by their mean and variance, so two stand in for them all."""
+        (low, high), is_seen = ranges, counts > 0
+        is_exact = is_seen & (low == high) & (np.abs(low) < FAR)
+        if np.count_nonzero(is_exact) <= 2:
+            return cls(low[is_seen], high[is_seen], counts[is_seen], fits_std)
+        values, weights, rest = low[is_exact], counts[is_exact], is_seen & ~is_exact
+        mean = weights @ values / (total := weights.sum())
+        std = np.sqrt(weights @ (values - mean) ** 2 / total)
+        low, high = (np.append(end[rest], [mean - std, mean + std]) for end in (low, high))
+        return cls(low, high, np.append(counts[rest], [total / 2] * 2), fits_std)
+
     @cached_property
     def fit(self) -> tuple[float, float]:
-        moments = Moments.within(self.low, self.high)
-        mean = np.average(moments.first, weights=self.counts)
-        variance = np.average(moments.second, weights=self.counts) - mean**2
-        start = (
-            np.array([mean]),
-            np.array([np.sqrt(max(float(variance), 1e-12)) if self.fits_std else 1]),
-        )
-        parts = np.zeros(len(self.low), np.intp)
+        moments, shares = Moments.within(self.low, self.high), self.counts / self.counts.sum()
+        mean = shares @ moments.first
+        variance = max(shares @ moments.second - mean**2, 1e-12) if self.fits_std else 1.0
+        start, parts = (np.array([mean]), np.sqrt([variance])), np.zeros(len(shares), np.intp)
         means, stds = fit_parts(self.low, self.high, self.counts, parts, start, 40, self.fits_std)
         return float(means[0]), float(stds[0])
 
     def mean_bound(self, root: float) -> float:
         """Where the signed root of the likelihood ratio reaches this, as a normal score would."""
-        return self.fit[0] + self.fit[1] * _invert(*self._mean_profile, root)
+        return self.fit[0] + self.fit[1] * self._profiles[0].place_of(root)
 
     def std_bound(self, root: float) -> float:
-        return self.fit[1] * float(np.exp(_invert(*self._std_profile, root)))
+        return self.fit[1] * float(np.exp(self._profiles[1].place_of(root)))
 
     @cached_property
-    def _standard(self) -> tuple[Floats, Floats]:
-        mean, std = self.fit
-        return (self.low - mean) / std, (self.high - mean) / std
+    def _profiles(self) -> tuple[_Profile, _Profile]:
+        """Of the mean and of the log of the standard deviation, worked out side by side.
 
-    @cached_property
-    def _steps(self) -> Floats:
-        return np.r_[-PROFILE_STEPS[::-1], 0, PROFILE_STEPS] / np.sqrt(self.counts.sum())
+        Along each, two Newton steps bring the other to its best value.
+        """
+        standard = Ranges(self.low, self.high).standardised(*self.fit)
+        steps = _STEPS / np.sqrt(self.counts.sum())
+        places = 1.3 * steps, steps.clip(-5, 5)
+        shifts, stds = np.array([places[0], 0 * steps]), np.exp([0 * steps, places[1]])
 
-    @cached_property
-    def _mean_profile(self) -> tuple[Floats, Floats]:
-        shifts, stds = 1.3 * self._steps, np.ones(len(self._steps))
-        for _ in range(2 if self.fits_std else 0):
-            _, gradient, _, _, information = self._sums(shifts, stds)
-            change = (gradient + PULL_IN_PROFILE * np.log(stds)) / (information + PULL_IN_PROFILE)
-            stds = stds / (1 + np.clip(change, -0.5, 0.5))
-        return shifts, self._roots(shifts, stds, PULL_IN_PROFILE * np.log(stds) ** 2 / 2)
+        def moments() -> Moments:
+            return standard.standardised(shifts[:, :, None], stds[:, :, None]).moments
 
-    @cached_property
-    def _std_profile(self) -> tuple[Floats, Floats]:
-        logs = np.clip(self._steps, -5, 5)
-        shifts, stds = np.zeros(len(logs)), np.exp(logs)
         for _ in range(2):
-            gradient, _, information, _, _ = self._sums(shifts, stds)
-            shifts = shifts + stds * np.clip(gradient / (information + PULL_ON_MEAN), -1.5, 1.5)
-        return logs, self._roots(shifts, stds)
-
-    def _moments(self, shifts: Floats, stds: Floats) -> Moments:
-        return Moments.within(*((end - shifts[:, None]) / stds[:, None] for end in self._standard))
-
-    def _sums(self, shifts: Floats, stds: Floats) -> list[Floats]:
-        return [term @ self.counts for term in self._moments(shifts, stds).newton_terms()]
-
-    def _roots(self, shifts: Floats, stds: Floats, penalty: Floats | float = 0) -> Floats:
-        moments = self._moments(shifts, stds)
-        logs = (moments.log_chance - moments.is_point * np.log(stds)[:, None]) @ self.counts
-        logs -= penalty
-        return np.sqrt(2 * (logs.max() - logs))
+            by_offset, by_precision, offset_info, _, precision_info = (
+                term @ self.counts for term in moments().newton_terms()
+            )
+            shifts[1] += stds[1] * (by_offset[1] / (offset_info[1] + PULL_ON_MEAN)).clip(-1.5, 1.5)
+            if self.fits_std:
+                pulled = by_precision[0] + PULL_IN_PROFILE * np.log(stds[0])
+                stds[0] /= 1 + (pulled / (precision_info[0] + PULL_IN_PROFILE)).clip(-0.5, 0.5)
+        last, log_stds = moments(), np.log(stds)
+        logs = last.log_chance @ self.counts - log_stds * (last.is_point @ self.counts)
+        logs[0] -= PULL_IN_PROFILE * log_stds[0] ** 2 / 2
+        return _Profile.of(places[0], logs[0]), _Profile.of(places[1], logs[1])
 
 
-def _invert(places: Floats, roots: Floats, root: float) -> float:
-    """Follow a profile outwards from its middle. A flat one gives its farthest point."""
-    middle = len(places) // 2
-    side = slice(middle, None) if root > 0 else slice(middle, None, -1)
-    rising = np.maximum.accumulate(np.r_[0, roots[side][1:]]) + 1e-12 * np.arange(middle + 1)
-    return float(np.interp(abs(root), rising, places[side]))
+class _Profile(NamedTuple):
+    places: Floats
+    roots: Floats
+    """Of twice the log likelihood ratio, signed, and rising outwards from the middle."""
+
+    @classmethod
+    def of(cls, places: Floats, logs: Floats) -> _Profile:
+        roots, middle = np.sqrt(2 * (logs.max() - logs)), len(places) // 2
+        roots[middle] = 0
+        below, above = (np.maximum.accumulate(roots[middle::way]) for way in (-1, 1))
+        return cls(places, np.concatenate([-below[:0:-1], above]) + 1e-12 * _STEPS)
+
+    def place_of(self, root: float) -> float:
+        """A flat profile gives its farthest point."""
+        return float(np.interp(root, self.roots, self.places))

@@ -14,7 +14,7 @@ from scipy.special import betainc
 from reportgen.arrays import Floats
 from reportgen.forecasts import Forecast
 from reportgen.rows.encoding import Encoder
-from reportgen.rows.observations import Observations
+from reportgen.rows.observations import Observations, once_per_table
 
 # Above the second, the checks' tolerances are wider than any effect of that.
 FEWEST_ROWS, MOST_ROWS = 8, 2000
@@ -46,11 +46,9 @@ def neighbour_factor(observations: Observations, forecast: Forecast, z: Floats) 
 def _from_neighbours(observations: Observations, centred: Floats) -> float:
     """The mirroring shows as a negative correlation between neighbours."""
     rows = len(centred)
-    blocks = Encoder.learn(observations.features).blocks(observations.features)
-    points = np.hstack([(b - b.min(axis=0)) / (np.ptp(b) or 1.0) for b in blocks])
     # Designs on a grid tie often, and the order of the rows must not decide who is nearest.
     order = np.argsort(centred)
-    points, centred = points[order], centred[order]
+    points, centred = _points(observations)[order], centred[order]
     # Rounded, so that a change of units cannot break a tie differently.
     distances = np.round((points**2).sum(axis=1) - 2 * points @ points.T, 9)
     groups = np.arange(rows) if observations.groups is None else observations.groups[order]
@@ -62,6 +60,12 @@ def _from_neighbours(observations: Observations, centred: Floats) -> float:
         distances[np.arange(rows), nearest] = np.inf
     excess = -correlation - CHANCE_CORRELATION / np.sqrt(rows)
     return float(np.clip(1 + SLOPE * excess, 1, LARGEST_FACTOR))
+
+
+@once_per_table
+def _points(observations: Observations) -> Floats:
+    blocks = Encoder.learn(observations.features).blocks(observations.features)
+    return np.hstack([(b - b.min(axis=0)) / (np.ptp(b) or 1.0) for b in blocks])
 
 
 def _from_cancelling(forecast: Forecast, z: Floats) -> float:

@@ -133,7 +133,8 @@ def dotted_months(values: Floats) -> pl.Series | None:
     """As text, if these are months such as 12.2020 and 01.2021, which sort wrongly as numbers."""
     for some in (values[:100], values):
         months, years = np.divmod(np.round(some[~np.isnan(some)] * 1e4, 4), 1e4)
-        if not (np.isin(months, range(1, 13)) & np.isin(years, range(1950, 2100))).all():
+        is_month = (months >= 1) & (months <= 12) & (years >= 1950) & (years < 2100)
+        if not (is_month & (years % 1 == 0)).all():
             return None
     if len(np.unique(months)) < 2 or len(np.unique(years)) < 2:
         return None
