@@ -144,3 +144,10 @@ def test_splines_span_what_quadratic_b_splines_do():
     ours = np.column_stack([np.ones(50), splines.matrix((Feature("x", new),))])
     assert ours.shape == expected.shape
     assert ours @ np.linalg.lstsq(ours, expected)[0] == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_fit_that_is_refused_leaves_the_earlier_one_whole():
+    model = LinearQuantiles([0.5]).fit(["low", "high"] * 3, [1, 9] * 3)
+    with pytest.raises(InputError, match="constant"):
+        model.fit(["high", "low"] * 3, [5] * 6)
+    assert model.predict(["low", "high"]).values.ravel() == pytest.approx([1, 9])

@@ -70,10 +70,8 @@ class Process(Parameters, ABC):
 
     def predict(self, X: Any, noise_variance: Any = None) -> NormalForecast:
         """Forecast a new measurement at each row. Stated noise defaults to the training median."""
-        if not hasattr(self, "_columns"):
-            raise InputError("Call fit before predict.")
         check_indexes({"X": X, "noise_variance": noise_variance})
-        features = self._columns.features(X)
+        features = self._features_to_predict(X)
         return self.predict_features(features, read_noise(noise_variance, count_rows(X)))
 
     def fit_features(self, features: Features, target: Floats, noise: Floats | None) -> Self:

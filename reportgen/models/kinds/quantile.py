@@ -55,7 +55,7 @@ class QuantileKind(Kind[QuantileConfig]):
         columns = shape.columns
         if method == "spline":
             columns += shape.features * (count_knots(rows, shape.features) - 1)
-        dense = columns - shape.most_categories * (shape.most_categories >= MANY_CATEGORIES)
+        dense = columns - (shape.most_categories if shape.most_categories >= MANY_CATEGORIES else 0)
         separate = 3e6 + rows * (columns**2 / 2 + levels * (500 + 60 * dense + dense**2 / 2))
         if method == "noncrossing":
             return 3 * separate + levels * (rows * (2000 + 2 * columns**2) + 150 * columns**3)

@@ -48,27 +48,21 @@ class LinearQuantiles(Parameters):
         check_indexes({"X": X, "y": y})
         columns, rows = Columns.learn(X), count_rows(X)
         features, target = columns.features(X), read_target(y, rows)
-        self._columns, self._encoder = columns, Encoder.learn(features)
-        design, reach = self._design(features, rows), None
+        encoder = Encoder.learn(features)
+        design, reach = _design(encoder, features, rows), None
         if self.noncrossing:
             reach = design
             if bounds is not None:
                 corners = columns.features([np.atleast_1d(row) for row in bounds])
-                reach = np.vstack([design, self._design(corners, 2)])
+                reach = np.vstack([design, _design(encoder, corners, 2)])
         self.coefficients = fit_lines(design, target, self.levels, reach, features)
+        self._columns, self._encoder = columns, encoder
         return self
 
     def predict(self, X: Any) -> QuantileForecast:
-        if not hasattr(self, "coefficients"):
-            raise InputError("Call fit before predict.")
-        design = self._design(self._columns.features(X), count_rows(X))
+        features = self._features_to_predict(X)
+        design = _design(self._encoder, features, count_rows(X))
         return lines_at(design, self.levels, self.coefficients)
-
-    def _design(self, features: Features, rows: int) -> Floats:
-        """Categories become one-hot columns, and an unseen one the mix of the training rows."""
-        if not features:
-            return np.empty((rows, 0))
-        return self._encoder.matrix(features) + np.concatenate(self._encoder.shares)
 
 
 def fit_lines(
@@ -89,6 +83,13 @@ def fit_lines(
 
 def lines_at(matrix: Floats, levels: Floats, coefficients: Floats) -> QuantileForecast:
     return QuantileForecast(levels, (coefficients[:, 1:] @ matrix.T + coefficients[:, :1]).T)
+
+
+def _design(encoder: Encoder, features: Features, rows: int) -> Floats:
+    """Categories become one-hot columns, and an unseen one the mix of the training rows."""
+    if not features:
+        return np.empty((rows, 0))
+    return encoder.matrix(features) + np.concatenate(encoder.shares)
 
 
 def _read_levels(levels: Iterable[float]) -> Floats:
