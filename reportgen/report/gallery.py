@@ -21,7 +21,7 @@ class Picture:
     @cached_property
     def drawing(self) -> Task[Drawing]:
         """Queued when it is first asked for."""
-        return self.workers.submit(render_chart, self.chart, True, False, needs="matplotlib")
+        return self.workers.submit(render_chart, self.chart, needs="matplotlib")
 
     @property
     def url(self) -> str:
@@ -74,7 +74,7 @@ class Gallery:
     def export(self, folder: Path, charts_by_stem: Mapping[str, Iterable[Chart]]) -> None:
         drawings = {
             f"{stem}--{chart.name}": self.workers.submit(
-                render_chart, chart, False, True, needs="matplotlib"
+                render_chart, chart, True, needs="matplotlib"
             )
             for stem, charts in charts_by_stem.items()
             for chart in self._unless_they_fail(stem, charts)

@@ -50,10 +50,8 @@ class Page:
         beside: Mapping[str, str | None] | None = None,
     ) -> str:
         """`beside` has the addresses of the PDF and the list of runs, for a page that has them."""
-        config, sections = (
-            self.config_file.config if self.config_file else None,
-            self.start_drawing(),
-        )
+        config = self.config_file.config if self.config_file else None
+        sections = self.start_drawing()  # Before `problems` is read, to which it may add.
         problems = list(dict.fromkeys([*self.gallery.problems, *problems]))
         return self.theme.render(
             "report.html",

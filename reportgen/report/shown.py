@@ -17,6 +17,8 @@ from reportgen.results.evaluation import Evaluation
 from reportgen.results.run import Results
 lazy from reportgen.corrections import Correction
 
+NO_ROWS = "Nothing had changed, so there are no rows to draw. Leave out if_changed."
+
 
 class Source(Protocol):
     """What an evaluation's report, figures and correction come from."""
@@ -84,10 +86,10 @@ class _Stored:
         return Correction.load(self.correction_file)
 
     def save_pdf(self, _path: Path, /) -> NoReturn:
-        self.figure("")
+        raise InputError(NO_ROWS)
 
     def figure(self, _name: str, /) -> NoReturn:
-        raise InputError("Nothing had changed, so there are no rows to draw. Leave out if_changed.")
+        raise InputError(NO_ROWS)
 
 
 @dataclass(frozen=True)

@@ -158,15 +158,13 @@ def test_the_parity_plot_for_a_paper_is_square_and_shows_all_rows():
     assert box.width == pytest.approx(box.height)
     assert axes.get_xlim() == axes.get_ylim()
     assert sum(len(line.get_xdata()) for line in points) == 5000
-    assert len(render_chart(chart, False, True).exports["svg"]) < 300_000
+    assert len(render_chart(chart, for_paper=True).exports["svg"]) < 300_000
 
 
 def test_pointing_at_the_worst_row_names_it():
     observed = X + bell(400)
     observed[5] = 127.5
-    targets = render_chart(
-        chart_named(judged(observed, mean=X, std=1), "parity"), True, False
-    ).targets
+    targets = render_chart(chart_named(judged(observed, mean=X, std=1), "parity")).targets
     assert targets[-1].text == "Row 5: measured 127.5, expected 1.113"
     assert targets[-1].x == max(target.x for target in targets)
 

@@ -45,12 +45,12 @@ def drawn_texts(figure):
 
 def test_exports_keep_text_as_text_and_carry_no_verdict():
     chart = scatter([1, 2], [1, 2], Axis("Cost in $ or US$ <b>"), label="_own", heading="fails")
-    exports = render_chart(chart, False, True).exports
+    exports = render_chart(chart, for_paper=True).exports
     assert {"Cost in $ or US$ <b>", "Up", "_own"} <= set(svg_texts(exports["svg"]))
     assert b"fails" not in exports["svg"]
     assert b"/FontFile2" in exports["pdf"]
     assert b"/Type3" not in exports["pdf"]
-    assert exports == render_chart(chart, False, True).exports
+    assert exports == render_chart(chart, for_paper=True).exports
 
 
 def test_a_figure_that_its_user_saves_keeps_text_as_text():
@@ -63,21 +63,21 @@ def test_a_figure_that_its_user_saves_keeps_text_as_text():
 
 def test_control_characters_neither_break_svg_nor_reverse_text():
     chart = scatter([1, 2], [1, 2], Axis("a\x00b\u202ec\nd"))
-    assert "a b c d" in svg_texts(render_chart(chart, False, True).exports["svg"])
+    assert "a b c d" in svg_texts(render_chart(chart, for_paper=True).exports["svg"])
 
 
 def test_a_character_without_a_font_is_named():
-    assert "U+18B00" in render_chart(scatter([1], [1], Axis("\U00018b00")), True, False).problem
+    assert "U+18B00" in render_chart(scatter([1], [1], Axis("\U00018b00"))).problem
     with pytest.warns(UserWarning, match="No installed font"):
         to_figure(scatter([1], [1], Axis("\U00018b00")))
-    assert render_chart(scatter([1], [1], Axis("µ ± é Ω")), True, False).problem is None
+    assert render_chart(scatter([1], [1], Axis("µ ± é Ω"))).problem is None
 
 
 @pytest.mark.parametrize("sideways", [False, True])
 def test_a_target_lies_on_its_point(sideways):
     layer = Layer("points", [0, 1, 2], [5, 9, 6], colour=ORANGE, tips={2: "last", 1: "middle"})
     x = Axis("x", names=["a", "b", "c"] if sideways else ())
-    drawing = render_chart(Chart("", "", x, [Panel(Axis("y"), [layer])]), True, False)
+    drawing = render_chart(Chart("", "", x, [Panel(Axis("y"), [layer])]))
     picture = Image.open(io.BytesIO(drawing.png))
     assert [target.text for target in drawing.targets] == ["last", "middle"]
     for target in drawing.targets:
@@ -127,10 +127,10 @@ def test_one_wild_value_does_not_flatten_the_rest():
 
 def test_threads_neither_use_nor_change_the_callers_settings():
     chart = scatter(np.arange(9), np.arange(9))
-    usual = render_chart(chart, True, False).png
+    usual = render_chart(chart).png
     with mpl.rc_context({"font.size": 30, "axes.facecolor": "black"}):
         before = dict(mpl.rcParams.copy())
         with ThreadPoolExecutor(4) as pool:
-            drawn = list(pool.map(lambda _: render_chart(chart, True, False), range(8)))
+            drawn = list(pool.map(lambda _: render_chart(chart), range(8)))
         assert dict(mpl.rcParams.copy()) == before
     assert {drawing.png for drawing in drawn} == {usual}

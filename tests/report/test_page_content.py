@@ -217,3 +217,12 @@ def test_a_large_table_loses_no_digit_that_matters(tmp_path, monkeypatch, offset
     assert written["observed"].equals(table["y"])
     error = (written["mean"] - table["mean"]).abs().max() / unit
     assert (0 < error < 1e-4) if (offset, unit) == (0, 1) else error == 0
+
+
+def test_a_key_that_the_ranking_asks_for_is_set_as_code(tmp_path):
+    site = np.resize([*"abcdefghij"], 300)
+    size = np.where(site == "a", 100.0, 1.0)
+    table = pl.DataFrame({"site": site, "y": size * bell(300), "std": size, "wide": 2 * size})
+    models = {name: GIVEN | {"mean": 0, "std": name} for name in ("std", "wide")}
+    page = page_of(config_for(table, models, features=["site"]), tmp_path)
+    assert "<code>series: site</code>" in page

@@ -6,8 +6,9 @@ from reportgen.report.figures.chart import Chart, Drawing
 lazy from reportgen.report.figures.drawing import draw, paper_figure
 
 
-def render_chart(chart: Chart, for_report: bool, for_export: bool) -> Drawing:
-    return draw(chart, for_report, for_export)
+def render_chart(chart: Chart, for_paper: bool = False) -> Drawing:
+    """A picture for the report, or else the files for a paper."""
+    return draw(chart, for_paper)
 
 
 def to_figure(chart: Chart) -> Figure:

@@ -75,19 +75,19 @@ class PaperFigure(Figure):
         return _exported(self, "png", REPORT_DPI)
 
 
-def draw(chart: Chart, for_report: bool, for_export: bool) -> Drawing:
+def draw(chart: Chart, for_paper: bool) -> Drawing:
     png, targets, exports = b"", list[Target](), {}
     with _styled(chart) as face:
-        if for_report:
+        if for_paper:
+            figure = _for_paper(chart, face)
+            exports = {suffix: _exported(figure, suffix, EXPORT_DPI) for suffix in EXPORTS}
+        else:
             figure = Figure(dpi=REPORT_DPI)
             plots = Layout(chart, face, for_paper=False).compose(figure)
             for plot in plots:
                 flatten_ticks(plot.axes)
             png = _compact_png(figure)
             targets = [*plot.targets() for plot in plots]
-        if for_export:
-            figure = _for_paper(chart, face)
-            exports = {suffix: _exported(figure, suffix, EXPORT_DPI) for suffix in EXPORTS}
     return Drawing(png, targets, exports, _missing_font(face.missing) if face.missing else None)
 
 

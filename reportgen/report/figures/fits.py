@@ -18,10 +18,8 @@ def curves(view: View) -> Chart | None:
     if fan is None or described is None or fan.replicates is None:
         return None
     x, levels, layers = fan.grid.values, fan.forecast.levels, []
-    shown, confidence = (
-        sorted({0, len(levels) // 2, len(levels) - 1}),
-        confidence_band(fan.replicates),
-    )
+    shown = sorted({0, len(levels) // 2, len(levels) - 1})
+    confidence = confidence_band(fan.replicates)
     for at in shown:
         layers.append(Layer("hatch", x, confidence[0, at], confidence[1, at], ORANGE, CONFIDENCE))
         layers.append(Layer("line", x, fan.forecast.values[:, at], colour=INK, weight=0.8))

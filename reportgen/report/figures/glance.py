@@ -45,10 +45,12 @@ class Bar(NamedTuple):
 
 
 def at_a_glance(view: View) -> Chart:
-    verdict = view.diagnosis.verdict
-    return {"uninformative": _no_skill, "crossing": _out_of_order}.get(
-        verdict, _promised_and_found
-    )(view)
+    match view.diagnosis.verdict:
+        case "uninformative":
+            return _no_skill(view)
+        case "crossing":
+            return _out_of_order(view)
+    return _promised_and_found(view)
 
 
 def _promised_and_found(view: View) -> Chart:

@@ -154,7 +154,7 @@ def _series_that_matter(view: View) -> tuple[dict[str, float], str]:
 
 
 def _one_for_each_step(history: Predictions, rows: Ints | None) -> Ints:
-    """In order, the shortest horizon of each step. None, if a step holds unrelated rows."""
+    """In order, the shortest horizon of each step. Empty if a step holds unrelated rows."""
     observations = history.observations
     assert observations.order is not None
     rows = np.arange(len(observations)) if rows is None else rows
@@ -169,10 +169,8 @@ def _series_panel(shown: Evidence, axis: Axis, title: str, marks: list[Layer]) -
     observations, forecast, pair = shown.observations, shown.forecast, shown.forecast.main_interval
     assert observations.order is not None
     x, observed, centre = observations.order.values, observations.observed, forecast.centre
-    layers, missed = (
-        [Layer("line", x, centre, label="Forecast", weight=0.8)],
-        np.zeros(len(x), bool),
-    )
+    layers = [Layer("line", x, centre, label="Forecast", weight=0.8)]
+    missed = np.zeros(len(x), bool)
     if pair:
         lower, upper = map(forecast.quantile, pair)
         layers.append(Layer("band", x, lower, upper, PALE_BLUE, words.level(pair.coverage)))

@@ -148,10 +148,7 @@ class View:
         below = min(
             values < cut, values <= cut, key=lambda side: abs(total(side) / len(side) - share)
         )
-        factor, rows = (
-            self.as_configured.evidence.dependence.inflation(below).factor,
-            self.count,
-        )
+        factor, rows = self.as_configured.evidence.dependence.inflation(below).factor, self.count
         return int(np.clip(round(len(self.evidence.observed) / factor), min(3, rows), rows))
 
 
