@@ -56,7 +56,7 @@ class Trial:
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
-        return evaluate(self.held_out, self.thresholds)
+        return evaluate(self.held_out, self.thresholds, wants_estimates=False)
 
 
 @dataclass(frozen=True)

@@ -119,13 +119,14 @@ def evaluate(
     thresholds: Thresholds | None = None,
     window: int | None = None,
     forward: Predictions | None = None,
+    wants_estimates: bool = True,
 ) -> Diagnosis:
     """`window` keeps only that many of the latest steps of the order. `forward` are the same
     model's predictions from earlier rows only."""
     order = predictions.observations.order
     if order and window and len(steps := step_codes(order)[0]) > window:
         predictions = predictions.take(order.values >= steps[-window])
-    evidence = Evidence(predictions, thresholds or Thresholds())
+    evidence = Evidence(predictions, thresholds or Thresholds(), wants_estimates=wants_estimates)
     both_ways = coverage_both_ways(predictions, forward) if forward else None
     if (change := latest_change(evidence)) is None:
         return Diagnosis(evidence, evidence, forward=both_ways)

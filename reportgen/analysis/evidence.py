@@ -50,6 +50,8 @@ class Evidence:
     thresholds: Thresholds
     past_inflation: Inflation | None = None
     """For the rows since a change: how much all steps show that their errors share."""
+    wants_estimates: bool = True
+    """Without them, a check that cannot fire may stop early."""
 
     @property
     def observations(self) -> Observations:

@@ -57,6 +57,8 @@ def _check(
     contrasts = Contrasts(evidence, aspect, tolerance)
     if not (ranked := contrasts.clearest_first()):
         return CheckResult.skipped(name, "too-few-for-regions")
+    if not (whole.wants_estimates or any(c.log_chance < np.log(rate) for c in ranked)):
+        return CheckResult(name, "inconclusive")
     likely = [
         c
         for c in ranked[:MOST_CONFIRMED]

@@ -62,6 +62,8 @@ class PairedLosses:
     def by_series(self) -> Floats:
         """The log of the ratio of scores in each series."""
         ratios = log_ratio(*self.totals)
+        if len(ratios) == 1:
+            return ratios
         middle, reach = np.median(ratios), np.log(WIDEST_DEPARTURE)
         return np.clip(ratios, middle - reach, middle + reach)
 

@@ -26,6 +26,8 @@ PULL_ON_MEAN, PULL_ON_LOG_STD = 0.02, 0.25
 PULL_IN_PROFILE = 2.0
 # Where the profile likelihood is worked out, in standard errors on each side.
 PROFILE_STEPS = np.array([0.6, 1.3, 2.1, 3.0, 4.2, 6.5, 11, 25])
+# In one step along a profile: of the precision, and of the mean in standard deviations.
+LONGEST_MOVES = np.array([[0.5], [1.5]])
 _STEPS = np.r_[-PROFILE_STEPS[::-1], 0, PROFILE_STEPS]
 
 
@@ -197,27 +199,28 @@ class Likelihood:
     def _profiles(self) -> tuple[_Profile, _Profile]:
         """Of the mean and of the log of the standard deviation, worked out side by side.
 
-        Along each, two Newton steps bring the other to its best value.
+        Along each, two Newton steps bring the other to its best value. The second is so short that
+        its gain is that of a parabola.
         """
         standard = Ranges(self.low, self.high).standardised(*self.fit)
         steps = _STEPS / np.sqrt(self.counts.sum())
         places = 1.3 * steps, steps.clip(-5, 5)
         shifts, stds = np.array([places[0], 0 * steps]), np.exp([0 * steps, places[1]])
-
-        def moments() -> Moments:
-            return standard.standardised(shifts[:, :, None], stds[:, :, None]).moments
-
         for _ in range(2):
+            moments = standard.standardised(shifts[:, :, None], stds[:, :, None]).moments
+            log_stds = np.log(stds)
+            logs = moments.log_chance @ self.counts - log_stds * (moments.is_point @ self.counts)
+            logs[0] -= PULL_IN_PROFILE * log_stds[0] ** 2 / 2
             by_offset, by_precision, offset_info, _, precision_info = (
-                term @ self.counts for term in moments().newton_terms()
+                term @ self.counts for term in moments.newton_terms()
             )
-            shifts[1] += stds[1] * (by_offset[1] / (offset_info[1] + PULL_ON_MEAN)).clip(-1.5, 1.5)
-            if self.fits_std:
-                pulled = by_precision[0] + PULL_IN_PROFILE * np.log(stds[0])
-                stds[0] /= 1 + (pulled / (precision_info[0] + PULL_IN_PROFILE)).clip(-0.5, 0.5)
-        last, log_stds = moments(), np.log(stds)
-        logs = last.log_chance @ self.counts - log_stds * (last.is_point @ self.counts)
-        logs[0] -= PULL_IN_PROFILE * log_stds[0] ** 2 / 2
+            by_precision = self.fits_std * (by_precision[0] + PULL_IN_PROFILE * log_stds[0])
+            slopes = np.array([by_precision, by_offset[1]])
+            bends = np.array([precision_info[0] + PULL_IN_PROFILE, offset_info[1] + PULL_ON_MEAN])
+            moves = (slopes / bends).clip(-LONGEST_MOVES, LONGEST_MOVES)
+            stds[0] /= 1 + moves[0]
+            shifts[1] += stds[1] * moves[1]
+        logs += moves * (slopes - moves * bends / 2)
         return _Profile.of(places[0], logs[0]), _Profile.of(places[1], logs[1])
 
 
