@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.signal import lfilter
+from scipy.stats import poisson
 
 
 def remembering(rng, shape, memory):
@@ -45,6 +46,7 @@ def changing(rng, stretches, series=1):
 
 def random_walk(rng, origins=30, horizons=12, series=1):
     """Right forecasts from every origin, whose errors overlap."""
+    origins, horizons, series = (between(rng, one) for one in (origins, horizons, series))
     path = rng.normal(size=(origins + horizons, series)).cumsum(axis=0)
     origin, lead, place = np.indices((origins, horizons, series)).reshape(3, -1)
     case = {"observed": path[origin + lead + 1, place], "mean": path[origin, place]}
@@ -77,3 +79,30 @@ def near_horizons_wrong(rng, cutoffs=(1, 3), horizons=12, series=50):
     stretch = np.where(lead < between(rng, (1, 4)), 2.5, 1)
     case = as_panel(rng, stretch[:, None] * rng.normal(size=(len(lead), series)))
     return case | {"horizon": np.repeat(lead + 1, series)}
+
+
+def each_its_own(rng, steps, series, offset=0.0, size=0.0):
+    """Standard deviations among series, of Mean(z) and of ln Std(z). Overall, Std(z) is 1."""
+    steps, series = between(rng, steps), between(rng, series)
+    sizes = np.sqrt(1 - offset**2) * np.exp(rng.normal(-(size**2), size, series))
+    return as_panel(rng, rng.normal(rng.normal(0, offset, series), sizes, (steps, series)))
+
+
+def slow_and_noisy(rng, steps, series):
+    """Right, but part of each error is slow: the series' own, or that of one of its regions."""
+    steps, series = between(rng, steps), between(rng, series)
+    regions = rng.choice([8, 30, series])
+    memory = rng.uniform(0, 0.9 if regions == series else 0.7)
+    slow = remembering(rng, (steps, regions), memory)[:, np.arange(series) % regions]
+    share = rng.uniform(0.2, 0.8 if regions == series else 0.4)
+    return as_panel(rng, np.sqrt(share) * slow + np.sqrt(1 - share) * rng.normal(size=slow.shape))
+
+
+def sales(rng, steps, series):
+    """Right quantiles of counts. Slow sellers tie with them at nearly every step."""
+    steps, series = between(rng, steps), between(rng, series)
+    step, item = np.divmod(np.arange(steps * series), series)
+    rate = 10 ** rng.uniform(-1.5, 1.5, series)
+    quantiles = {level: poisson.ppf(level, rate)[item] for level in (0.05, 0.25, 0.5, 0.75, 0.95)}
+    labels = {"order": step, "series": item.astype(str)}
+    return {"observed": rng.poisson(rate[item]), "quantiles": quantiles} | labels

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 
 from benchmarks import scenarios
 from benchmarks.scenarios import FAULTY, PERFECT, SIZES
+from benchmarks.short_panels import SHORT_PANELS
 from benchmarks.targets import EARNED, GROWING, OUTCOMES, OVER_TIME
 from reportgen.analysis.checks import CHECKS
 from reportgen.analysis.diagnosis import evaluate
@@ -77,6 +78,15 @@ def outcome(name, trials):
     return [*rows, target.outcome, f"{count(target, trials) / trials:.1%}"]
 
 
+def passes_and_alarms(name, trials, seed=SEED):
+    statuses = [d.status for d in diagnoses(SHORT_PANELS[name].scenario, None, trials, seed)]
+    return [sum(one in OUTCOMES[kind] for one in statuses) for kind in ("Passes", "Alarms")]
+
+
+def short_panel(name, trials):
+    return [f"{hits / trials:.1%}" for hits in passes_and_alarms(name, trials)]
+
+
 def settling(name, trials):
     asked, outcomes = zip(*settled(UNSETTLED[name], trials // 2), strict=True)
     return [f"{np.median(asked):.0f}", f"{np.mean(outcomes):.0%}"]
@@ -92,6 +102,7 @@ TABLES = {
     "power": (power, FAULTY, ["Rows", "Verdict", "Named"]),
     "earned": (outcome, EARNED, ["Rows", "Outcome", "Rate"]),
     "time": (outcome, OVER_TIME, ["Outcome", "Rate"]),
+    "short-panels": (short_panel, SHORT_PANELS, ["Passes", "Alarms"]),
     "settling": (settling, UNSETTLED, ["Rows asked for, median", "Settled"]),
     "growing": (growing, GROWING, ["Ever fails in 52 runs"]),
 }

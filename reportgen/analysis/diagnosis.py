@@ -60,9 +60,13 @@ class Diagnosis:
     def status(self) -> Status:
         if self.fired:
             return worst(finding.status for finding in self.fired)
+        is_in_doubt = self.is_worse_forward or self.finding("series").scatter
+        return "pass" if self.passes_overall and not is_in_doubt else "inconclusive"
+
+    @property
+    def passes_overall(self) -> bool:
         decisive = (self.finding("bias"), self.finding("spread"))
-        statuses = {finding.status for finding in decisive if finding.applies}
-        return "pass" if statuses == {"pass"} and not self.is_worse_forward else "inconclusive"
+        return {finding.status for finding in decisive if finding.applies} == {"pass"}
 
     @property
     def is_worse_forward(self) -> bool:
@@ -102,7 +106,7 @@ class Diagnosis:
     @cached_property
     def rows_to_settle(self) -> int | None:
         needs_rows = self.status == "inconclusive" and not self.is_worse_forward
-        return rows_to_settle(self.evidence) if needs_rows else None
+        return rows_to_settle(self.evidence) if needs_rows and not self.passes_overall else None
 
     @cached_property
     def earlier(self) -> Diagnosis | None:

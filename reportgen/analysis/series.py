@@ -109,7 +109,7 @@ class SeriesTests:
     def _offset_gaps(self) -> tuple[Floats, Floats]:
         """Each series' mean less that of the rest, and its variance if rows were independent."""
         rows, others, offsets = self._rows, self._others, self.errors.offsets
-        inside, outside = self._means(offsets)
+        inside, outside = self._mean_offsets
         own = self.panel.clusters.sums(offsets.values**2) / rows
         of_a_row = np.maximum(variance(offsets.values), own - inside**2)
         return inside - outside, of_a_row * (1 / rows + 1 / others)
@@ -121,6 +121,17 @@ class SeriesTests:
     @cached_property
     def _others(self) -> Floats:
         return np.maximum(len(self.codes) - self.sizes, 1)
+
+    @property
+    def apparent_scatter(self) -> tuple[float, float]:
+        """Among series, chance included: of the mean of offsets, and of the log of their size."""
+        means, squares = self._mean_offsets[0], np.maximum(self._mean_squares[0], 1e-12)
+        offset, size = (np.cov(one, aweights=self.sizes) for one in (means, np.log(squares) / 2))
+        return float(np.sqrt(offset)), float(np.sqrt(size))
+
+    @cached_property
+    def _mean_offsets(self) -> tuple[Floats, Floats]:
+        return self._means(self.errors.offsets)
 
     @cached_property
     def _mean_squares(self) -> tuple[Floats, Floats]:

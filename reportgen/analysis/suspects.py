@@ -41,6 +41,7 @@ class Suspects(NamedTuple):
     """Both lists are cut at MOST_LISTED. These are the whole counts."""
 
 
+@once_per_table
 def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
     """Unless the features are all of the model's inputs, replicates must share a forecast too."""
     if (certain := predictions.forecast.zero_sigma).any():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reportgen.analysis.evidence import Evidence, Unjudged
+from reportgen.analysis.scatter import Scatter
 from reportgen.analysis.stats.estimates import Estimate
 from reportgen.arrays import Ints
 from reportgen.results.base import Interval, Status, Verdict
@@ -80,6 +81,8 @@ class CheckResult:
     outliers: Sequence[int] = ()
     part_faults: Ints | None = None
     """For each series, its place in `series.FAULTS`."""
+    scatter: Scatter | None = None
+    """How the series that are not named differ as a whole."""
 
     @classmethod
     def skipped(cls, check: Check, reason: NotApplicable) -> CheckResult:

@@ -69,7 +69,7 @@ def _message(table: BreakdownTable, worst: BreakdownEntry) -> str:
             else f"{flagged:,} {PLURALS[table.by]} stand out beyond chance, most of all {name}."
         )
     elif table.by == "series":
-        sentences.append("None stands out by more than chance allows.")
+        sentences.append("No single one stands out by more than chance allows.")
     return " ".join(sentences)
 
 

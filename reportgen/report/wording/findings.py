@@ -97,7 +97,7 @@ def pattern_of(result: CheckResult, evidence: Evidence) -> str | None:
             return "too narrow" if estimate > 1 else "too wide"
         case "crossing" if result.fired:
             return _extent(result)
-        case "series" if result.regions:
+        case "series" if result.regions or result.scatter:
             return local_findings.wrong_series(result, evidence)
         case "horizon" if result.regions:
             return local_findings.wrong_horizons(result, evidence)

@@ -5,6 +5,7 @@ import numpy as np
 from reportgen import words
 from reportgen.analysis.checks.result import CheckResult, RegionEstimate
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.scatter import Scatter
 from reportgen.report.wording.places import region_in_words
 from reportgen.results.base import Verdict
 from reportgen.rows.regions import value_in_words
@@ -14,6 +15,10 @@ FAULTS: dict[Verdict, str] = {
     "under-confident": "too wide",
     "under-predicting": "too low",
     "over-predicting": "too high",
+}
+SCATTERED = {
+    "offset": "too high for some series and too low for others",
+    "size": "too sure for some series and too unsure for others",
 }
 MAY_BE_CHANCE = " Among so many places, chance could just explain that."
 
@@ -48,12 +53,27 @@ def _no_region(result: CheckResult, ideal: float) -> str:
 
 def series(result: CheckResult, evidence: Evidence) -> str:
     wrong, count = _count_series(result, evidence)
-    if not result.fired:
-        return f"None of the {count:,} series differs from the rest by more than chance allows."
+    scatter = result.scatter
+    if not result.regions:
+        if scatter is None:
+            return f"None of the {count:,} series differs from the rest by more than chance allows."
+        fact = f"No single series stands out, but {_scatter(scatter)}"
+        if scatter.is_proven:
+            return f"{fact}, and that does not fade with time."
+        return f"{fact} so far. These rows cannot tell whether that lasts."
     worst = result.regions[0]
     lately = f" in the latest {worst.latest_steps} steps" if worst.latest_steps else ""
     fact = words.sentence(f"{_fault(worst)}{lately} {place(worst, evidence)}")
+    if scatter and scatter.is_proven:
+        return f"{fact} Among those that do not stand out, {_scatter(scatter)}."
     return f"{fact} That is the worst of {wrong:,} wrong series." if wrong > 1 else fact
+
+
+def _scatter(scatter: Scatter) -> str:
+    if scatter.aspect == "offset":
+        return f"a typical series is offset by {words.fixed(scatter.amount)} sigma"
+    factor = words.fixed(np.exp(scatter.amount))
+    return f"the size of a typical series’ errors is off by a factor of {factor}"
 
 
 def horizon(result: CheckResult, evidence: Evidence) -> str:
@@ -89,6 +109,8 @@ def wrong_horizons(result: CheckResult, evidence: Evidence) -> str:
 
 
 def wrong_series(result: CheckResult, evidence: Evidence) -> str:
+    if result.scatter and (result.scatter.is_proven or not result.regions):
+        return SCATTERED[result.scatter.aspect]
     wrong, count = _count_series(result, evidence)
     names = [words.shortened(region.where[0].category or "", 40) for region in result.regions]
     return f"wrong for {wrong:,} of {count:,} series ({words.listed(names, 3, wrong)})"

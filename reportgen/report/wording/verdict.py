@@ -7,6 +7,7 @@ from reportgen.analysis.checks.result import CheckResult, Shape
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.skill import Skill
+from reportgen.analysis.suspects import find_suspects
 from reportgen.config.thresholds import Thresholds
 from reportgen.report.wording.breakdowns import breakdown_of, change_of
 from reportgen.report.wording.findings import (
@@ -133,12 +134,16 @@ def _meaning(diagnosis: Diagnosis, its: str) -> str:
         return f"{its} intervals hold, but most misses lie {SIDE_MISSED[verdict]} them"
     if verdict == "well-calibrated" and not evidence.errors.has_width:
         return f"{its} one quantile is in the right place"
+    if verdict == "well-calibrated" and _unweighed_misses(evidence):
+        return f"{its} error bars can be trusted on how often they miss, but do not say how far"
     if verdict == "well-calibrated" and near_miss(diagnosis):
         return f"{its} error bars can be trusted overall, but one region is in doubt"
     if verdict == "inconclusive" and evidence.why_unjudged:
         return f"{its} error bars cannot be judged"
     if verdict == "inconclusive" and diagnosis.is_worse_forward:
         return f"cross-validation finds no fault, but {its} error bars are wrong for later rows"
+    if verdict == "inconclusive" and diagnosis.passes_overall:
+        return f"{its} error bars hold overall, but are not yet proven right for each series"
     overall = diagnosis.finding("spread"), diagnosis.finding("bias")
     for result in overall if verdict == "inconclusive" else ():
         if look := pattern_of(result, evidence):
@@ -165,13 +170,32 @@ def _grounds(diagnosis: Diagnosis) -> list[str]:
     if diagnosis.is_worse_forward and (forward := forward_coverage(diagnosis)):
         return [*sentences, forward.message]
     if diagnosis.verdict == "inconclusive":
-        sentences.append(_what_is_known(diagnosis))
+        if not diagnosis.passes_overall:
+            sentences.append(_what_is_known(diagnosis))
+        if (series := diagnosis.finding("series")).scatter:
+            sentences.append(MESSAGES["series"](series, evidence))
     if main:
         held = f"Its {words.level(main.level)} intervals held {words.percent(main.held)}"
         sentences += [f"{held} of measurements{_true_share(main.interval)}.", *_ties(evidence)]
+    if diagnosis.verdict == "well-calibrated":
+        sentences += _unweighed_misses(evidence)
     if diagnosis.verdict == "well-calibrated" and (near := near_miss(diagnosis)):
         sentences.append(MESSAGES[near.check](near, evidence))
     return sentences
+
+
+def _unweighed_misses(evidence: Evidence) -> list[str]:
+    """Quantiles and members promise nothing beyond the last, so a gross miss is just one miss."""
+    if (
+        evidence.forecast.is_whole
+        or not (found := find_suspects(evidence.predictions, False)).missed
+    ):
+        return []
+    worst = found.misses[0]
+    return [
+        f"{words.count(found.missed, 'row')} lay far outside. In row {worst.row}, the forecast was "
+        f"{words.number(worst.expected)} and the measurement {words.number(worst.measured)}."
+    ]
 
 
 def _true_share(likely: Interval) -> str:
@@ -189,6 +213,8 @@ def _what_is_known(diagnosis: Diagnosis) -> str:
     offset = "could be offset by several sigma"
     if reach <= LARGEST_SEEN_OFFSET:
         offset = f"are offset by at most {np.ceil(10 * reach) / 10:g} sigma"
+    if diagnosis.finding("series").scatter:
+        offset += " overall"
     if spread is None:
         return f"Predictions {offset}."
     low, high = (words.fixed(bound) for bound in spread)

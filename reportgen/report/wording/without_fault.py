@@ -24,6 +24,13 @@ def next_step_without_fault(diagnosis: Diagnosis, has_option: bool, has_misses: 
         return f"Nothing needs changing yet. Watch whether {suspicion}."
     if diagnosis.evidence.why_unjudged:
         return "Check the data, or add rows."
+    if diagnosis.passes_overall:  # So only the series are in doubt.
+        if diagnosis.evidence.observations.order is None:
+            return "Name the dataset’s `order`, to tell a fault that lasts from one that fades."
+        return (
+            "Forecasts of the same series, made on more dates, would settle it. Until then, rely "
+            "on the error bars across all series, and not for any one."
+        )
     stopgap = "" if has_option else _meanwhile(diagnosis)
     return f"{_what_would_settle_it(diagnosis)} {stopgap}".strip()
 
