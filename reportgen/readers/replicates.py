@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-lazy from scipy.special import fdtrc
+lazy from scipy.special import chdtri, fdtrc
 
 from reportgen.arrays import Floats, Ints
 from reportgen.forecasts import Forecast
 from reportgen.readers.features.measures import ranks
+from reportgen.rows.clusters import Clusters
 from reportgen.rows.observations import Feature, Observations
 from reportgen.rows.splits import replicate_codes
 
@@ -15,6 +16,9 @@ from reportgen.rows.splits import replicate_codes
 _MOST_ROWS = 100_000
 _MOST_TERMS = 30
 _CHANCE = 0.05
+_MANY_SETS, _MOST_REPLICATES = 10, 30
+# Scatter within sets must take less than this share of the stated variance.
+_ROOM = 0.8
 
 
 def with_shared_errors_grouped(observations: Observations, forecast: Forecast) -> Observations:
@@ -31,12 +35,23 @@ def with_shared_errors_grouped(observations: Observations, forecast: Forecast) -
         if not one.is_automatic
     ]
     codes = replicate_codes([forecast.centre, forecast.scale, *named])
-    # A few large sets are the cells of a design, in which a shared error is a fault to report.
-    if codes is None or (codes.max() + 1) ** 2 < len(rows):
+    if codes is None:
         return rows
     errors = (rows.observed - forecast.centre) / np.where(forecast.scale > 0, forecast.scale, 1)
+    if _are_cells_of_a_design(codes, errors):
+        return rows
     trends = _trends([*rows.features, Feature("", forecast.centre)], int(codes.max()) // 2)
     return replace(rows, groups=codes) if _sets_differ(codes, ranks(errors), trends) else rows
+
+
+def _are_cells_of_a_design(sets: Ints, errors: Floats) -> bool:
+    """In a few large sets a shared error is a fault, unless the error bars leave room for one."""
+    count, rows = int(sets.max()) + 1, len(sets)
+    if count >= max(_MANY_SETS, rows / count):
+        return False
+    squares = np.sum((errors - Clusters(sets).means(errors)[sets]) ** 2)
+    has_room = squares < min(_ROOM * (rows - count), chdtri(rows - count, 1 - _CHANCE))
+    return not has_room or rows / count > _MOST_REPLICATES
 
 
 def _trends(features: list[Feature], most: int) -> list[Floats]:

@@ -27,18 +27,20 @@ def with_replicates_grouped(observations: Observations) -> Observations:
     if observations.groups is not None:
         return observations
     codes = replicate_codes([feature.values for feature in observations.features])
-    return observations if codes is None else replace(observations, groups=codes)
+    if codes is None or codes.max() + 1 < FEWEST_DISTINCT_INPUTS:
+        return observations
+    return replace(observations, groups=codes)
 
 
 def replicate_codes(columns: Sequence[Floats]) -> Ints | None:
-    """Equal for rows that agree in every column. None if no rows do, or nearly all."""
+    """Equal for rows that agree in every column. None if no rows do, or all."""
     codes, sets = np.zeros(1, np.int64), 1
     for column in columns:
         values, index = np.unique(column, return_inverse=True)
         distinct, codes = np.unique(codes * len(values) + index, return_inverse=True)
         if (sets := len(distinct)) == len(column):
             return None
-    return codes if sets >= FEWEST_DISTINCT_INPUTS else None
+    return codes if sets > 1 else None
 
 
 def unit_codes(observations: Observations) -> Ints:

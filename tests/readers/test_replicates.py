@@ -20,6 +20,18 @@ def test_a_right_model_on_triplicates_seldom_alarms():
     assert sum(status in ("warn", "fail") for status in statuses) <= 2
 
 
+@pytest.mark.parametrize(("size", "allowed"), [(1, range(3)), (3, range(18, 21))])
+def test_a_few_samples_measured_many_times_alarm_only_if_they_are_far_off(size, allowed):
+    rng, sample = np.random.default_rng(0), np.repeat(np.arange(6), 10)
+
+    def alarms():
+        mean = rng.uniform(0, 20, 6)[sample]
+        errors = rng.normal(0, 0.9 * size, 6)[sample] + rng.normal(0, 0.436, 60)
+        return reportgen.assess(mean + errors, mean=mean, std=1).status in ("warn", "fail")
+
+    assert sum(alarms() for _ in range(20)) in allowed
+
+
 def test_only_rows_that_share_errors_and_named_features_are_grouped():
     def groups(rows, **keys):
         return predictions_from_arrays(**rows, std=1, **keys).observations.groups
