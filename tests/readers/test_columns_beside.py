@@ -42,6 +42,8 @@ def made_from_outcome(table):
         "better model": (y + mean) / 2 + rng.normal(0, 2, ROWS),
         "rival's error": y - rival,
         "rival's absolute error": abs(y - rival),
+        "rival's pit": stats.norm.cdf((y - rival) / 32**0.5),
+        "rank of rival's error": stats.rankdata(y - rival),
         "empty for misses": np.where(abs(z) > 1.5, np.nan, rng.random(ROWS)),
     }
 
@@ -62,6 +64,12 @@ def test_a_fault_for_one_catalyst_is_found_unless_no_features_are_asked_for(orde
 def test_a_setting_that_the_errors_follow_is_kept(load):
     table = reactions().with_columns(y=pl.col("y") + (pl.col("temp") - 60) / 12)
     assert chosen(load(table, GIVEN)) == ["temp", "catalyst"]
+
+
+def test_a_fault_along_a_designed_input_is_found_whatever_its_name_and_place():
+    table = reactions().select("y", "mean", "std", k="temp")
+    found = evaluate(table.with_columns(y=pl.col("y") + (pl.col("k") - 60) / 7), GIVEN)
+    assert (found.verdict, "where k " in found.summary) == ("uneven", True)
 
 
 @pytest.mark.parametrize("is_first", [False, True])

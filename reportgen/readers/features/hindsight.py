@@ -23,7 +23,7 @@ _STRONG, _NEARLY_EXACT = 0.6, 0.85
 # Along what it grades, a grade changes its label less than this share as often as chance would.
 _FEW_CHANGES = 0.1
 # The size of a normal error has a skewness of 1. Even values have a kurtosis of 1.8, and normal 3.
-_SKEWED, _FLAT = 0.5, 2.1
+_SKEWED, _PILED_AT_ENDS, _FLAT = 0.5, 1.6, 2.1
 _MOST_LEVELS = 10
 _POOR_MODEL = 2.5
 # Among this many rows, even a lone label is seldom at an extreme by chance.
@@ -71,6 +71,8 @@ class Hindsight:
         is_setting = bool(headings.PLAIN_SETTING.search(feature.name))
         if strength > _NEARLY_EXACT or self._mirrors_target(values):
             return True
+        if self._fills_a_range(values) and not self._tracks_target(values):
+            return False
         if is_setting:
             return not stands_first and (strength > _STRONG or self._only_through_target(values))
         if not stands_first or strength > _STRONG:
@@ -124,6 +126,17 @@ class Hindsight:
         by_chance = unexplained(own, [*target, *centre]) * np.exp(_BEYOND_CHANCE**2 / len(own))
         needs_target, needs_centre = (unexplained(own, one) > by_chance for one in (centre, target))
         return bool(needs_target and not needs_centre) and self._follows(values, self.centre)
+
+    def _fills_a_range(self, values: Floats) -> bool:
+        """Evenly, as a designed input does, and not as a probability or a rank."""
+        known = values[~np.isnan(values)]
+        distinct, (low, high) = len(np.unique(known)), (known.min(), known.max())
+        if distinct <= _MOST_LEVELS or (low >= 0 and high <= 1) or (low <= 1 and high == distinct):
+            return False
+        scores = (known - known.mean()) / known.std()
+        return bool(
+            _PILED_AT_ENDS < np.mean(scores**4) < _FLAT and abs(np.mean(scores**3)) < _SKEWED
+        )
 
     def _looks_measured(self, values: Floats) -> bool:
         """A setting has a few levels or fills a range. An outcome or an error has tails."""
