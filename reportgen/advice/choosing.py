@@ -118,9 +118,11 @@ def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
     off_before, off_after = _coverage_errors(trial)
     if _contradicts(trial, fault) or min(gain.share, gain.share_of_total) < -SMALL_LOSS:
         return False
-    if not cured and (off_after > WIDE_OF_THE_MARK or off_after > off_before + NEARER):
+    is_clear = _is_clear(trial, predicted)
+    is_further = off_after > off_before + NEARER and not (is_clear and _errs_safely(trial, fault))
+    if not cured and (off_after > WIDE_OF_THE_MARK or is_further):
         return False
-    if _is_clear(trial, predicted):
+    if is_clear:
         return severity(after.status) <= max(severity(fault.status), severity("warn"))
     if main.check == "skill":  # Nudging a useless model just past the baseline cures nothing.
         return False
@@ -131,6 +133,14 @@ def _helps(trial: Trial, fault: Diagnosis, predicted: Predicted) -> bool:
     # Swapping one correction for another as good would only send the user round in circles.
     least = CLEAR_GAIN if predicted.case.config.recalibrate and not trial.remedy.refit else 0.0
     return gain.share > least + max(trial.remedy.handicap, 0) and _burden(after) <= _burden(fault)
+
+
+def _errs_safely(trial: Trial, fault: Diagnosis) -> bool:
+    """Whether the main interval holds more than it states, and that was not the complaint."""
+    pair = trial.before.forecast.main_interval
+    if pair is None or any(finding.verdict == "under-confident" for finding in fault.fired):
+        return False
+    return _held(trial.held_out, pair, trial) > pair.coverage
 
 
 def _contradicts(trial: Trial, fault: Diagnosis) -> bool:

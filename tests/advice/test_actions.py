@@ -195,3 +195,11 @@ def test_an_action_for_one_series_can_be_pasted():
     action = evaluate(table, GIVEN, series="store").actions[0]
     assert "store is c" in action.text
     assert evaluate(table, GIVEN | action.changes, series="store").verdict == "well-calibrated"
+
+
+@pytest.mark.parametrize("seed", [0, 1, 15])
+def test_a_clear_gain_is_not_refused_for_holding_a_little_more_than_it_states(seed):
+    rng = np.random.default_rng(seed)
+    mean = rng.uniform(0, 10, 400)
+    found = reportgen.assess(mean + rng.exponential(size=400) - 0.6, mean=mean, std=1)
+    assert found.actions[0].gain > 0.05
