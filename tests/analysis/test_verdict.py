@@ -297,3 +297,11 @@ def test_a_fault_on_one_weekday_is_named_and_drawn():
     assert "too low where the day of the week is Saturday" in judged.headline
     [axes] = judged.figure("errors-by-feature").axes
     assert "Saturday" in [label.get_text() for label in axes.get_yticklabels()]
+
+
+def test_the_ratio_of_a_local_fault_is_that_of_the_place_that_is_named():
+    """The quiet fifth stands out most, but is the part that is right."""
+    x = np.linspace(0, 1, 1000)
+    local = finding(judge_z(bell(1000) * np.where(x < 0.2, 1, 2), features=x), "local-spread")
+    assert local.regions[0].std_z == pytest.approx(2, rel=0.1)
+    assert 1 < local.interval[0] < local.estimate == pytest.approx(2, rel=0.15)

@@ -81,7 +81,10 @@ def _judge(
     contrast: Contrast,
     rate: float,
 ) -> CheckResult:
-    """The effect in the clearest place. Its interval excludes 0 just when the test fires."""
+    """The effect in the place that is named, or else the clearest.
+
+    Its interval excludes 0 just when the test fires.
+    """
     evidence, aspect = contrasts.evidence, contrasts.aspect
     places = contrasts.places_of(contrast)
     region = _estimate(contrasts, *places[0])
@@ -98,9 +101,10 @@ def _judge(
         return result
     # The place that stands out may be the right one, so also try the one most unlike it.
     unlike = [_estimate(contrasts, *place) for place in places[1:] if abs(place[1]) > CLEAR_SCORE]
-    result = replace(
-        result, regions=[r for r in [region, *unlike] if _is_wrong(contrasts, r)] or [region]
-    )
+    named = [r for r in [region, *unlike] if _is_wrong(contrasts, r)] or [region]
+    # The figure is that of the first place named, and as sure as the test is.
+    value, *ends = (_effect(aspect, named[0]) / effect * one for one in estimate)
+    result = replace(result, measured=Estimate(value, min(ends), max(ends)), regions=named)
     if not estimate.excludes(0):
         return result
     sizes = np.array([region.rows, len(evidence.errors) - region.rows], float)
