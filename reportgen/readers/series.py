@@ -8,10 +8,10 @@ import polars as pl
 from reportgen.arrays import Floats
 from reportgen.readers.assembly import Measured
 from reportgen.readers.cells.columns import kind_of, labels, order_feature
-from reportgen.readers.cells.dates import DAY
 from reportgen.readers.layouts import layout_of
 from reportgen.readers.table import Column, Table
 from reportgen.rows.observations import Feature
+from reportgen.rows.regions import DAY
 
 _MONTH = 365.25 / 12 * DAY
 _SLACK = 0.15

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.readers.cells.dates import DATE_LIKE, DAY, dotted_months, seconds
+from reportgen.readers.cells.dates import DATE_LIKE, dotted_months, seconds
 from reportgen.readers.cells.numbers import (
     NO_NUMBER,
     NO_VALUE,
@@ -22,6 +22,7 @@ from reportgen.readers.cells.numbers import (
 )
 from reportgen.readers.table import Column
 from reportgen.rows.observations import Feature
+from reportgen.rows.regions import DAY
 
 MOST_CATEGORIES = 200
 

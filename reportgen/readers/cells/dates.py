@@ -6,8 +6,7 @@ import polars as pl
 from reportgen.arrays import Floats
 from reportgen.readers.cells.numbers import filled
 from reportgen.readers.table import Column
-
-DAY = 86400
+from reportgen.rows.regions import DAY
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DOTTED_MONTH = r"^0[1-9]\.(19|20)\d\d$"

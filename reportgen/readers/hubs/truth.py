@@ -9,12 +9,13 @@ from reportgen.arrays import Ints, Mask
 from reportgen.config.given import HubConfig
 from reportgen.errors import InputError
 from reportgen.readers.cells.columns import kind_of, label_names, order_feature
-from reportgen.readers.cells.dates import DAY, datetimes
+from reportgen.readers.cells.dates import datetimes
 from reportgen.readers.headings import TARGET_DATES, is_origin, shares_truth
 from reportgen.readers.joins import HORIZON_PREFIX, holds, key_text, outcome_positions
 from reportgen.readers.series import usual_step
 from reportgen.readers.source import Source
 from reportgen.readers.table import Column
+from reportgen.rows.regions import DAY
 from reportgen.words import count, listed
 
 # Words of a target's name, cut to four letters.
