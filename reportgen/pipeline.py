@@ -12,7 +12,7 @@ from reportgen.config.loading import ConfigFile
 from reportgen.config.thresholds import Thresholds
 from reportgen.errors import InputError
 from reportgen.models.predicting import Case, Predicted, cases_of, collect, queue_fits
-from reportgen.process_settings import one_thread
+from reportgen.process_settings import give_back_memory, one_thread
 from reportgen.readers.loading import load_datasets
 from reportgen.report.evaluation import describe_failure, describe_model
 from reportgen.report.judged import JudgedDataset, JudgedModel
@@ -52,6 +52,7 @@ def make_report(
     if destination is None:
         return renderer.report(results)
 
+    give_back_memory()
     folder, fingerprint, formats = destination
     with folder.new_run(record.created, fingerprint, config.keep, renderer.index) as run:
         earlier = [stored.results for stored in run.history]

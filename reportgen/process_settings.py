@@ -43,6 +43,12 @@ def tune_process() -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
 
 
+def give_back_memory() -> None:
+    """What judging has freed would otherwise stay on top of all that writing a report needs."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class _SharedSettings:
     """BLAS threads and warning filters, which the last thread to leave gives back to the caller."""
 

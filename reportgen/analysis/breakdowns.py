@@ -86,7 +86,8 @@ def break_down(
     if order and steps and len(steps.sizes) > 1 and history.rows >= 2 * ROWS_IN_A_PERIOD:
         starts = _period_starts(order, history.rows, change)
         distinct, codes_of_rows = step_codes(order)
-        periods = (np.searchsorted(starts, distinct, side="right") - 1)[codes_of_rows]
+        of_step = np.searchsorted(starts, distinct, side="right").astype(np.int16) - 1
+        periods = by_blocks(of_step.take, codes_of_rows)
         yield _along("period", history.judged, order, starts, periods, findings)
 
 

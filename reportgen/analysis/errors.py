@@ -1,8 +1,8 @@
 """A forecast's errors as z, which is standard normal for a right forecast of any form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -23,11 +23,26 @@ ONE_SIDED = 0.1
 NEWTON_WORK = 400_000
 
 
-class Scores(NamedTuple):
+@dataclass(frozen=True)
+class Scores:
     """A number for each row whose mean shows a fault, and how far ties leave that in doubt."""
 
-    values: Floats
-    doubt: Floats | None = None
+    by_case: Floats
+    doubt_by_case: Floats | None = None
+    cases: Placement | None = None
+    """Without these, each row is a case of its own."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.values, self.doubt))
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.cases.by_row(self.by_case) if self.cases else self.by_case
+
+    @cached_property
+    def doubt(self) -> Floats | None:
+        doubt = self.doubt_by_case
+        return self.cases.by_row(doubt) if self.cases and doubt is not None else doubt
 
 
 @dataclass(frozen=True)
@@ -163,12 +178,7 @@ class Errors:
 
     def _by_row(self, scores: Scores) -> Scores:
         """Spread out anew each time, since a long table has far fewer ranges than rows."""
-        if self.is_exact:
-            return scores
-        values, doubt = scores
-        return Scores(
-            self.cases.by_row(values), doubt if doubt is None else self.cases.by_row(doubt)
-        )
+        return scores if self.is_exact else replace(scores, cases=self.cases)
 
     @cached_property
     def _offsets(self) -> Scores:

@@ -126,8 +126,11 @@ class Predictions:
 
     def places_of(self, keys: Ints) -> Ints:
         """The row that has each of these keys, or -1."""
-        ordered = np.argsort(self.keys, kind="stable")
-        places = ordered.take(np.searchsorted(self.keys, keys, sorter=ordered), mode="clip")
+        if (self.keys[1:] > self.keys[:-1]).all():  # As is usual, which spares a long sort.
+            places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        else:
+            ordered = np.argsort(self.keys, kind="stable")
+            places = ordered.take(np.searchsorted(self.keys, keys, sorter=ordered), mode="clip")
         return np.where(self.keys[places] == keys, places, -1)
 
     def take(self, rows: Selection, observations: Observations | None = None) -> Predictions:

@@ -9,7 +9,17 @@ from scipy.special import ndtr, ndtri
 from reportgen import words
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.analysis.evidence import Evidence
-from reportgen.arrays import Floats, Ints, Selection, even_shares, generator, random_rows, total
+from reportgen.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Selection,
+    by_blocks,
+    even_shares,
+    generator,
+    random_rows,
+    total,
+)
 from reportgen.caching import cached_property
 from reportgen.report.figures.chart import BLUE, GREEN, Axis
 from reportgen.report.judged import JudgedModel
@@ -176,8 +186,12 @@ def has_ties(evidence: Evidence, levels: Iterable[float]) -> bool:
     if evidence.errors.is_exact:
         return False
     (low, high), slack = evidence.observations.spans(), evidence.forecast.rounding
+
+    def is_tied(low: Floats, high: Floats, end: Floats) -> Mask:
+        return (low - slack <= end) & (end <= high + slack)
+
     ends = map(evidence.forecast.quantile, levels)
-    return any(np.any((low - slack <= end) & (end <= high + slack)) for end in ends)
+    return any(by_blocks(is_tied, low, high, end).any() for end in ends)
 
 
 def thinned(most: int, *columns: Floats) -> Ints:
