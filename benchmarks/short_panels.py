@@ -45,6 +45,6 @@ SHORT_PANELS = {
     "Right; shared shocks": Case(short(right, shared=0.3, shock_memory=0.5)),
     "Right; noise on slow errors of a series or a region": Case(short(slow_and_noisy)),
     "Right; 2 to 4 horizons from 4 to 10 origins": Case(walks((4, 10), (2, 4)), (0.5, 1)),
-    "Right; 4 to 10 horizons from one origin": Case(walks(1, (4, 10))),
+    "Right; 4 to 10 horizons from one origin": Case(walks(1, (4, 10)), (0.85, 1)),
     "Right; quantiles of counts": Case(short(sales)),
 }

@@ -80,7 +80,8 @@ def _judge(
     lasting, is_proven = between, False
     if panel.cells:
         table = _latest_cells(values, panel, among, overlap + 1 + MOST_LAGS)
-        if table.shape[1] < 2:  # As with one row for each series, nothing can be seen to last.
+        # From one origin, each series has a single draw of luck, and nothing can be seen to last.
+        if table.shape[1] <= overlap + 1:
             return None
         lags = Covariances(table, overlap)
         is_proven = lags.outlast_memory(least, rate, tests.errors.information[0])

@@ -54,7 +54,7 @@ def test_offsets_that_may_pass_leave_it_open(change, step):
 def test_what_forecasts_of_one_origin_share_is_no_fault():
     case = each_its_own(np.random.default_rng(0), 8, 500, offset=0.7)
     assert scatter_in(case).is_proven
-    assert not scatter_in(case | {"horizon": case["order"] + 1}).is_proven
+    assert scatter_in(case | {"horizon": case["order"] + 1}) is None
 
 
 def test_many_series_with_overlapping_horizons_pass():

@@ -75,15 +75,15 @@ def _by_levels(evidence: Evidence, rate: float) -> CheckResult:
     errors, (factor, dof) = evidence.errors, evidence.inflation
     levels, cuts = errors.levels, ndtri(errors.levels)
     pairs = [(0.0, level) for level in levels.tolist()] + central_pairs(levels)
-    lower, upper = np.searchsorted(np.r_[0, levels], np.array(pairs).T - 1e-7)
+    lower, upper = np.searchsorted([0, *levels], np.array(pairs).T - 1e-7)
     rate /= len(pairs)
     rows = min(len(errors) / factor, evidence.rows_for_spread)
     rows *= (ndtri(rate / 2) / critical_t(dof, rate)) ** 2 if dof < np.inf else 1
 
     def against(mean: float, std: float) -> tuple[Floats, Floats, Floats]:
         """Each share as near to this normal's as ties allow, its chance, and its gap in z."""
-        least, most = (np.r_[0, side] for side in errors.share_range(cuts, mean, std))
-        below = np.r_[0, ndtr((cuts - mean) / std)]
+        least, most, below = shares = np.zeros((3, 1 + len(cuts)))
+        shares[:, 1:] = *errors.share_range(cuts, mean, std), ndtr((cuts - mean) / std)
         expected = np.clip(below[upper] - below[lower], 1e-12, 1 - 1e-12)
         seen = np.clip(expected, least[upper] - most[lower], most[upper] - least[lower])
         seen = np.clip(seen, 0, 1)
@@ -91,7 +91,9 @@ def _by_levels(evidence: Evidence, rate: float) -> CheckResult:
         return seen, _binomial_chance(seen, expected, rows), gaps
 
     seen, chance, gaps = against(0, 1)
-    _, fitted_chance, fitted_gaps = against(errors.mean, errors.std)
+    fitted_chance, fitted_gaps = chance, gaps
+    if chance.min() < rate:  # Otherwise nothing is wrong, whatever a fit would show.
+        _, fitted_chance, fitted_gaps = against(errors.mean, errors.std)
     sizes = np.minimum(np.abs(gaps), np.abs(fitted_gaps))
     wrong = (chance < rate) & (sizes > evidence.thresholds.level_error)
     scores = errors.mean * np.sqrt(rows), np.log(errors.std) * np.sqrt(2 * rows)

@@ -75,7 +75,7 @@ class Adjustment:
         return float(np.mean(self.shifts * np.exp(self.log_factors))) if self.divisions else 0.0
 
     def in_words(self, is_biased: bool) -> str:
-        """Empty if nothing changes by much. Where both aspects would be too long, the larger."""
+        """Empty if nothing changes by much. If both are too long, the faulty or larger aspect."""
         if not self.divisions:
             return ""
         sizing, moving = self._pattern(self.log_factors, SIZE), self._pattern(self.shifts, POSITION)
@@ -84,7 +84,7 @@ class Adjustment:
             return sizing or moving
         if (is_biased or is_mostly_shift) and len(sizing + moving) <= LONGEST_STEP:
             return f"{moving}; {sizing}" if is_mostly_shift else f"{sizing}; {moving}"
-        return moving if is_mostly_shift else sizing
+        return moving if is_biased or is_mostly_shift else sizing
 
     def _pattern(self, amounts: Floats, aspect: Aspect) -> str:
         """Where `amounts` are least and most, along the column that tells most about them."""

@@ -123,6 +123,8 @@ def _cause(diagnosis: Diagnosis, finding: CheckResult, is_given: bool) -> str:
     evidence, order = diagnosis.evidence, diagnosis.evidence.observations.order
     inputs = [feature.name for feature in evidence.observations.features]
     match finding.verdict:
+        case _ if finding.scatter and finding.scatter.is_proven:
+            return "Let the model learn a level and a size of error for each series."
         case _ if finding.check == "series":
             return "Look at the series that are named: what sets them apart from the rest?"
         case _ if finding.check == "horizon":
