@@ -25,6 +25,8 @@ BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 MISSIZED: set[Verdict | None] = {"over-confident", "under-confident"}
 # On so many rows, the checks find every fault that is worth a correction.
 ROWS_TO_SEE_ALL = 10_000
+# On fewer, an estimate that has gone this part of the way to an alarm hints at one.
+HINT = 0.6
 LOCAL_CHECKS: tuple[Check, ...] = ("local-bias", "local-spread")
 # Pasted into a fitted model, `conformal` takes a quarter of the rows from its training, which the
 # trial does not. On laboratory tables of 120 rows, that cost random forests up to 85% of the score.
@@ -61,7 +63,8 @@ def corrections_for(config: ModelBase, diagnosis: Diagnosis, raw: Predictions) -
     if raw.forecast.zero_sigma.all():
         remedies += _for_points(diagnosis)
     else:
-        remedies += [*_for_noise(config, diagnosis, raw), *_overall(diagnosis), *_local(diagnosis)]
+        remedies += [*_for_noise(config, diagnosis, raw), *_overall(diagnosis)]
+        remedies += [*_adaptive(config, diagnosis), *_local(diagnosis)]
         remedies += _conformal(config, diagnosis)
     cleared = {"recalibrate_by": None} if config.recalibrate_by else {}
     remedies = [Remedy(one.id, cleared | one.changes, one.handicap) for one in remedies]
@@ -130,7 +133,7 @@ def _narrow_rows_miss_most(raw: Predictions) -> bool:
 
 
 def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
-    faults, forecast = {one.verdict for one in diagnosis.fired}, diagnosis.evidence.forecast
+    faults = {one.verdict for one in diagnosis.fired}
 
     def departs(check: Check, right: float) -> bool:
         low, high = diagnosis.finding(check).interval or (right, right)
@@ -143,11 +146,26 @@ def _overall(diagnosis: Diagnosis) -> Iterator[Remedy]:
         "uninformative" in faults and diagnosis.evidence.centre_has_skill
     ):
         yield Remedy("scale-sigma", {"recalibrate": "scale"})
-    if forecast.main_interval and (faults or diagnosis.evidence.rows < ROWS_TO_SEE_ALL):
+
+
+def _adaptive(config: ModelBase, diagnosis: Diagnosis) -> Iterator[Remedy]:
+    if diagnosis.evidence.forecast.main_interval and (
+        diagnosis.fired or _may_hide_a_gain(config, diagnosis)
+    ):
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
         # On few rows it often beats a plain correction of a plain fault by luck.
         luck = 1 / diagnosis.evidence.rows if has_plain_faults(diagnosis) else 0
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE + luck)
+
+
+def _may_hide_a_gain(config: ModelBase, diagnosis: Diagnosis) -> bool:
+    """Given predictions need a hint, since the trial takes half as long as all else together."""
+    if diagnosis.evidence.rows >= ROWS_TO_SEE_ALL:
+        return False
+    rows = diagnosis.evidence.observations
+    if isinstance(config, FittedConfig) or rows.series or rows.horizon:
+        return True
+    return any(finding.lean > HINT for finding in diagnosis.findings)
 
 
 def _conformal(config: ModelBase, diagnosis: Diagnosis) -> Iterator[Remedy]:

@@ -1,8 +1,14 @@
+import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 from reportgen.advice import remedies
+from reportgen.advice.remedies import corrections_for
+from reportgen.analysis.diagnosis import evaluate as diagnose
+from reportgen.config.model_base import ModelBase
 from reportgen.models.fitting import Fitting
+from reportgen.readers.arrays import predictions_from_arrays
 from tests.support import evaluate, wave
 
 SKEWED = wave(120, noise=0.12).with_columns(y=(2 * pl.col("y")).exp())
@@ -35,3 +41,13 @@ def test_refits_keep_to_their_budget(table, has_fault, times, operations, monkey
     (limited, names_skipped), (unlimited, names_more) = spent(0), spent(1e15)
     assert 0 < limited <= 1.001 * times < unlimited
     assert (names_skipped, names_more) == (has_fault, False)
+
+
+@pytest.mark.parametrize(("slope", "tried"), [(0, []), (0.4, ["adaptive"])])
+def test_given_predictions_without_a_fault_get_a_trial_only_on_a_hint(slope, tried):
+    x = np.linspace(-1, 1, 100)
+    errors = np.resize(np.outer([-1, 1], stats.halfnorm.ppf([0.1, 0.7, 0.3, 0.9, 0.5])).T, 100)
+    given = predictions_from_arrays(errors * 1.05 * np.exp(slope * x), mean=0, std=1, features=x)
+    diagnosis = diagnose(given)
+    assert not diagnosis.fired
+    assert [one.id for one in corrections_for(ModelBase(), diagnosis, given)] == tried

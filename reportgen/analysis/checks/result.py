@@ -17,6 +17,13 @@ ROWS_TO_PASS = 30
 RULING_OUT_RATE = 0.1
 # The chance that a check ever fails a right model, however often a growing table is judged.
 EVER_FAILS_RATE = 0.008
+IDEALS: dict[Check, float] = {
+    "bias": 0,
+    "local-bias": 0,
+    "shape": 0,
+    "spread": 1,
+    "local-spread": 1,
+}
 
 
 NotApplicable = (
@@ -91,6 +98,16 @@ class CheckResult:
     @property
     def fired(self) -> bool:
         return self.verdict is not None
+
+    @property
+    def lean(self) -> float:
+        """How far the estimate lies from a right forecast's, as a share of its interval's reach."""
+        part = self.level_share
+        ideal = part.upper - part.lower if part else IDEALS.get(self.check)
+        if self.measured is None or ideal is None:
+            return 0.0
+        value, low, high = self.measured
+        return abs(value - ideal) / max(value - low if value > ideal else high - value, 1e-12)
 
     @property
     def applies(self) -> bool:
