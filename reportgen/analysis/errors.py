@@ -138,7 +138,7 @@ class Errors:
     def _for_offset(self, likelihood: Likelihood) -> Likelihood:
         """Where only one tail is seen, as above many zeros, a wider normal would fit it with a
         mean on the wrong side. The spread is then taken as stated."""
-        return replace(likelihood, fits_std=False) if self._is_one_sided else likelihood
+        return likelihood.at_stated_spread if self._is_one_sided else likelihood
 
     @cached_property
     def _is_one_sided(self) -> bool:

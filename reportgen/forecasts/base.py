@@ -146,7 +146,12 @@ class Forecast(ABC):
         return all(np.isfinite(array).all() for array in self._arrays())
 
     def take(self, rows: Selection) -> Self:
-        return self if is_all(rows, len(self)) else self._part(rows)
+        """With what has been worked out for these rows, which can be slow to do again."""
+        if is_all(rows, len(self)):
+            return self
+        part, known = self._part(rows), vars(self).copy()
+        vars(part).update({name: known[name][rows] for name in known.keys() & {"centre", "scale"}})
+        return part
 
     def _part(self, rows: Selection) -> Self:
         return self._with_arrays(*(array[rows] for array in self._arrays()))

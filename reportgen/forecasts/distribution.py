@@ -52,9 +52,7 @@ class Distribution(Forecast):
         return self._quantiles[level]
 
     def _part(self, rows: Selection) -> Self:
-        """With what has been worked out for these rows, since scipy is slow to do it again."""
-        part, known = super()._part(rows), vars(self)
-        vars(part).update({name: known[name][rows] for name in known.keys() & {"centre", "scale"}})
+        part = super()._part(rows)
         part._quantiles.update({level: at[rows] for level, at in self._quantiles.copy().items()})
         return part
 

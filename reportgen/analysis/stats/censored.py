@@ -4,7 +4,7 @@ Everything takes arrays `low` and `high`, whose ends may be infinite or equal.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +26,6 @@ PULL_ON_MEAN, PULL_ON_LOG_STD = 0.02, 0.25
 PULL_IN_PROFILE = 2.0
 # Where the profile likelihood is worked out, in standard errors on each side.
 PROFILE_STEPS = np.array([0.6, 1.3, 2.1, 3.0, 4.2, 6.5, 11, 25])
-# In one step along a profile: of the precision, and of the mean in standard deviations.
-LONGEST_MOVES = np.array([[0.5], [1.5]])
 _STEPS = np.r_[-PROFILE_STEPS[::-1], 0, PROFILE_STEPS]
 
 
@@ -188,40 +186,55 @@ class Likelihood:
         means, stds = fit_parts(self.low, self.high, self.counts, parts, start, 40, self.fits_std)
         return float(means[0]), float(stds[0])
 
+    @cached_property
+    def at_stated_spread(self) -> Likelihood:
+        return replace(self, fits_std=False)
+
     def mean_bound(self, root: float) -> float:
         """Where the signed root of the likelihood ratio reaches this, as a normal score would."""
-        return self.fit[0] + self.fit[1] * self._profiles[0].place_of(root)
+        return self.fit[0] + self.fit[1] * self._mean_profile.place_of(root)
 
     def std_bound(self, root: float) -> float:
-        return self.fit[1] * float(np.exp(self._profiles[1].place_of(root)))
+        return self.fit[1] * float(np.exp(self._std_profile.place_of(root)))
 
     @cached_property
-    def _profiles(self) -> tuple[_Profile, _Profile]:
-        """Of the mean and of the log of the standard deviation, worked out side by side.
-
-        Along each, two Newton steps bring the other to its best value. The second is so short that
-        its gain is that of a parabola.
-        """
-        standard = Ranges(self.low, self.high).standardised(*self.fit)
-        steps = _STEPS / np.sqrt(self.counts.sum())
-        places = 1.3 * steps, steps.clip(-5, 5)
-        shifts, stds = np.array([places[0], 0 * steps]), np.exp([0 * steps, places[1]])
+    def _mean_profile(self) -> _Profile:
+        shifts, stds = 1.3 * self._steps, np.ones(len(_STEPS))
         for _ in range(2):
-            moments = standard.standardised(shifts[:, :, None], stds[:, :, None]).moments
-            log_stds = np.log(stds)
-            logs = moments.log_chance @ self.counts - log_stds * (moments.is_point @ self.counts)
-            logs[0] -= PULL_IN_PROFILE * log_stds[0] ** 2 / 2
-            by_offset, by_precision, offset_info, _, precision_info = (
-                term @ self.counts for term in moments.newton_terms()
-            )
-            by_precision = self.fits_std * (by_precision[0] + PULL_IN_PROFILE * log_stds[0])
-            slopes = np.array([by_precision, by_offset[1]])
-            bends = np.array([precision_info[0] + PULL_IN_PROFILE, offset_info[1] + PULL_ON_MEAN])
-            moves = (slopes / bends).clip(-LONGEST_MOVES, LONGEST_MOVES)
-            stds[0] /= 1 + moves[0]
-            shifts[1] += stds[1] * moves[1]
-        logs += moves * (slopes - moves * bends / 2)
-        return _Profile.of(places[0], logs[0]), _Profile.of(places[1], logs[1])
+            logs, _, slope, _, _, bend = self._sums(shifts, stds)
+            if not self.fits_std:
+                return _Profile.of(shifts, logs)
+            pull = PULL_IN_PROFILE * (log_stds := np.log(stds))
+            move, gain = _newton_step(slope + pull, bend + PULL_IN_PROFILE, longest=0.5)
+            stds = stds / (1 + move)
+        return _Profile.of(shifts, logs - pull * log_stds / 2 + gain)
+
+    @cached_property
+    def _std_profile(self) -> _Profile:
+        places = self._steps.clip(-5, 5)
+        shifts, stds = np.zeros(len(places)), np.exp(places)
+        for _ in range(2):
+            logs, slope, _, bend, _, _ = self._sums(shifts, stds)
+            move, gain = _newton_step(slope, bend + PULL_ON_MEAN, longest=1.5)
+            shifts = shifts + stds * move
+        return _Profile.of(places, logs + gain)
+
+    @cached_property
+    def _steps(self) -> Floats:
+        return _STEPS / np.sqrt(self.counts.sum())
+
+    def _sums(self, shifts: Floats, stds: Floats) -> list[Floats]:
+        """The log likelihood and its Newton terms, at places given in units of the fit."""
+        (mean, std), ranges = self.fit, Ranges(self.low, self.high)
+        moments = ranges.standardised(mean + std * shifts[:, None], std * stds[:, None]).moments
+        logs = moments.log_chance - moments.is_point * np.log(stds)[:, None]
+        return [term @ self.counts for term in (logs, *moments.newton_terms())]
+
+
+def _newton_step(slope: Floats, bend: Floats, longest: float) -> tuple[Floats, Floats]:
+    """The move, and what it gains on a parabola. For a last, short one that spares another pass."""
+    move = (slope / bend).clip(-longest, longest)
+    return move, move * (slope - move * bend / 2)
 
 
 class _Profile(NamedTuple):
