@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import fdtrc, log_ndtr, ndtri
 
-from reportgen.analysis.errors import Scores
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.scan import FEWEST_IN_REGION, Axis, Scan
 from reportgen.analysis.scan_budget import Aspect, ScanBudget
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score, unskewed
+from reportgen.analysis.ties import Scores
 from reportgen.arrays import Floats, Mask, variance
 from reportgen.caching import cached_property
 

@@ -1,14 +1,14 @@
 """A forecast's errors as z, which is standard normal for a right forecast of any form."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.stats.censored import Likelihood, Ranges, fit_parts
-from reportgen.analysis.ties import Readings
+from reportgen.analysis.ties import Readings, Scores
 from reportgen.arrays import Floats, Ints, Mask, by_blocks, variance
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement, compact, tally
@@ -21,28 +21,6 @@ FEW_TIES = 0.02
 # The share of rows whose range holds a whole half of the normal, less that for the other half.
 ONE_SIDED = 0.1
 NEWTON_WORK = 400_000
-
-
-@dataclass(frozen=True)
-class Scores:
-    """A number for each row whose mean shows a fault, and how far ties leave that in doubt."""
-
-    by_case: Floats
-    doubt_by_case: Floats | None = None
-    cases: Placement | None = None
-    """Without these, each row is a case of its own."""
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.values, self.doubt))
-
-    @cached_property
-    def values(self) -> Floats:
-        return self.cases.by_row(self.by_case) if self.cases else self.by_case
-
-    @cached_property
-    def doubt(self) -> Floats | None:
-        doubt = self.doubt_by_case
-        return self.cases.by_row(doubt) if self.cases and doubt is not None else doubt
 
 
 @dataclass(frozen=True)

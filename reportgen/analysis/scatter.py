@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from reportgen.analysis.errors import Scores
 from reportgen.analysis.series import SeriesTests
 from reportgen.analysis.stats.estimates import critical_t
 from reportgen.analysis.stats.panel import Panel
+from reportgen.analysis.ties import Scores
 from reportgen.arrays import Floats, Mask, random_rows, variance
 from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds

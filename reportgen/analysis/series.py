@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.analysis.errors import Errors, Scores
+from reportgen.analysis.errors import Errors
 from reportgen.analysis.stats.estimates import drawn_together, ratio_score
 from reportgen.analysis.stats.panel import Lags, Panel
+from reportgen.analysis.ties import Scores
 from reportgen.arrays import Floats, Ints, Mask, by_blocks, variance
 from reportgen.caching import cached_property
 from reportgen.config.thresholds import Thresholds

@@ -1,11 +1,14 @@
-"""The ways to read the range of a measurement that ties with a quantile."""
+"""The ways to read a measurement that ties with a quantile, and the doubt that this leaves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.stats.censored import Ranges
+from reportgen.arrays import Floats
 from reportgen.caching import cached_property
 from reportgen.forecasts.placement import Placement
 
@@ -50,3 +53,25 @@ class Readings:
             for way in (squares.argmin(axis=0), squares.argmax(axis=0))
         )
         return inwards, outwards
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A number for each row whose mean shows a fault, and how far ties leave that in doubt."""
+
+    by_case: Floats
+    doubt_by_case: Floats | None = None
+    cases: Placement | None = None
+    """Without these, each row is a case of its own."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.values, self.doubt))
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.cases.by_row(self.by_case) if self.cases else self.by_case
+
+    @cached_property
+    def doubt(self) -> Floats | None:
+        doubt = self.doubt_by_case
+        return self.cases.by_row(doubt) if self.cases and doubt is not None else doubt
