@@ -31,6 +31,19 @@ def test_the_fit_and_its_bounds_are_those_of_a_general_optimiser():
     assert np.array(at_bound) - best.fun == pytest.approx(4, abs=0.1)
 
 
+@pytest.mark.parametrize("above", [2, 3, 10, 11])
+def test_the_upper_bound_on_the_spread_holds_with_an_empty_tail(above):
+    cuts, counts = np.array([-1.645, 1.645, np.inf]), np.array([50.0 - above, above])
+    ours = Likelihood(cuts[:-1], cuts[1:], counts)
+
+    def least_deviance(std):
+        chances = np.diff(stats.norm.cdf(cuts, np.linspace(-1, 1.6, 2000)[:, None], std))
+        return np.min(-2 * np.log(chances + 1e-300) @ counts)
+
+    rise = least_deviance(ours.std_bound(2.5)) - least_deviance(ours.fit[1])
+    assert rise == pytest.approx(2.5**2, rel=0.15)
+
+
 def test_exact_values_beside_censored_ones_are_fitted_as_scipy_does():
     values = np.random.default_rng(3).normal(0.4, 1.3, 200)
     low, high = np.where(values < -0.5, -np.inf, values), np.maximum(values, -0.5)

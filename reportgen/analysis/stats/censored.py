@@ -200,41 +200,38 @@ class Likelihood:
     @cached_property
     def _mean_profile(self) -> _Profile:
         shifts, stds = 1.3 * self._steps, np.ones(len(_STEPS))
-        for _ in range(2):
-            logs, _, slope, _, _, bend = self._sums(shifts, stds)
-            if not self.fits_std:
-                return _Profile.of(shifts, logs)
-            pull = PULL_IN_PROFILE * (log_stds := np.log(stds))
-            move, gain = _newton_step(slope + pull, bend + PULL_IN_PROFILE, longest=0.5)
-            stds = stds / (1 + move)
-        return _Profile.of(shifts, logs - pull * log_stds / 2 + gain)
+        for _ in range(2 if self.fits_std else 0):
+            _, slope, _, _, bend = self._sums(shifts, stds)
+            change = (slope + PULL_IN_PROFILE * np.log(stds)) / (bend + PULL_IN_PROFILE)
+            stds = stds / (1 + change.clip(-0.5, 0.5))
+        penalty = PULL_IN_PROFILE * np.log(stds) ** 2 / 2
+        return _Profile.of(shifts, self._logs(shifts, stds) - penalty)
 
     @cached_property
     def _std_profile(self) -> _Profile:
         places = self._steps.clip(-5, 5)
         shifts, stds = np.zeros(len(places)), np.exp(places)
         for _ in range(2):
-            logs, slope, _, bend, _, _ = self._sums(shifts, stds)
-            move, gain = _newton_step(slope, bend + PULL_ON_MEAN, longest=1.5)
-            shifts = shifts + stds * move
-        return _Profile.of(places, logs + gain)
+            slope, _, bend, _, _ = self._sums(shifts, stds)
+            shifts = shifts + stds * (slope / (bend + PULL_ON_MEAN)).clip(-1.5, 1.5)
+        return _Profile.of(places, self._logs(shifts, stds))
 
     @cached_property
     def _steps(self) -> Floats:
         return _STEPS / np.sqrt(self.counts.sum())
 
-    def _sums(self, shifts: Floats, stds: Floats) -> list[Floats]:
-        """The log likelihood and its Newton terms, at places given in units of the fit."""
+    def _moments(self, shifts: Floats, stds: Floats) -> Moments:
+        """At places that are given in units of the fit."""
         (mean, std), ranges = self.fit, Ranges(self.low, self.high)
-        moments = ranges.standardised(mean + std * shifts[:, None], std * stds[:, None]).moments
-        logs = moments.log_chance - moments.is_point * np.log(stds)[:, None]
-        return [term @ self.counts for term in (logs, *moments.newton_terms())]
+        return ranges.standardised(mean + std * shifts[:, None], std * stds[:, None]).moments
 
+    def _sums(self, shifts: Floats, stds: Floats) -> list[Floats]:
+        return [term @ self.counts for term in self._moments(shifts, stds).newton_terms()]
 
-def _newton_step(slope: Floats, bend: Floats, longest: float) -> tuple[Floats, Floats]:
-    """The move, and what it gains on a parabola. For a last, short one that spares another pass."""
-    move = (slope / bend).clip(-longest, longest)
-    return move, move * (slope - move * bend / 2)
+    def _logs(self, shifts: Floats, stds: Floats) -> Floats:
+        """Worked out in full: with an empty tail, a Newton step's parabola promises too much."""
+        moments = self._moments(shifts, stds)
+        return (moments.log_chance - moments.is_point * np.log(stds)[:, None]) @ self.counts
 
 
 class _Profile(NamedTuple):
