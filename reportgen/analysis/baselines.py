@@ -61,9 +61,7 @@ def featureless_losses(observations: Observations, levels: Sequence[float]) -> F
     observed, shares = observations.observed, np.array(levels)
     if len(observed) >= ROWS_TO_SKIP_FOLDS:
         overall = np.quantile(np.sort(observed), shares, overwrite_input=True)
-        return by_blocks(
-            lambda some: scores.wis(some, QuantileForecast(shares, overall[None]), levels), observed
-        )
+        return scores.wis(observed, QuantileForecast(shares, overall[None]), levels)
     if observations.groups is None:
         empirical, mean, std = _without_each_row(observed, shares)
     else:

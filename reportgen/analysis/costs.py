@@ -15,18 +15,18 @@ CUTS = ndtri(LEVELS)
 
 
 def of_bias(errors: Errors) -> float:
-    return _saving(errors, CUTS + errors.mean)
+    return _saving(errors, CUTS, CUTS + errors.mean)
 
 
 def of_spread(errors: Errors) -> float:
-    return _saving(errors, CUTS * errors.std)
+    return _saving(errors, CUTS, CUTS * errors.std)
 
 
 def of_shape(errors: Errors) -> float:
     """What the errors' own quantiles would save beyond the best shift and stretch."""
     values, weights = errors.filled_in()
     own = np.quantile(values, LEVELS, weights=weights, method="inverted_cdf")
-    return _saving(errors, own, before=errors.mean + errors.std * CUTS)
+    return _saving(errors, errors.mean + errors.std * CUTS, own)
 
 
 def of_parts(
@@ -66,12 +66,11 @@ def _crps(mean: Floats, std: Floats, centre: Floats | float, scale: Floats | flo
     return distance - scale / np.sqrt(np.pi)
 
 
-def _saving(errors: Errors, after: Floats, before: Floats = CUTS) -> float:
+def _saving(errors: Errors, before: Floats, after: Floats) -> float:
     values, weights = errors.filled_in()
 
     def loss(quantiles: Floats) -> float:
         gaps = values - quantiles[:, None]
         return float((LEVELS @ gaps - np.minimum(gaps, 0).sum(axis=0)) @ weights)
 
-    stated = loss(CUTS)
-    return ((stated if before is CUTS else loss(before)) - loss(after)) / (stated or 1.0)
+    return (loss(before) - loss(after)) / (loss(CUTS) or 1.0)

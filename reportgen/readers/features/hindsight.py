@@ -133,10 +133,8 @@ class Hindsight:
         distinct, (low, high) = len(np.unique(known)), (known.min(), known.max())
         if distinct <= _MOST_LEVELS or (low >= 0 and high <= 1) or (low <= 1 and high == distinct):
             return False
-        scores = (known - known.mean()) / known.std()
-        return bool(
-            _PILED_AT_ENDS < np.mean(scores**4) < _FLAT and abs(np.mean(scores**3)) < _SKEWED
-        )
+        skew, kurtosis = _skew_and_kurtosis(known)
+        return _PILED_AT_ENDS < kurtosis < _FLAT and abs(skew) < _SKEWED
 
     def _looks_measured(self, values: Floats) -> bool:
         """A setting has a few levels or fills a range. An outcome or an error has tails."""
@@ -144,9 +142,9 @@ class Hindsight:
         repeats = np.unique_counts(known).counts
         if len(repeats) <= _MOST_LEVELS and np.median(repeats) > 1:
             return False
-        scores = (known - known.mean()) / known.std()
+        skew, kurtosis = _skew_and_kurtosis(known)
         is_signed = self._follows(values, self.observed - self.centre)
-        return bool(abs(np.mean(scores**3)) > _SKEWED or (is_signed and np.mean(scores**4) > _FLAT))
+        return abs(skew) > _SKEWED or (is_signed and kurtosis > _FLAT)
 
     def _is_within(self, spreads: float, values: Floats) -> bool:
         spread = np.abs(self.observed - self.observed.mean()).mean()
@@ -157,6 +155,11 @@ class Hindsight:
 
     def _is_beyond_chance(self, correlation: float, values: Floats) -> bool:
         return bool(correlation * np.sqrt(np.count_nonzero(~np.isnan(values))) > _BEYOND_CHANCE)
+
+
+def _skew_and_kurtosis(values: Floats) -> tuple[float, float]:
+    scores = (values - values.mean()) / values.std()
+    return float(np.mean(scores**3)), float(np.mean(scores**4))
 
 
 def _ratio(values: Floats, units: Floats) -> Floats:
