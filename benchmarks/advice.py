@@ -12,7 +12,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 import reportgen
-from benchmarks.scenarios import LEVELS, as_quantiles, normal, setting, student
+from benchmarks.scenarios import LEVELS, as_quantiles, count_ensemble, normal, setting, student
 from reportgen.forecasts import scores
 from reportgen.forecasts.levels import LevelPair
 from reportgen.readers.arrays import FORECAST_KEYWORDS, forecast_from_keywords
@@ -106,6 +106,7 @@ SCENARIOS = {
     "noise left out": partial(twice, noise_left_out, 200),
     "heavy tails": partial(twice, partial(normal, draw=partial(student, dof=3)), 200),
     "skewed errors": partial(twice, skewed, 200),
+    "count ensemble, too low": partial(twice, partial(count_ensemble, truth=1.5), 200),
     "biased series of unlike size": partial(twice, unlike_series, 300),
     "one wrong series": partial(twice, partial(unlike_series, shift=0, worst=3), 500),
     "errors grow from 1 to 2": partial(over_time, lambda time: 1 + time / 199),

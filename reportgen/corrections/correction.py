@@ -13,6 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from reportgen import words
 from reportgen.arrays import Bounds, Floats
 from reportgen.config.model_base import DEFAULT_LEVELS, Recalibration
+from reportgen.corrections.counts import rounded, spread_out
 from reportgen.corrections.effects import Effect, Inputs
 from reportgen.corrections.lesson import Method
 from reportgen.corrections.methods import METHODS
@@ -70,6 +71,8 @@ class Correction:
     levels: tuple[float, ...] = DEFAULT_LEVELS
     """The quantiles that `reportgen apply` writes, unless the forecast has levels of its own."""
     columns: Columns = field(default_factory=Columns)
+    counts: bool = False
+    """Whether it was learnt on counts, and so gives counts."""
 
     def __post_init__(self) -> None:
         low, high = self.bounds
@@ -86,9 +89,11 @@ class Correction:
         bounds: Bounds,
         noise_variance: float | None,
         levels: list[float],
+        counts: bool,
     ) -> Self:
         low, high = (float(end) if np.isfinite(end) else None for end in bounds)
-        return cls(_form_of(forecast), method, None, (low, high), noise_variance, tuple(levels))
+        form = _form_of(forecast)
+        return cls(form, method, None, (low, high), noise_variance, tuple(levels), counts=counts)
 
     @property
     def changes_nothing(self) -> bool:
@@ -143,22 +148,26 @@ class Correction:
     ) -> Forecast:
         """As `apply`, on what has been read already. A column that is lacking has no effect."""
         inputs = Inputs(features, series, horizon, noise_variance)
-        forecast = self.prepared(forecast, inputs)
-        return self.finished(
-            self.parameters.apply(forecast, inputs) if self.parameters else forecast
-        )
+        ready = self.prepared(forecast, inputs)
+        corrected = self.parameters.apply(ready, inputs) if self.parameters else ready
+        return self.finished(corrected, forecast)
 
     def prepared(self, forecast: Forecast, inputs: Inputs) -> Forecast:
         """The forecast as methods see it: its quantiles in order, and its stated noise added."""
-        forecast = self.finished(forecast).unbounded
+        forecast = self._within_bounds(forecast).unbounded
         if self.method is not None:
             forecast = forecast.sorted() if forecast.crossings().any() else forecast
+        if self.counts:
+            forecast = spread_out(forecast)
         if self.noise_variance is None:
             return forecast
         stated = np.nan if inputs.noise_variance is None else inputs.noise_variance
         return with_noise(forecast, np.nan_to_num(stated, nan=self.noise_variance))
 
-    def finished(self, forecast: Forecast) -> Forecast:
+    def finished(self, corrected: Forecast, raw: Forecast) -> Forecast:
+        return self._within_bounds(rounded(corrected, raw) if self.counts else corrected)
+
+    def _within_bounds(self, forecast: Forecast) -> Forecast:
         low, high = self.bounds
         return within(forecast, (-np.inf if low is None else low, np.inf if high is None else high))
 

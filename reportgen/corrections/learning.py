@@ -9,6 +9,7 @@ from reportgen.arrays import Floats, Ints, generator
 from reportgen.config.model_base import ModelBase
 from reportgen.corrections.conformal import rows_needed
 from reportgen.corrections.correction import Correction
+from reportgen.corrections.counts import are_counts, jittered
 from reportgen.corrections.effects import Inputs
 from reportgen.corrections.folds import (
     Folds,
@@ -45,19 +46,19 @@ def learn(settings: ModelBase, observations: Observations, forecast: Forecast) -
     if settings.recalibrate is None:
         return blank
     ready = blank.prepared(forecast, Inputs.of(observations))
-    return replace(blank, parameters=_taught(settings, observations, ready, None)[-1])
+    return replace(blank, parameters=_taught(settings, blank, observations, ready, None)[-1])
 
 
 def try_correction(settings: ModelBase, predictions: Predictions, seed: int) -> Tried:
     rows = predictions.observations
     blank, inputs = _blank(settings, rows, predictions.forecast), Inputs.of(rows)
-    if settings.recalibrate is None or not METHODS[settings.recalibrate].needs_rows:
+    if not _needs_rows(settings):
         correction = learn(settings, rows, predictions.forecast)
         whole = correction.correct(predictions.forecast, *inputs)
         return Tried(correction, replace(predictions, forecast=whole))
 
     folds, ready = _folds(settings, predictions, seed), blank.prepared(predictions.forecast, inputs)
-    *by_fold, on_all = _taught(settings, rows, ready, folds)
+    *by_fold, on_all = _taught(settings, blank, rows, ready, folds)
     positions = [np.flatnonzero(folds.of_row == fold) for fold in range(len(by_fold))]
     parts = [
         method.apply(ready.take(at), inputs.take(at))
@@ -70,7 +71,7 @@ def try_correction(settings: ModelBase, predictions: Predictions, seed: int) -> 
         dropped += (DroppedRows(reason=ONLY_TAUGHT, count=len(early), rows=named),)
     held_out = replace(
         kept,
-        forecast=blank.finished(forecast),
+        forecast=blank.finished(forecast, kept.forecast),
         dropped=dropped,
         corrected_constant=predictions.is_constant,
     )
@@ -85,11 +86,18 @@ def cross_correct(settings: ModelBase, predictions: Predictions, seed: int) -> P
     return try_correction(settings, predictions, seed).held_out
 
 
+def _needs_rows(settings: ModelBase) -> bool:
+    return settings.recalibrate is not None and METHODS[settings.recalibrate].needs_rows
+
+
 def _blank(settings: ModelBase, rows: Observations, forecast: Forecast) -> Correction:
     noise = noise_to_add(settings, rows, forecast)
     # A transform may hold its forecast above a floor that the dataset does not state.
     bounds = getattr(forecast, "bounds", rows.bounds)
-    return Correction.of_form(forecast, settings.recalibrate, bounds, noise, settings.levels)
+    counts = _needs_rows(settings) and are_counts(rows, forecast)
+    return Correction.of_form(
+        forecast, settings.recalibrate, bounds, noise, settings.levels, counts
+    )
 
 
 def _folds(settings: ModelBase, predictions: Predictions, seed: int) -> Folds:
@@ -106,12 +114,18 @@ def _folds(settings: ModelBase, predictions: Predictions, seed: int) -> Folds:
 
 
 def _taught(
-    settings: ModelBase, rows: Observations, forecast: Forecast, folds: Folds | None
+    settings: ModelBase,
+    blank: Correction,
+    rows: Observations,
+    forecast: Forecast,
+    folds: Folds | None,
 ) -> list[Method]:
     """What each fold learns, and last what all rows teach."""
     assert settings.recalibrate is not None
     sample = random_sample(len(rows), _rows_wanted(settings, rows))
     rows, forecast = rows.take(sample), forecast.take(sample)
+    if blank.counts and not forecast.is_whole:
+        rows = jittered(rows, forecast)
     weights: Floats = np.ones((1, len(rows)))
     if folds:
         weights = np.vstack([folds.teachers(rows, sample), weights])

@@ -1,6 +1,6 @@
 """Where a correction that varies from row to row moves and resizes the forecasts, in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from reportgen.analysis.evidence import WIDTH
 from reportgen.arrays import Floats
 from reportgen.config.model_base import BY_PREDICTION
 from reportgen.corrections import Correction
+from reportgen.corrections.counts import spread_out
 from reportgen.corrections.effects import Inputs
 from reportgen.rows.observations import Feature, Predictions
 from reportgen.rows.regions import Regions
@@ -52,6 +53,8 @@ class Adjustment:
         """`only_named` is for a correction that varies along one column, or else the prediction."""
         raw = raw.take(slice(None, None, 1 + len(raw.keys) // MOST_ROWS_DESCRIBED))
         inputs, old = Inputs.of(raw.observations), raw.forecast.unbounded
+        if correction.counts:  # Rounding would hide any change of less than a count.
+            correction, old = replace(correction, counts=False), spread_out(old.sorted())
         new = correction.correct(old, *inputs).unbounded
         if not (usable := (old.scale > 0) & (new.scale > 0)).any():
             return cls(np.empty(0), np.empty(0), [], target)
