@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.analysis.checks.result import BIASED
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.config.fitted import FittedConfig
 from reportgen.config.model_base import BY_PREDICTION, ModelBase
@@ -21,7 +22,6 @@ from reportgen.rows.observations import Feature, Predictions
 FLEXIBLE, NEW_FIT, NEW_MODEL = 0.005, 0.01, 0.03
 # Refits may take this many times the model's own operations. Small ones share the floor.
 REFIT_BUDGET, LEAST_BUDGET = 3, 2e9
-BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 MISSIZED: set[Verdict | None] = {"over-confident", "under-confident"}
 # On so many rows, the checks find every fault that is worth a correction.
 ROWS_TO_SEE_ALL = 10_000
@@ -47,6 +47,11 @@ class Remedy:
     @property
     def is_plain(self) -> bool:
         return self.refit is None and self.handicap <= 0
+
+    @property
+    def stage(self) -> int:
+        """Those that address a known cause go first, then other plain ones, and then the rest."""
+        return int(np.sign(self.handicap))
 
     def with_adaptive(self) -> Remedy:
         changes = self.changes | {"recalibrate": "adaptive"}
@@ -95,8 +100,11 @@ def refits_within_budget(
 
 
 def has_plain_faults(diagnosis: Diagnosis) -> bool:
-    """Whether it has faults, and all of them are the same in every row."""
+    """Whether it has faults, and they are the same in every row, or only some series' widths."""
     checks = {finding.check for finding in diagnosis.fired}
+    if "series" in checks and checks <= {"series", "spread"}:
+        series = diagnosis.finding("series")
+        return not (series.scatter or series.is_about_offsets)
     return bool(checks) and checks <= {"bias", "spread"}
 
 

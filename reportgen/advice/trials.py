@@ -89,9 +89,11 @@ class Trials:
 
     def run(self) -> list[Trial]:
         remedies = corrections_for(self.config, self.diagnosis, self._raw)
-        trials = self._try_corrections([remedy for remedy in remedies if remedy.is_plain])
-        if not self._is_mended_by(trials):
-            trials += self._try_corrections([remedy for remedy in remedies if not remedy.is_plain])
+        trials: list[Trial] = []
+        for stage in sorted({remedy.stage for remedy in remedies}):
+            if self._is_mended_by(trials):
+                break
+            trials += self._try_corrections([one for one in remedies if one.stage == stage])
         for remedy, pending in self.refits:
             with self._noting_failure(remedy):
                 trials += self._try_refit(remedy, self._since_change(pending()))

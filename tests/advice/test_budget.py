@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
+import reportgen
 from reportgen.advice import remedies
 from reportgen.advice.remedies import corrections_for
 from reportgen.analysis.diagnosis import evaluate as diagnose
@@ -51,3 +52,14 @@ def test_given_predictions_without_a_fault_get_a_trial_only_on_a_hint(slope, tri
     diagnosis = diagnose(given)
     assert not diagnosis.fired
     assert [one.id for one in corrections_for(ModelBase(), diagnosis, given)] == tried
+
+
+@pytest.mark.parametrize(
+    ("shift", "stretch", "tried"), [(0, 3, {"scale-by-series"}), (3, 1, {"shift-scale-by-series"})]
+)
+def test_one_series_that_is_only_too_narrow_needs_one_trial(shift, stretch, tried):
+    series, z = np.arange(300) % 5, np.random.default_rng(3).normal(size=300)
+    observed = np.where(series == 0, shift + stretch * z, z)
+    evaluation = reportgen.assess(observed, mean=0, std=1, series=series)
+    shown = {action.id for action in evaluation.actions + evaluation.rejected_actions}
+    assert shown > tried if shift else shown == tried

@@ -17,6 +17,7 @@ ROWS_TO_PASS = 30
 RULING_OUT_RATE = 0.1
 # The chance that a check ever fails a right model, however often a growing table is judged.
 EVER_FAILS_RATE = 0.008
+BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}
 IDEALS: dict[Check, float] = {
     "bias": 0,
     "local-bias": 0,
@@ -108,6 +109,12 @@ class CheckResult:
             return 0.0
         value, low, high = self.measured
         return abs(value - ideal) / max(value - low if value > ideal else high - value, 1e-12)
+
+    @property
+    def is_about_offsets(self) -> bool:
+        if self.scatter and self.scatter.is_proven and self.scatter.aspect == "offset":
+            return True
+        return bool(BIASED & {self.verdict, *(region.fault for region in self.regions)})
 
     @property
     def applies(self) -> bool:

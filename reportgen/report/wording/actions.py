@@ -5,10 +5,8 @@ import yaml
 from reportgen import words
 from reportgen.advice.advising import Advice
 from reportgen.advice.choosing import CLEAR_GAIN, costly_cure, held
-from reportgen.advice.remedies import BIASED
 from reportgen.advice.trials import Trial
 from reportgen.analysis import metrics
-from reportgen.analysis.checks.result import CheckResult
 from reportgen.analysis.diagnosis import Diagnosis
 from reportgen.corrections.noise import noise_to_add
 from reportgen.models.predicting import Predicted
@@ -145,18 +143,13 @@ def _text(trial: Trial, predicted: Predicted, diagnosis: Diagnosis) -> str:
         std_z=(diagnosis.finding("spread").estimate or 0) if is_raw else 0,
         bias=(bias.estimate or 0) if is_raw and bias.fired else 0,
         independent_rows=diagnosis.evidence.independent_rows,
-        is_biased=any(map(_is_about_offsets, diagnosis.fired)),
+        is_biased=any(fault.is_about_offsets for fault in diagnosis.fired),
         has_wild_rows=bool(diagnosis.finding("shape").outliers),
     )
     step = correction_as_step(trial.correction, trial.raw, found)
     if not is_raw and "recalibrate" in trial.remedy.changes:
         return f"In place of the present recalibration, {words.lowered(step)}"
     return step
-
-
-def _is_about_offsets(fault: CheckResult) -> bool:
-    is_by_series = fault.scatter and fault.scatter.is_proven and fault.scatter.aspect == "offset"
-    return bool(is_by_series or BIASED & {fault.verdict, *(one.fault for one in fault.regions)})
 
 
 def _scale_metrics(diagnosis: Diagnosis, advice: Advice) -> dict[str, float]:
