@@ -36,7 +36,7 @@ def column_of(name: str, values: Any, origin: Origin) -> Column:
             f"{count(len(cells), 'value')}. They must be equally long."
         )
     kind = getattr(values, "dtype", None)
-    declared = isinstance(kind, pl.Categorical | pl.Enum) or getattr(kind, "name", "") == "category"
+    declared = isinstance(kind, pl.Categorical | pl.Enum) or hasattr(kind, "categories")
     return Column(name, cells, origin, declared)
 
 
@@ -57,17 +57,18 @@ def cells_of(name: str, values: Any) -> pl.Series:
         return _simplified(values)
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), np.array(None), values.data)
-    if str(getattr(values, "dtype", "")).startswith("period["):  # Of pandas.
+    if hasattr(getattr(values, "dtype", None), "freq"):  # The periods of pandas.
         values = values.array.start_time
     array = as_array(name, values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
         raise InputError(f"{name} must hold one value for each row, but has shape {array.shape}.")
+    # Copies, since a loop may refill its arrays before an earlier result is drawn or saved.
     if array.dtype.kind == "f":
-        return pl.Series(array.astype(float, copy=False))
+        return pl.Series(array.astype(float))
     if array.dtype.kind in "iub":
-        return pl.Series(array.astype(array.dtype.newbyteorder("="), copy=False))
+        return pl.Series(array.astype(array.dtype.newbyteorder("=")))
     if array.dtype.kind in "Mm":
         return pl.Series(array.astype(f"{array.dtype.kind}8[us]"))
     return text_cells(array.tolist())

@@ -107,3 +107,11 @@ def test_periods_are_their_first_days(holder):
     assert order.values.tolist() == [
         pd.Timestamp(f"2026-01-{day}").timestamp() for day in (5, 12, 19)
     ]
+
+
+def test_arrays_may_be_refilled_afterwards():
+    observed, mean = np.array(VALUES), np.zeros(3)
+    read = predictions_from_arrays(observed, mean=mean, std=1)
+    observed[:] = mean[:] = 9
+    assert read.observations.observed.tolist() == VALUES
+    assert read.forecast.centre.tolist() == [0, 0, 0]
