@@ -71,6 +71,12 @@ def total(values: Floats | Mask) -> float:
     return float(np.count_nonzero(values) if values.dtype == bool else values.sum())
 
 
+def quantiles(values: Floats, *levels: float) -> list[float]:
+    """As `np.quantile`, which takes ten times as long on a short table."""
+    places = [level * (len(values) - 1) for level in levels]
+    return np.interp(places, np.arange(len(values)), np.sort(values)).tolist()
+
+
 def variance(values: Floats | Mask, ddof: int = 0) -> float:
     """As `values.var`, without its two arrays of the same length."""
     mean = total(values) / len(values)

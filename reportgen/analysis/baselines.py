@@ -61,7 +61,8 @@ def featureless_losses(observations: Observations, levels: Sequence[float]) -> F
     observed, shares = observations.observed, np.array(levels)
     if len(observed) >= ROWS_TO_SKIP_FOLDS:
         overall = np.quantile(np.sort(observed), shares, overwrite_input=True)
-        return scores.wis(observed, QuantileForecast(shares, overall[None]), levels)
+        for_all = QuantileForecast(shares, overall[None])
+        return by_blocks(lambda some: scores.wis(some, for_all, levels), observed)
     if observations.groups is None:
         empirical, mean, std = _without_each_row(observed, shares)
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.evidence import WIDTH, Evidence
 from reportgen.analysis.scan import Scan
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Mask, quantiles
 from reportgen.caching import cached_property
 from reportgen.config.model_base import BY_PREDICTION
 
@@ -82,7 +82,7 @@ class ScanBudget:
         if name not in names:
             return None
         if name == WIDTH:  # One that hardly varies cannot run against the error by much.
-            low, high = np.quantile(self._scan.axes[names.index(name)].feature.values, [0.1, 0.9])
+            low, high = quantiles(self._scan.axes[names.index(name)].feature.values, 0.1, 0.9)
             if high < self.evidence.thresholds.local_spread * low:
                 return None
         return names.index(name)

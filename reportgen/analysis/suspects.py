@@ -17,7 +17,7 @@ from reportgen.analysis.replicates import (
     first_alike,
 )
 from reportgen.analysis.stats.estimates import critical_t
-from reportgen.arrays import Floats, Ints, random_rows
+from reportgen.arrays import Floats, Ints, quantiles, random_rows
 from reportgen.forecasts import Forecast
 from reportgen.forecasts.levels import LevelPair
 from reportgen.results.experiments import Disagreement, LookAgain, Miss
@@ -62,8 +62,8 @@ def find_suspects(predictions: Predictions, knows_all_inputs: bool) -> Suspects:
     observed, rows, ids = observations.observed, observations.rows, observations.ids
 
     some = z[random_rows(len(z), ROWS_FOR_A_MEDIAN)]
-    middle = np.median(some)
-    size = np.quantile(np.abs(some - middle), ROBUST_LEVEL) / ndtri((1 + ROBUST_LEVEL) / 2)
+    [middle] = quantiles(some, 0.5)
+    size = quantiles(np.abs(some - middle), ROBUST_LEVEL)[0] / ndtri((1 + ROBUST_LEVEL) / 2)
     scatter = Scatter(max(1.0, float(size)), min(EFFICIENCY * len(z), tail_dof))
     far = np.flatnonzero(np.abs(z) > critical_t(tail_dof, RATE_IF_RIGHT / len(z)))
     least_departure = scatter.size * critical_t(scatter.dof, RATE_IF_MISSCALED / len(z))

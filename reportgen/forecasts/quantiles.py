@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.arrays import Floats, Mask, Selection, by_blocks
+from reportgen.arrays import Floats, Mask, Selection, by_blocks, quantiles
 from reportgen.caching import cached_property
 from reportgen.forecasts.base import Forecast, stretch
 from reportgen.forecasts.levels import LevelPair, central_pairs, inner, main_pair, tidy
@@ -66,7 +66,7 @@ class QuantileForecast(Forecast):
     @cached_property
     def rounding(self) -> float:
         typical = self.values[:: max(1, len(self) // 1000)]
-        low, high = np.quantile(typical, [0.1, 0.9])
+        low, high = quantiles(typical.ravel(), 0.1, 0.9)
         return float(ROUNDING * (high - low) + 4 * np.spacing(max(abs(low), abs(high))))
 
     def quantile(self, level: float) -> Floats:

@@ -33,7 +33,7 @@ def wis(observed: Floats, forecast: Forecast, levels: Sequence[float]) -> Floats
     """The weighted interval score: twice the mean pinball loss (Bracher et al. 2021)."""
     total = np.zeros(len(observed))
     for level in levels:
-        quantile = np.broadcast_to(forecast.quantile(level), observed.shape)
+        quantile = forecast.quantile(level)
         for block in blocks(len(observed)):
             total[block] += pinball(observed[block], quantile[block], level)
     total *= 2 / len(levels)

@@ -228,7 +228,8 @@ def _members(samples: Any, origin: Origin) -> list[Column]:
                 f"samples must be rows by members, with {len(origin.rows):,} rows, but has shape "
                 f"{matrix.shape}. If it is members by rows, transpose it."
             )
-        members = list(matrix.T)
+        cells, rows = cells_of("samples", matrix.T.ravel()), len(matrix)
+        members = [cells.slice(start, rows) for start in range(0, len(cells), rows)]
     if len(members) < 2:
         raise InputError("samples needs at least 2 members for each row.")
     return [column_of(f"sample {at}", values, origin) for at, values in enumerate(members)]

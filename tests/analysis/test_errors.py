@@ -12,7 +12,7 @@ from tests.support import GIVEN, bell, evaluate, finding
 def test_moments_in_a_range_are_those_of_a_truncated_normal(ends):
     moments = Moments.within(*np.array(ends, float)[:, None])
     theirs = [stats.truncnorm(*ends).moment(order) for order in (1, 2, 3, 4)]
-    assert np.ravel(moments[2:]) == pytest.approx(theirs, rel=1e-6)
+    assert np.ravel(moments) == pytest.approx(theirs, rel=1e-6)
 
 
 def test_the_fit_and_its_bounds_are_those_of_a_general_optimiser():

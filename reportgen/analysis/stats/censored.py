@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints
 from reportgen.caching import cached_property
 from reportgen.forecasts.scores import normal_density
 
 FAR = 1e6
-LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
+ROOT_TWO_PI = np.sqrt(2 * np.pi)
 # A narrower range counts as a point.
 NARROW = 1e-5
 # Ranges can leave the likelihood flat, as when no row misses. These weak pulls on the mean and on
@@ -32,8 +32,6 @@ _STEPS = np.r_[-PROFILE_STEPS[::-1], 0, PROFILE_STEPS]
 class Moments(NamedTuple):
     """Of a standard normal Z, given that it lies in each range."""
 
-    log_chance: Floats
-    is_point: Mask
     first: Floats
     second: Floats
     third: Floats
@@ -41,28 +39,21 @@ class Moments(NamedTuple):
 
     @classmethod
     def within(cls, low: Floats, high: Floats) -> Moments:
-        ends = np.minimum(np.maximum([low, high], -FAR), FAR)
-        is_point = ends[1] - ends[0] < NARROW
-        # Mirrored to the lower tail, where the cdf keeps its digits.
-        sign = np.where(ends[0] + ends[1] > 0, -1.0, 1.0)
-        ends *= sign
-        ends = np.array([np.minimum(*ends), upper := np.maximum(*ends)])
-        squares, logs = ends * ends, log_ndtr(ends)
-        log_chance = logs[1] + np.log(-np.expm1(np.minimum(logs[0] - logs[1], -1e-12)))
+        ends = _in_lower_tail(low, high)
+        squares, below, sign = ends * ends, ndtr(ends), np.where(high > -low, -1.0, 1.0)
         # By parts, each moment follows from the powers of the ends times the density there.
-        even = np.exp(-0.5 * squares - (log_chance + LOG_ROOT_TWO_PI))
+        even = np.exp(-0.5 * squares) / (ROOT_TWO_PI * np.maximum(below[1] - below[0], 1e-250))
         odd = ends * even
         first, second = even[0] - even[1], 1 + odd[0] - odd[1]
         even *= squares
         odd *= squares
         third, fourth = even[0] - even[1] + 2 * first, odd[0] - odd[1] + 3 * second
-        ranged = log_chance, sign * first, second, sign * third, fourth
         # Far out, a range is all but its nearer end, and the differences above are only noise.
-        if np.count_nonzero(as_point := is_point | (upper < -30)):
-            z, square = sign * upper, squares[1]
-            exact = np.where(is_point, -square / 2, log_chance), z, square, z * square, square**2
-            ranged = tuple(np.where(as_point, exact, ranged))
-        return cls(ranged[0], is_point, *ranged[1:])
+        if (as_point := (ends[1] - ends[0] < NARROW) | (ends[1] < -30)).any():
+            z, square = ends[1][as_point], squares[1][as_point]
+            first[as_point], second[as_point] = z, square
+            third[as_point], fourth[as_point] = z * square, square * square
+        return cls(sign * first, second, sign * third, fourth)
 
     def newton_terms(self) -> tuple[Floats, ...]:
         """Gradient and information for the offset b and precision t in (t Z - b), at 0 and 1.
@@ -77,6 +68,12 @@ class Moments(NamedTuple):
             self.third - first * second - first,
             np.maximum(1 + second - self.fourth + second**2, 0),
         )
+
+
+def _in_lower_tail(low: Floats, high: Floats) -> Floats:
+    """Both ends, mirrored where that brings them lower, since there the cdf keeps its digits."""
+    ends = np.array([np.minimum(low, -high), np.minimum(high, -low)])
+    return np.minimum(np.maximum(ends, -FAR), FAR)
 
 
 @dataclass(frozen=True)
@@ -94,11 +91,19 @@ class Ranges:
     @property
     def mean_size(self) -> Floats:
         """The mean of |Z| in each range."""
-        (low, high), moments = self, self.moments
-        straddles = (low < 0) & (high > 0) & ~moments.is_point
-        ends = normal_density(low.clip(-40, 0)) + normal_density(high.clip(0, 40))
-        chance = np.exp(np.where(straddles, moments.log_chance, 0))
-        return np.where(straddles, (np.sqrt(2 / np.pi) - ends) / chance, np.abs(moments.first))
+        sizes = np.abs(self.moments.first)
+        straddles = (self.low < -NARROW) & (self.high > NARROW)
+        ends = np.array([self.low[straddles], self.high[straddles]]).clip(-FAR, FAR)
+        below, density = ndtr(ends), normal_density(ends)
+        sizes[straddles] = (2 / ROOT_TWO_PI - density[0] - density[1]) / (below[1] - below[0])
+        return sizes
+
+    def log_likelihoods(self, std: Floats) -> Floats:
+        """A point has a density, which depends on the `std` that it was standardised by."""
+        lower, upper = ends = _in_lower_tail(self.low, self.high)
+        logs = log_ndtr(ends)
+        chances = logs[1] + np.log(-np.expm1(np.minimum(logs[0] - logs[1], -1e-12)))
+        return np.where(upper - lower < NARROW, -upper * upper / 2 - np.log(std), chances)
 
     def standardised(self, mean: Floats | float, std: Floats | float) -> Ranges:
         return Ranges((self.low - mean) / std, (self.high - mean) / std)
@@ -220,18 +225,20 @@ class Likelihood:
     def _steps(self) -> Floats:
         return _STEPS / np.sqrt(self.counts.sum())
 
-    def _moments(self, shifts: Floats, stds: Floats) -> Moments:
+    def _ranges(self, shifts: Floats, stds: Floats) -> Ranges:
         """At places that are given in units of the fit."""
         (mean, std), ranges = self.fit, Ranges(self.low, self.high)
-        return ranges.standardised(mean + std * shifts[:, None], std * stds[:, None]).moments
+        return ranges.standardised(mean + std * shifts[:, None], std * stds[:, None])
 
     def _sums(self, shifts: Floats, stds: Floats) -> list[Floats]:
-        return [term @ self.counts for term in self._moments(shifts, stds).newton_terms()]
+        return [
+            term @ self.counts
+            for term in Moments.within(*self._ranges(shifts, stds)).newton_terms()
+        ]
 
     def _logs(self, shifts: Floats, stds: Floats) -> Floats:
         """Worked out in full: with an empty tail, a Newton step's parabola promises too much."""
-        moments = self._moments(shifts, stds)
-        return (moments.log_chance - moments.is_point * np.log(stds)[:, None]) @ self.counts
+        return self._ranges(shifts, stds).log_likelihoods(stds[:, None]) @ self.counts
 
 
 class _Profile(NamedTuple):

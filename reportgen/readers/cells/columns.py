@@ -37,7 +37,7 @@ def kind_of(column: Column) -> Kind:
     cells = column.cells
     if cells.dtype != pl.String:
         return "dates" if cells.dtype.is_temporal() and cells.dtype != pl.Duration else "numbers"
-    cells = cells.drop_nulls()
+    cells = cells.drop_nulls() if cells.has_nulls() else cells
     step = len(cells) // _CELLS_TO_JUDGE + 1
     sample = Counter(cell.strip() for cell in cells[::step].to_list())
     times = {cell: amount for cell, amount in sample.items() if not re.match(NO_NUMBER, cell)}
@@ -58,15 +58,22 @@ def as_written(cells: pl.Expr, kind: pl.DataType) -> pl.Expr:
     return text.str.strip_chars(" \t\r\n\xa0\0")
 
 
-def _distinct_labels(column: Column) -> tuple[pl.Series, pl.Series]:
-    """The label of each distinct cell, empty for no value; and each row's position among them."""
-    cells, distinct = column.cells, column.distinct
+def _distinct_labels(column: Column) -> tuple[pl.Series, pl.Series | None]:
+    """The label of each distinct cell, empty for no value; and each row's position among them.
+
+    Looking up saves nothing in a short column or in one of IDs, which get a label for each row.
+    """
+    cells = column.cells
+    if len(cells) <= _CELLS_TO_JUDGE or 4 * len(distinct := column.distinct) > len(cells):
+        return _as_labels(cells), None
     if cells.dtype == pl.String:
         distinct = distinct.slice(distinct.null_count())
-        positions = cells.cast(pl.Enum(distinct)).to_physical()
-    else:
-        positions = distinct.search_sorted(cells, "left")
-    return _as_labels(distinct), positions
+        return _as_labels(distinct), cells.cast(pl.Enum(distinct)).to_physical()
+    return _as_labels(distinct), distinct.search_sorted(cells, "left")
+
+
+def _by_row(values: pl.Series, positions: pl.Series | None) -> pl.Series:
+    return values if positions is None else values.gather(positions)
 
 
 def _as_labels(cells: pl.Series) -> pl.Series:
@@ -78,20 +85,18 @@ def _as_labels(cells: pl.Series) -> pl.Series:
 
 def label_text(column: Column) -> pl.Series:
     """Cells as trimmed text, with null where there is none."""
-    if 4 * len(column.distinct) > len(column.cells):  # Such as IDs, where looking up saves nothing.
-        return _as_labels(column.cells).replace("", None)
     names, positions = _distinct_labels(column)
-    return names.replace("", None).gather(positions)
+    return _by_row(names.replace("", None), positions)
 
 
 def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     """The column as categories. Those in `known` keep their codes, and the rest follow, sorted."""
     distinct, positions = _distinct_labels(column)
     names = distinct.to_list()
-    categories = tuple(dict.fromkeys([*known, *sorted(filter(None, names))]))
+    categories = tuple(dict.fromkeys([*known, *sorted(filter(None, dict.fromkeys(names)))]))
     code_of = dict(zip(categories, range(len(categories)), strict=True))
     codes = pl.Series(list(map(code_of.get, names)), dtype=pl.Float64)
-    return Feature(column.name, codes.gather(positions).to_numpy(), categories)
+    return Feature(column.name, _by_row(codes, positions).to_numpy(), categories)
 
 
 def label_names(column: Column) -> list[str]:
