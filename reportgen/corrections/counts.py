@@ -31,9 +31,9 @@ def spread_out(forecast: Forecast) -> Forecast:
 
 
 def jittered(rows: Observations, forecast: Forecast) -> Observations:
-    """Evenly among rows with like forecasts, and whatever their order in the table."""
-    offsets = np.empty(len(rows))
-    offsets[np.lexsort([rows.observed, forecast.scale, forecast.centre])] = even_shares(len(rows))
+    """Evenly among the rows of each count, and whatever their order in the table."""
+    offsets, keys = np.empty(len(rows)), [forecast.scale, forecast.centre, rows.observed]
+    offsets[np.lexsort(np.round(keys, 9))] = even_shares(len(rows))
     low, high = rows.bounds
     observed = rows.observed + offsets - 0.5
     return replace(rows, observed=observed, bounds=(low - 0.5, high + 0.5), resolution=0.0)
