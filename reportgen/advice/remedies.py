@@ -28,6 +28,7 @@ ROWS_TO_SEE_ALL = 10_000
 # On fewer, an estimate that has gone this part of the way to an alarm hints at one.
 HINT = 0.6
 LOCAL_CHECKS: tuple[Check, ...] = ("local-bias", "local-spread")
+CHECKS_OF_SIZE: tuple[Check, ...] = ("spread", "local-spread", "series")
 # Pasted into a fitted model, `conformal` takes a quarter of the rows from its training, which the
 # trial does not. On laboratory tables of 120 rows, that cost random forests up to 85% of the score.
 ROWS_TO_SPARE_A_QUARTER = 400
@@ -50,8 +51,8 @@ class Remedy:
 
     @property
     def stage(self) -> int:
-        """Those that address a known cause go first, then other plain ones, and then the rest."""
-        return int(np.sign(self.handicap))
+        """Those for a known cause are tried first, and the flexible ones last."""
+        return (self.handicap >= 0) + (self.handicap >= FLEXIBLE)
 
     def with_adaptive(self) -> Remedy:
         changes = self.changes | {"recalibrate": "adaptive"}
@@ -99,12 +100,16 @@ def refits_within_budget(
     return chosen, skipped if faults else []
 
 
-def has_plain_faults(diagnosis: Diagnosis) -> bool:
-    """Whether it has faults, and they are the same in every row, or only some series' widths."""
+def has_simple_faults(diagnosis: Diagnosis) -> bool:
+    """Whether they are the same in every row, or else all about the size of errors in places."""
+    return _has_plain_faults(diagnosis) or all(
+        fault.check in CHECKS_OF_SIZE and not (fault.scatter or fault.is_about_offsets)
+        for fault in diagnosis.fired
+    )
+
+
+def _has_plain_faults(diagnosis: Diagnosis) -> bool:
     checks = {finding.check for finding in diagnosis.fired}
-    if "series" in checks and checks <= {"series", "spread"}:
-        series = diagnosis.finding("series")
-        return not (series.scatter or series.is_about_offsets)
     return bool(checks) and checks <= {"bias", "spread"}
 
 
@@ -162,7 +167,7 @@ def _adaptive(config: ModelBase, diagnosis: Diagnosis) -> Iterator[Remedy]:
     ):
         along = {"recalibrate_by": name} if (name := _main_feature(diagnosis)) else {}
         # On few rows it often beats a plain correction of a plain fault by luck.
-        luck = 1 / diagnosis.evidence.rows if has_plain_faults(diagnosis) else 0
+        luck = 1 / diagnosis.evidence.rows if _has_plain_faults(diagnosis) else 0
         yield Remedy("adaptive", {"recalibrate": "adaptive", **along}, FLEXIBLE + luck)
 
 

@@ -11,7 +11,7 @@ from reportgen.advice.gains import Gain, on_same_rows
 from reportgen.advice.remedies import (
     Remedy,
     corrections_for,
-    has_plain_faults,
+    has_simple_faults,
     refits_within_budget,
 )
 from reportgen.analysis.diagnosis import Diagnosis, evaluate
@@ -116,11 +116,14 @@ class Trials:
                 trials.append(self._try(remedy, self._judged, self._raw, self.config))
         return [trial for trial in trials if not trial.correction.changes_nothing]
 
-    def _is_mended_by(self, plain: list[Trial]) -> bool:
-        """Whether a plain fault of given predictions is gone, so that no more need be tried."""
-        if self.predicted.fitting or not plain or not has_plain_faults(self.diagnosis):
+    def _is_mended_by(self, trials: list[Trial]) -> bool:
+        """Whether a simple fault of given predictions is gone, so that no more need be tried."""
+        diagnosis = self.diagnosis
+        if self.predicted.fitting or not (
+            trials and diagnosis.fired and has_simple_faults(diagnosis)
+        ):
             return False
-        best = max(plain, key=lambda trial: trial.merit)
+        best = max(trials, key=lambda trial: trial.merit)
         return best.gain.share > 0 and not best.diagnosis.fired
 
     def _try(
