@@ -24,8 +24,8 @@ ROWS_IN_A_BIN, FEWEST_BINS, MOST_BINS = 20, 2, 10
 SHARES_KEPT = np.arange(10, 0, -1) / 10
 HELD = 0.9
 SMALLEST_GAIN = 0.02
-# About this many errors of a perfect model are drawn, as between 30 and 60 whole tables.
-ERRORS_DRAWN, FEWEST_TABLES, MOST_TABLES = 50_000, 30, 60
+# So many tables of a perfect model's errors are drawn.
+TABLES = 30
 # The normal scores at which each forecast is tabulated for those draws.
 NODES = np.linspace(-3.6, 3.6, 13)
 
@@ -79,7 +79,7 @@ def _sample(sigma: Floats, errors: Floats) -> Ints:
 
 def _beside_perfect(observed: Floats, forecast: Forecast) -> Tables:
     rows = len(observed)
-    shape = min(max(ERRORS_DRAWN // rows, FEWEST_TABLES), MOST_TABLES), rows
+    shape = TABLES, rows
     if forecast.draws is not None:
         return _with_members_swapped(observed, forecast.draws, shape)
     values = np.array([forecast.quantile(float(level)) for level in ndtr(NODES)]) - forecast.centre
