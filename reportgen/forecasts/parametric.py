@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Selection
 from reportgen.caching import cached_property
-from reportgen.errors import InputError
+from reportgen.config.families import shape_names
 from reportgen.forecasts.closed_forms import STANDARD_CRPS
 from reportgen.forecasts.distribution import FARTHEST_SCORE, Distribution
 from reportgen.forecasts.normal import NormalForecast
@@ -28,19 +28,12 @@ class ParametricForecast(Distribution):
     """By scipy's names: the shapes, then `loc` and, for a continuous family, `scale`."""
 
     @classmethod
-    def of(cls, frozen: Any, rows: int) -> Distribution:
-        """From a frozen distribution whose parameters are numbers, or have one for each row."""
-        family = getattr(frozen, "dist", None)
-        if not hasattr(family, "ppf") or not hasattr(frozen, "kwds"):
-            raise InputError(
-                "distribution must be a frozen scipy distribution, such as "
-                f"scipy.stats.t(4, loc, scale), not a {type(frozen).__name__}."
-            )
-        assert family is not None
+    def of(cls, family: Any, given: dict[str, Floats]) -> Distribution:
+        """`loc` and `scale` may be left out."""
+        rows = len(next(iter(given.values())))
         defaults = {"loc": 0.0} if hasattr(family, "pmf") else {"loc": 0.0, "scale": 1.0}
-        names = [*(family.shapes or "").replace(",", " ").split(), *defaults]
-        given = defaults | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
-        parameters = {name: _for_each_row(name, given[name], rows) for name in names}
+        parameters = {name: given[name] for name in shape_names(family)}
+        parameters |= {name: given.get(name, np.full(rows, at)) for name, at in defaults.items()}
         if family.name == "norm":
             return NormalForecast(parameters["loc"], parameters["scale"])
         return cls(family, parameters)
@@ -146,19 +139,14 @@ class ParametricForecast(Distribution):
             z[below == 0] = open_end
         return np.where(np.isinf(standard), standard, z)
 
+    def _part(self, rows: Selection) -> Self:
+        part, table = super()._part(rows), vars(self).get("_cdf_of_counts")
+        if table is not None and table.shape[1] == len(self):
+            vars(part)["_cdf_of_counts"] = table[:, rows]
+        return part
+
     def _arrays(self) -> tuple[Floats, ...]:
         return tuple(self.parameters.values())
 
     def _with_arrays(self, *arrays: Floats) -> Self:
         return type(self)(self.family, dict(zip(self.parameters, arrays, strict=True)))
-
-
-def _for_each_row(name: str, values: Any, rows: int) -> Floats:
-    try:
-        numbers: Floats = np.ma.filled(np.ma.asarray(values, float), np.nan)
-        return np.broadcast_to(numbers.ravel() if numbers.shape == (rows, 1) else numbers, rows)
-    except TypeError, ValueError:
-        raise InputError(
-            f"The distribution's {name} must be one number, or one for each of the {rows:,} rows, "
-            f"but has shape {np.shape(values)}."
-        ) from None

@@ -126,7 +126,7 @@ def given_distribution(family: Any, parameters: Mapping[str, Column]) -> GivenFo
         )
     # A row with a gap is dropped later. Until then, a complete one stands in for it.
     filled = {key: np.where(valid, one, one[np.argmax(valid)]) for key, one in values.items()}
-    return GivenForecast(ParametricForecast.of(family(**filled), len(valid)), columns)
+    return GivenForecast(ParametricForecast.of(family, filled), columns)
 
 
 def _side_by_side(

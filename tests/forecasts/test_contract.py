@@ -9,13 +9,13 @@ from reportgen import forecasts
 from reportgen.analysis.diagnosis import evaluate
 from reportgen.forecasts import (
     NormalForecast,
-    ParametricForecast,
     QuantileForecast,
     ReshapedForecast,
     SampleForecast,
     within,
 )
 from reportgen.forecasts.transformed import transformed_back
+from reportgen.readers.arrays import forecast_from_keywords
 from reportgen.rows.observations import Observations, Predictions
 
 ROWS = 3000
@@ -24,8 +24,12 @@ CENTRE = np.random.default_rng(0).uniform(0.3, 1.3, ROWS)
 NORMAL = NormalForecast(CENTRE, 0.2 + CENTRE / 5)
 
 
+def given(frozen):
+    return forecast_from_keywords({"distribution": frozen}, ROWS)
+
+
 def family(frozen):
-    return lambda rng: (ParametricForecast.of(frozen, ROWS), frozen.rvs(random_state=rng))
+    return lambda rng: (given(frozen), frozen.rvs(random_state=rng))
 
 
 def from_normal(forecast, change=lambda values: values):
@@ -37,7 +41,7 @@ def ensemble(draw):
 
 
 def warped(rng):
-    counts = ParametricForecast.of(stats.poisson(5 * CENTRE), ROWS)
+    counts = given(stats.poisson(5 * CENTRE))
     observed = stats.poisson.ppf(stats.norm.cdf(1.3 * rng.normal(size=ROWS)), 5 * CENTRE)
     return counts.adjusted(0, 1.3), observed
 
@@ -151,4 +155,4 @@ def test_a_log_target_is_a_log_normal():
     observed, theirs = np.exp(CENTRE[::-1]), stats.lognorm(NORMAL.std, scale=np.exp(CENTRE))
     ours = transformed_back(NORMAL, "log")
     assert ours.log_score(observed) == pytest.approx(-theirs.logpdf(observed))
-    assert ours.crps(observed) == pytest.approx(ParametricForecast.of(theirs, ROWS).crps(observed))
+    assert ours.crps(observed) == pytest.approx(given(theirs).crps(observed))

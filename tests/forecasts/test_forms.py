@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reportgen.forecasts import ParametricForecast, QuantileForecast
+from reportgen.forecasts import QuantileForecast
 from reportgen.forecasts.levels import main_pair
+from reportgen.readers.arrays import forecast_from_keywords
 
 
 def test_a_missing_level_is_read_off_the_normal_curve():
@@ -25,7 +26,7 @@ def test_a_missing_level_is_read_off_the_normal_curve():
     ],
 )
 def test_quantiles_of_counts_are_scipys(frozen):
-    forecast = ParametricForecast.of(frozen, 3)
+    forecast = forecast_from_keywords({"distribution": frozen}, 3)
     for level in (1e-6, 0.03, 0.3, 0.5, 0.9, 0.9999):
         assert (forecast.quantile(level) == frozen.ppf(level)).all()
 
