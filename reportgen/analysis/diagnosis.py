@@ -114,7 +114,8 @@ class Diagnosis:
         order = self.history.observations.order
         if order is None or self.change is None:
             return None
-        evidence = Evidence(self.history.take(order.values < self.change), self.evidence.thresholds)
+        before = self.history.take(order.values < self.change)
+        evidence = Evidence(before, self.evidence.thresholds, wants_estimates=False)
         return Diagnosis(evidence, evidence)
 
 

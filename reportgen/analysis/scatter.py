@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from reportgen.analysis.series import SeriesTests
-from reportgen.analysis.stats.estimates import critical_t
+from reportgen.analysis.stats.estimates import RULING_OUT_RATE, critical_t
 from reportgen.analysis.stats.panel import Panel
 from reportgen.analysis.ties import Scores
 from reportgen.arrays import Floats, Mask, random_rows, variance
@@ -21,8 +21,8 @@ from reportgen.config.thresholds import Thresholds
 # Errors of a right forecast may keep this much of their covariance with each further step.
 SLOWEST_FADING = 0.9
 # A pass rules out this many times the scatter that matters, unless chance could give all that is
-# seen at the first rate. The second is that of a one-sided 95% bound.
-LARGE, CHANCE, RULING_OUT = 1.5, 0.005, 0.1
+# seen at this rate.
+LARGE, CHANCE = 1.5, 0.005
 # More series, or more of their latest steps beyond those that overlap, add little.
 MOST_SERIES, MOST_LAGS = 1000, 30
 # The mean of fewer series at one step is mostly their own errors, not a shock.
@@ -168,7 +168,7 @@ class Covariances:
             slope = self._over_far(self._far_lags * fading ** (self._far_lags - 1))
             far -= left * (whole - large)
             parts = parts - left * whole_parts - slope * (first_parts - fading * whole_parts)
-        return far + self._margin(parts, RULING_OUT) < large
+        return far + self._margin(parts, RULING_OUT_RATE) < large
 
     @property
     def _far_lags(self) -> Floats:

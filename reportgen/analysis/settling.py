@@ -7,9 +7,10 @@ from scipy.special import ndtri
 
 from reportgen.analysis.checks import RATES
 from reportgen.analysis.checks.bias import large_bias
-from reportgen.analysis.checks.result import ROWS_TO_PASS, RULING_OUT_RATE
+from reportgen.analysis.checks.result import ROWS_TO_PASS
 from reportgen.analysis.checks.spread import heaviness, large_spread
 from reportgen.analysis.evidence import Evidence
+from reportgen.analysis.stats.estimates import RULING_OUT_RATE
 
 # From so many dates or groups on, their own scatter is known well enough for a normal margin.
 ENOUGH_DOF = 20

@@ -19,8 +19,9 @@ def are_counts(rows: Observations, forecast: Forecast) -> bool:
     """Whether both what was measured and what was forecast are."""
     if isinstance(forecast, Distribution):
         return forecast.is_discrete and _are_counts(rows.observed)
-    stated = [*map(forecast.quantile, forecast.stated_levels or ())] or [forecast.draws]
-    return all(map(_are_counts, [rows.observed, *stated]))
+    draws, levels = forecast.draws, forecast.stated_levels or ()
+    stated = map(forecast.quantile, levels) if draws is None else [draws]
+    return _are_counts(rows.observed) and all(map(_are_counts, stated))
 
 
 def spread_out(forecast: Forecast) -> Forecast:
@@ -48,8 +49,8 @@ def rounded(corrected: Forecast, raw: Forecast) -> Forecast:
     return corrected.mapped(lambda values: np.maximum(np.floor(values + 0.5), floor)) or corrected
 
 
-def _are_counts(values: Floats | None) -> bool:
-    return values is not None and bool((np.abs(np.rint(values)) == values).all())
+def _are_counts(values: Floats) -> bool:
+    return bool((np.abs(np.rint(values)) == values).all())
 
 
 def _untied(levels: Floats, ordered: Floats) -> Floats:

@@ -6,14 +6,13 @@ from scipy.special import ndtri
 from reportgen.analysis import costs
 from reportgen.analysis.checks.result import (
     EVER_FAILS_RATE,
-    RULING_OUT_RATE,
     CheckResult,
     sparse_tail_allowance,
     status_without_fault,
     tie_allowance,
 )
 from reportgen.analysis.evidence import Evidence
-from reportgen.analysis.stats.estimates import Estimate, anytime_rate, critical_t
+from reportgen.analysis.stats.estimates import RULING_OUT_RATE, Estimate, anytime_rate, critical_t
 from reportgen.config.thresholds import Thresholds
 
 # A pass rules out a Mean(z) beyond this.

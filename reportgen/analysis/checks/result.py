@@ -6,15 +6,13 @@ from typing import Literal, NamedTuple
 
 from reportgen.analysis.evidence import Evidence, Unjudged
 from reportgen.analysis.scatter import Scatter
-from reportgen.analysis.stats.estimates import Estimate
+from reportgen.analysis.stats.estimates import RULING_OUT_RATE, Estimate
 from reportgen.arrays import Ints
 from reportgen.results.base import Interval, Status, Verdict
 from reportgen.results.checks import Check, Stretch
 
 # A pass needs this many independent rows, whatever the estimates say.
 ROWS_TO_PASS = 30
-# A large fault is ruled out by one-sided 95% bounds, which are the ends of a 90% interval.
-RULING_OUT_RATE = 0.1
 # The chance that a check ever fails a right model, however often a growing table is judged.
 EVER_FAILS_RATE = 0.008
 BIASED: set[Verdict | None] = {"under-predicting", "over-predicting"}

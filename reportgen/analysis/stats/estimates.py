@@ -9,6 +9,9 @@ from scipy.special import betaincinv, chdtri, ndtr, ndtri, stdtrit
 from reportgen.arrays import Floats
 from reportgen.rows.dependence import VariancePart
 
+# A large fault is ruled out by one-sided 95% bounds, which are the ends of a 90% interval.
+RULING_OUT_RATE = 0.1
+
 
 class Estimate(NamedTuple):
     value: float
