@@ -61,11 +61,12 @@ def as_written(cells: pl.Expr, kind: pl.DataType) -> pl.Expr:
 def _distinct_labels(column: Column) -> tuple[pl.Series, pl.Series | None]:
     """The label of each distinct cell, empty for no value; and each row's position among them.
 
-    Looking up saves nothing in a short column or in one of IDs, which get a label for each row.
+    Looking up saves nothing in a short column, which gets a label for each row.
     """
     cells = column.cells
-    if len(cells) <= _CELLS_TO_JUDGE or 4 * len(distinct := column.distinct) > len(cells):
+    if len(cells) <= _CELLS_TO_JUDGE:
         return _as_labels(cells), None
+    distinct = column.distinct
     if cells.dtype == pl.String:
         distinct = distinct.slice(distinct.null_count())
         return _as_labels(distinct), cells.cast(pl.Enum(distinct)).to_physical()
@@ -85,6 +86,8 @@ def _as_labels(cells: pl.Series) -> pl.Series:
 
 def label_text(column: Column) -> pl.Series:
     """Cells as trimmed text, with null where there is none."""
+    if 4 * len(column.distinct) > len(column.cells):  # Such as IDs, where looking up saves nothing.
+        return _as_labels(column.cells).replace("", None)
     names, positions = _distinct_labels(column)
     return _by_row(names.replace("", None), positions)
 
@@ -93,7 +96,7 @@ def labels(column: Column, known: tuple[str, ...] = ()) -> Feature:
     """The column as categories. Those in `known` keep their codes, and the rest follow, sorted."""
     distinct, positions = _distinct_labels(column)
     names = distinct.to_list()
-    categories = tuple(dict.fromkeys([*known, *sorted(filter(None, dict.fromkeys(names)))]))
+    categories = tuple(dict.fromkeys([*known, *sorted(filter(None, names))]))
     code_of = dict(zip(categories, range(len(categories)), strict=True))
     codes = pl.Series(list(map(code_of.get, names)), dtype=pl.Float64)
     return Feature(column.name, _by_row(codes, positions).to_numpy(), categories)
