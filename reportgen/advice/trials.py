@@ -124,7 +124,7 @@ class Trials:
         ):
             return False
         best = max(trials, key=lambda trial: trial.merit)
-        return best.gain.share > 0 and not best.diagnosis.fired
+        return min(best.gain.share, best.gain.share_of_total) > 0 and not best.diagnosis.fired
 
     def _try(
         self, remedy: Remedy, before: Predictions, raw: Predictions, config: ModelBase
